@@ -1,0 +1,85 @@
+VERSION = 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR = $(PREFIX)/bin
+LIBEXECDIR = $(PREFIX)/libexec/agentjail
+DATADIR = $(PREFIX)/share/agentjail
+PAMDIR ?= $(patsubst %/pam_permit.so,%,$(firstword $(wildcard \
+	$(addsuffix /security/pam_permit.so,/usr/lib/$(shell $(CC) -print-multiarch) /usr/lib64 /usr/lib))))
+B ?= build
+
+CFLAGS ?= -O2 -g
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wvla -Wundef
+LANGUAGE = -std=gnu17 -D_GNU_SOURCE -iquote . -iquote $(B)
+HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -fstack-protector-strong \
+	-fstack-clash-protection -ftrivial-auto-var-init=zero -fPIC -fvisibility=hidden
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) -ffunction-sections -fdata-sections \
+	$(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections $(LDFLAGS)
+
+objects = $(patsubst %.c,$(B)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
+SOURCE_DIRS = lib pam_agentjail jailsh libexec/warden libexec/scope cli cli/host cli/inside
+HELPERS = $(addprefix $(B)/agentjail-,warden scope inside)
+TEMPLATES = conf/pam/login conf/pam/run selinux/agentjail.cil
+
+all: $(B)/agentjail $(B)/jailsh $(B)/pam_agentjail.so $(HELPERS) $(addprefix $(B)/,$(TEMPLATES))
+
+# Rewritten only when a value changes, so that a new PREFIX rebuilds what holds it.
+$(B)/build.h: FORCE
+	@test -n '$(PAMDIR)' || { echo 'PAM is not installed, or needs PAMDIR=...' >&2; exit 1; }
+	@mkdir -p $(@D)
+	@printf '#define %s "%s"\n' $(foreach v,VERSION BINDIR LIBEXECDIR DATADIR PAMDIR,$(v) '$($(v))') >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(B)/obj/%.o: %.c $(B)/build.h
+	@mkdir -p $(@D)
+	@echo '  CC    $<'
+	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(addprefix $(B)/,$(TEMPLATES)): $(B)/%: %.in $(B)/build.h
+	@mkdir -p $(@D)
+	@sed $(foreach v,BINDIR LIBEXECDIR PAMDIR,-e 's|@$(v)@|$($(v))|g') $< >$@
+
+$(B)/libagentjail.a: $(call objects,lib)
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(B)/agentjail: $(call objects,cli cli/host) $(B)/libagentjail.a
+$(B)/agentjail: LINKING = -pie -lpam -linih -lseccomp -ljansson
+$(B)/agentjail-warden: $(call objects,libexec/warden) $(B)/libagentjail.a
+$(B)/agentjail-warden: LINKING = -pie -linih -lseccomp -ljansson -levent_core
+$(B)/agentjail-scope: $(call objects,libexec/scope) $(B)/libagentjail.a
+$(B)/agentjail-scope: LINKING = -pie -lsystemd
+$(B)/agentjail-inside: $(call objects,cli/inside) $(B)/obj/cli/command.o $(B)/libagentjail.a
+$(B)/agentjail-inside: LINKING = -static-pie -ljansson
+$(B)/jailsh: $(call objects,jailsh) $(B)/libagentjail.a
+$(B)/jailsh: LINKING = -static-pie -lcap
+$(B)/pam_agentjail.so: $(call objects,pam_agentjail) $(B)/libagentjail.a
+$(B)/pam_agentjail.so: LINKING = -shared -Wl,-z,defs -lpam
+
+$(B)/agentjail $(B)/jailsh $(B)/pam_agentjail.so $(HELPERS):
+	@echo '  LINK  $@'
+	@$(LINK) -o $@ $^ $(LINKING)
+
+# Unlike install -d, leaves the mode of a directory that exists.
+put = (umask 022 && mkdir -p '$(DESTDIR)$(2)') && install -m $(1) -t '$(DESTDIR)$(2)'
+
+install: all
+	$(call put,755,$(BINDIR)) $(B)/agentjail $(B)/jailsh
+	$(call put,755,$(LIBEXECDIR)) $(HELPERS)
+	$(call put,644,$(PAMDIR)) $(B)/pam_agentjail.so
+	$(call put,644,$(DATADIR)) conf/profiles.conf conf/root.list
+	$(call put,644,$(DATADIR)/syscalls) conf/syscalls/*.list
+	$(call put,644,$(DATADIR)/pam) $(B)/conf/pam/login $(B)/conf/pam/run conf/pam/scheduler
+	$(call put,644,$(DATADIR)/sshd) conf/sshd/*.conf
+	$(call put,644,$(DATADIR)/apparmor) apparmor/agentjail
+	$(call put,644,$(DATADIR)/selinux) $(B)/selinux/agentjail.cil
+	test -e '$(DESTDIR)/etc/agentjail.conf' || { $(call put,644,/etc) conf/agentjail.conf; }
+
+clean:
+	rm -rf $(B)
+
+include tests/tests.mk
+-include $(patsubst %.o,%.d,$(call objects,$(SOURCE_DIRS)))
+
+.PHONY: all install clean FORCE

@@ -1,0 +1,162 @@
+#include <pwd.h>
+
+#include "cli/command.h"
+#include "cli/host/agents.h"
+#include "cli/host/keys.h"
+#include "cli/host/mac.h"
+#include "cli/host/pam_stack.h"
+#include "cli/host/ranges.h"
+#include "cli/review.h"
+#include "lib/account.h"
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/spawn.h"
+#include "lib/text.h"
+
+static int check_profile(const char *profile, struct error *err)
+{
+	AUTO_CONFIG struct config config = { 0 };
+	AUTO_FREE char *name = profile_name(profile);
+
+	return config_load(&config, err) < 0 ? -1 : config_check_profile(&config, name, err);
+}
+
+/* An earlier agent of that name leaves the new one nothing, not even its uid. */
+static int clear_name(const char *name, struct error *err)
+{
+	const struct passwd *entry = getpwnam(name);
+	const uid_t uid = entry ? entry->pw_uid : 0;
+	struct account_record record;
+	const int recorded = account_record_read(name, &record, err);
+
+	if (recorded < 0)
+		return -1;
+	if (entry && !(recorded && record.removed && record.uid == uid))
+		return fail(err, "the account %s already exists", name);
+	if (agents_end_jails(name, err) < 0 || agent_set_aside(name, err) < 0)
+		return -1;
+	return agent_delete_account(name, err);
+}
+
+static int create_user(const char *name, uid_t after, struct error *err)
+{
+	const bool plain = !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")];
+	AUTO_STRINGS struct strings argv = { 0 };
+
+	/* The password "*" matches nothing, yet unlike "!" does not lock out keys. */
+	text_split("useradd --no-create-home --no-log-init --user-group --groups " AGENT_GROUP
+		   " --password * --comment agentjail -K SUB_UID_COUNT=0 -K SUB_GID_COUNT=0",
+		   " ", &argv);
+	strings_add(&argv, "--shell=" JAILSH_PATH);
+	strings_take(&argv, xformat("--home-dir=%s/%s", HOMES_DIR, name));
+	if (after) {
+		strings_take(&argv, xformat("--key=UID_MIN=%u", after + 1));
+		strings_take(&argv, xformat("--key=GID_MIN=%u", after + 1));
+	}
+	if (!plain)
+		strings_add(&argv, "--badname");
+	strings_add(&argv, name);
+	return spawn_run((const char *const *)argv.item, NULL, err);
+}
+
+static int make_workspace(const struct account *account, struct error *err)
+{
+	AUTO_FREE char *path = agent_workspace(account->name);
+	AUTO_FREE char *owner = xformat("%u:%u", account->uid, account->gid);
+
+	if (mkdir(path, 0700) < 0)
+		return fail_errno(err, "make %s", path);
+	if (file_exists("/etc/skel") &&
+	    spawn_run(ARGV("cp", "-RP", "--preserve=mode", "/etc/skel/.", path), NULL, err) < 0)
+		return -1;
+	if (chmod(path, 0700) < 0)
+		return fail_errno(err, "close %s", path);
+	return spawn_run(ARGV("chown", "-Rh", owner, path), NULL, err);
+}
+
+static int choose_profile(const char *name, const char *profile, struct error *err)
+{
+	AUTO_FREE char *path = agent_config_file(name);
+	AUTO_FREE char *text = xformat("[account %s]\nprofile = \"%s\"\n", name, profile);
+
+	return file_replace(path, text, 0644, err);
+}
+
+static int make_home(const char *name, const char *authorized, struct error *err)
+{
+	AUTO_FREE char *home = agent_home(name);
+	AUTO_FREE char *ssh = xformat("%s/.ssh", home);
+	AUTO_FREE char *file = agent_keys_file(name);
+
+	if (dir_ensure(home, 0755, err) < 0 || dir_ensure(ssh, 0755, err) < 0 ||
+	    file_replace(file, authorized, 0644, err) < 0)
+		return -1;
+	return mac_relabel(home, err);
+}
+
+/* The keys come last: until then nobody can log in. */
+static int furnish(const char *name, const char *authorized, const char *profile,
+		   struct ledger *ledger, struct error *err)
+{
+	AUTO_ACCOUNT struct account account = { 0 };
+	struct account_record record = { 0 };
+
+	if (account_lookup_agent(name, &account, err) < 0 ||
+	    range_take(ledger, &record.base, err) < 0)
+		return -1;
+	record.uid = ledger->last_uid = account.uid;
+	if (ledger_write(ledger, err) < 0 || account_record_write(name, &record, err) < 0 ||
+	    range_reserve(name, record.base, err) < 0 ||
+	    agent_mask_manager(account.uid, true, err) < 0 || make_workspace(&account, err) < 0 ||
+	    (profile && choose_profile(name, profile, err) < 0))
+		return -1;
+	return make_home(name, authorized, err);
+}
+
+static int add(const struct arguments *arguments, struct error *err)
+{
+	const char *name = arguments->operands[0], *profile = arguments->option[OPT_PROFILE];
+	struct ledger ledger;
+	struct error later;
+
+	if (!arguments->option[OPT_KEY])
+		return usage_error(arguments->command, "--key is missing");
+	if (account_check_name(name, err) < 0)
+		return usage_error(arguments->command, err->text);
+	/* An account that sshd admits without our PAM lines could forward into the host. */
+	if (pam_stacks_check(err) < 0 || (profile && check_profile(profile, err) < 0))
+		return -1;
+
+	AUTO_FREE char *authorized = keys_read(arguments->option[OPT_KEY], err);
+	AUTO_CLOSE int lock = authorized ? changes_begin(err) : -1;
+	if (lock < 0 || ledger_read(&ledger, err) < 0 || clear_name(name, err) < 0 ||
+	    create_user(name, ledger.last_uid, err) < 0)
+		return -1;
+	if (furnish(name, authorized, profile, &ledger, err) < 0) {
+		if (agent_delete_data(name, false, &later) < 0 ||
+		    agent_delete_account(name, &later) < 0)
+			report("%s is half made (%s); run: agentjail remove --purge %s", name,
+			       later.text, name);
+		return -1;
+	}
+	printf("Added %s. Its workspace is %s/%s\n", name, WORK_DIR, name);
+	(void)fflush(stdout);
+	review_prospects(name);
+	return EXIT_YES;
+}
+
+const struct command_spec add_command = {
+	.name = "add",
+	.synopsis = "NAME --key FILE [--profile PROFILE]",
+	.summary = "Make an account for an agent",
+	.help = "Makes an account whose every login is jailed, with an empty workspace.\n\n"
+		"  --key FILE         Public keys, one a line as in authorized_keys. \"-\" reads "
+		"stdin.\n"
+		"  --profile PROFILE  dev (the default), debug, strict, single, sealed, or your "
+		"own.\n",
+	.options = TAKES(OPT_KEY) | TAKES(OPT_PROFILE),
+	.least = 1,
+	.most = 1,
+	.needs_root = true,
+	.run = add,
+};

@@ -1,0 +1,51 @@
+/* The frame that the admin's command and the one inside a jail share. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "lib/error.h"
+
+enum { EXIT_YES = 0, EXIT_NO = 1, EXIT_USAGE = 2 };
+
+enum option_id {
+	OPT_JSON,
+	OPT_UNDO,
+	OPT_STORAGE,
+	OPT_KEY,
+	OPT_PROFILE,
+	OPT_PURGE,
+	OPT_AS,
+	OPT_ALL,
+	OPT_COUNT,
+};
+
+#define TAKES(option) (1U << (option))
+
+struct arguments {
+	const struct command_spec *command;
+	const char *option[OPT_COUNT]; /* NULL if absent, "" for a flag that was given */
+	char *const *operands;	       /* ends with NULL */
+	size_t count;
+};
+
+struct command_spec {
+	const char *name;
+	const char *synopsis;
+	const char *summary; /* NULL leaves it out of the overview */
+	const char *help;
+	void (*more_help)(void);
+	unsigned options;
+	size_t least, most; /* operands */
+	bool needs_root;
+	bool takes_command; /* options end at the first operand */
+	/* Returns the exit status, or -1 and an error. */
+	int (*run)(const struct arguments *arguments, struct error *err);
+};
+
+/* Picks the subcommand from a list that ends with NULL, runs it, and returns the exit status. */
+int command_main(const struct command_spec *const *commands, const char *unknown_hint, int argc,
+		 char **argv);
+
+/* Says what is wrong and how the command is used. Returns EXIT_USAGE. */
+int usage_error(const struct command_spec *command, const char *problem);

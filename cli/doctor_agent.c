@@ -1,0 +1,157 @@
+#include "cli/doctor_agent.h"
+
+#include "cli/host/agents.h"
+#include "cli/host/ranges.h"
+#include "cli/host/sshd.h"
+#include "lib/account.h"
+#include "lib/cgroup.h"
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/host.h"
+#include "lib/idmap.h"
+#include "lib/text.h"
+
+struct patient {
+	struct account account;
+	struct account_record record;
+	char *sshd; /* its settings for this account */
+};
+
+static int check_sshd(const struct patient *patient, struct error *err)
+{
+	return sshd_check_pam(patient->sshd, err) < 0 ? -1 : sshd_check_drop_in(patient->sshd, err);
+}
+
+static int check_sftp(const struct patient *patient, struct error *err)
+{
+	if (sshd_uses_internal_sftp(patient->sshd))
+		return fail(err,
+			    "sftp and scp see only the vestibule, since sshd uses internal-sftp; "
+			    "name sftp-server in its Subsystem line");
+	return 0;
+}
+
+static int check_keys(const struct patient *patient, struct error *err)
+{
+	AUTO_FREE char *path = xformat("%s/.ssh/authorized_keys", patient->account.home);
+
+	/* A file that is not there must not be open to being made. */
+	while (!file_exists(path) && path_up(path))
+		continue;
+	return file_check_trusted(path, err);
+}
+
+static int check_range(const struct patient *patient, struct error *err)
+{
+	return range_check(patient->account.name, patient->record.base, err);
+}
+
+static int check_spool(const char *dir, uid_t uid, const char *name, struct error *err)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	struct stat status;
+
+	dir_list(AT_FDCWD, dir, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = xformat("%s/%s", dir, names.item[i]);
+
+		if (lstat(path, &status) == 0 &&
+		    (status.st_uid == uid || text_equal(names.item[i], name)))
+			return fail(err, "%s would run outside the jail; remove it", path);
+	}
+	return 0;
+}
+
+static int check_jobs(const struct patient *patient, struct error *err)
+{
+	static const char *const spools[] = {
+		"/var/spool/cron", "/var/spool/cron/crontabs", "/var/spool/cron/atjobs",
+		"/var/spool/at",   "/var/lib/systemd/linger",
+	};
+	const struct account *account = &patient->account;
+
+	for (size_t i = 0; i < COUNT(spools); i++)
+		if (check_spool(spools[i], account->uid, account->name, err) < 0)
+			return -1;
+	if (host_runs_systemd() && !agent_manager_is_masked(account->uid))
+		return fail(err, "systemd --user could run; run: systemctl mask user@%u.service",
+			    account->uid);
+	return 0;
+}
+
+static int check_processes(const struct patient *patient, struct error *err)
+{
+	AUTO_FREE char *slice = cgroup_unit(CGROUP_ACCOUNT, patient->account.name, NULL);
+	AUTO_CLOSE int proc = open("/proc", O_PATH | O_CLOEXEC);
+	AUTO_STRINGS struct strings names = { 0 };
+
+	if (dir_list(proc, ".", &names) < 0)
+		return fail_errno(err, "read /proc");
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_CLOSE int process =
+			openat(proc, names.item[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
+		uint64_t pid, uid;
+
+		if (!text_number(names.item[i], &pid) ||
+		    file_number(process, "status", "Uid:", &uid) < 0 ||
+		    (uid != patient->account.uid && uid - patient->record.base >= RANGE_SIZE))
+			continue;
+
+		AUTO_FREE char *cgroups = file_read(process, "cgroup");
+		if (cgroups && !strstr(cgroups, slice))
+			return fail(
+				err,
+				"process %s has its uid outside any jail; find out why, and end it",
+				names.item[i]);
+	}
+	return 0;
+}
+
+static const struct {
+	const char *name;
+	enum verdict verdict;
+	int (*check)(const struct patient *patient, struct error *err);
+} checks[] = {
+	{ "sshd", VERDICT_FAIL, check_sshd }, { "sftp", VERDICT_WARN, check_sftp },
+	{ "keys", VERDICT_FAIL, check_keys }, { "range", VERDICT_FAIL, check_range },
+	{ "jobs", VERDICT_FAIL, check_jobs }, { "processes", VERDICT_FAIL, check_processes },
+};
+
+static void examine_agent(struct patient *patient, const char *name, struct findings *findings)
+{
+	bool clean = true;
+	struct error err;
+
+	if (account_record_read(name, &patient->record, &err) > 0 && patient->record.removed) {
+		finding(findings, VERDICT_OK, "account", "%s: removed", name);
+		return;
+	}
+	if (account_lookup_agent(name, &patient->account, &err) < 0 ||
+	    account_check(&patient->account, &patient->record, &err) < 0) {
+		finding(findings, VERDICT_FAIL, "account", "%s", err.text);
+		return;
+	}
+	if (!(patient->sshd = sshd_settings(name, &err))) {
+		finding(findings, VERDICT_FAIL, "sshd", "%s", err.text);
+		return;
+	}
+	for (size_t i = 0; i < COUNT(checks); i++) {
+		if (checks[i].check(patient, &err) == 0)
+			continue;
+		finding(findings, checks[i].verdict, checks[i].name, "%s: %s", name, err.text);
+		clean = false;
+	}
+	if (clean)
+		finding(findings, VERDICT_OK, "account", "%s: found no way around the jail", name);
+}
+
+void examine_agents(const struct strings *names, struct findings *findings)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		struct patient patient = { 0 };
+
+		examine_agent(&patient, names->item[i], findings);
+		account_free(&patient.account);
+		free(patient.sshd);
+	}
+}

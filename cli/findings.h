@@ -1,0 +1,20 @@
+/* What check, doctor and verify report. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/json.h"
+
+enum verdict { VERDICT_OK, VERDICT_WARN, VERDICT_FAIL };
+
+struct findings {
+	json_t *items;
+	bool failed;
+};
+
+/* `name` is stable, for scripts. Saying the same thing again adds nothing. */
+__attribute__((format(printf, 4, 5))) void finding(struct findings *findings, enum verdict verdict,
+						   const char *name, const char *format, ...);
+
+/* Prints all on stdout, releases them, and returns the exit status. */
+int findings_print(struct findings *findings, bool json);

@@ -1,0 +1,153 @@
+#include "cli/host/agents.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/registry.h"
+#include "lib/spawn.h"
+#include "lib/text.h"
+
+#define UNIT_DIR "/etc/systemd/system"
+
+char *agent_home(const char *name)
+{
+	return xformat("%s/%s", HOMES_DIR, name);
+}
+
+char *agent_keys_file(const char *name)
+{
+	return xformat("%s/%s/.ssh/authorized_keys", HOMES_DIR, name);
+}
+
+char *agent_workspace(const char *name)
+{
+	return xformat("%s/%s", WORK_DIR, name);
+}
+
+char *agent_config_file(const char *name)
+{
+	return xformat("%s/account-%s.conf", CONFIG_DIR, name);
+}
+
+static char *manager_unit(uid_t uid)
+{
+	return xformat("%s/user@%u.service", UNIT_DIR, uid);
+}
+
+bool agent_manager_is_masked(uid_t uid)
+{
+	AUTO_FREE char *unit = manager_unit(uid);
+	AUTO_FREE char *target = realpath(unit, NULL);
+
+	return target && text_equal(target, "/dev/null");
+}
+
+int agent_mask_manager(uid_t uid, bool masked, struct error *err)
+{
+	AUTO_FREE char *unit = manager_unit(uid);
+
+	if (!file_exists(UNIT_DIR) || agent_manager_is_masked(uid) == masked)
+		return 0;
+	if ((masked ? symlink("/dev/null", unit) : unlink(unit)) < 0)
+		return fail_errno(err, "%s %s", masked ? "mask" : "unmask", unit);
+	return 0;
+}
+
+int agents_end_jails(const char *which, struct error *err)
+{
+	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
+	size_t chosen = 0;
+
+	if (registry_open(&registry, err) < 0)
+		return -1;
+	/* A warden needs the lock to take its leave. */
+	registry_unlock(&registry);
+	for (size_t i = 0; i < registry.count; i++)
+		if (!which || text_equal(which, registry.jails[i].id) ||
+		    text_equal(which, registry.jails[i].account))
+			registry.jails[chosen++] = registry.jails[i];
+	if (registry_kill(registry.jails, chosen, err) < 0)
+		return -1;
+	registry_close(&registry);
+	/* This sweeps up after any that had to be forced. */
+	return registry_open(&registry, err) < 0 ? -1 : (int)chosen;
+}
+
+/* rm walks by descriptor and follows no link, so the agent's own names cannot lead it astray. */
+static int delete_tree(const char *path, struct error *err)
+{
+	return spawn_run(ARGV("rm", "-rf", "--one-file-system", "--", path), NULL, err);
+}
+
+static int keep_copy(const char *path, const char *dir, struct error *err)
+{
+	AUTO_FREE char *copy = xformat("%s%s", dir, strrchr(path, '/'));
+	AUTO_FREE char *text = file_read(AT_FDCWD, path);
+
+	if (!text)
+		return errno == ENOENT ? 0 : fail_errno(err, "read %s", path);
+	return file_replace(copy, text, 0600, err);
+}
+
+int agent_set_aside(const char *name, struct error *err)
+{
+	AUTO_FREE char *workspace = agent_workspace(name);
+	AUTO_FREE char *keys = agent_keys_file(name);
+	AUTO_FREE char *config = agent_config_file(name);
+	AUTO_FREE char *parent = xformat("%s/%s", REMOVED_DIR, name);
+	const time_t now = time(NULL);
+	char day[16] = "";
+	struct tm parts;
+
+	if (!file_exists(workspace) && !file_exists(keys) && !file_exists(config))
+		return 0;
+	if (gmtime_r(&now, &parts))
+		(void)strftime(day, sizeof(day), "%Y-%m-%d", &parts);
+	if (dir_ensure(REMOVED_DIR, 0700, err) < 0 || dir_ensure(parent, 0700, err) < 0)
+		return -1;
+
+	AUTO_FREE char *dir = xformat("%s/%s-XXXXXX", parent, day);
+	if (!mkdtemp(dir))
+		return fail_errno(err, "make a directory in %s", parent);
+
+	AUTO_FREE char *moved = xformat("%s/workspace", dir);
+	if (keep_copy(keys, dir, err) < 0 || keep_copy(config, dir, err) < 0)
+		return -1;
+	if (rename(workspace, moved) < 0 && errno != ENOENT)
+		return fail_errno(err, "move %s", workspace);
+	printf("Set the data of %s aside in %s\n", name, dir);
+	return agent_delete_data(name, false, err);
+}
+
+int agent_delete_data(const char *name, bool earlier, struct error *err)
+{
+	AUTO_STRINGS struct strings paths = { 0 };
+
+	strings_take(&paths, agent_home(name));
+	strings_take(&paths, agent_config_file(name));
+	strings_take(&paths, agent_workspace(name));
+	if (earlier)
+		strings_take(&paths, xformat("%s/%s", REMOVED_DIR, name));
+	for (size_t i = 0; i < paths.count; i++)
+		if (delete_tree(paths.item[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+int agent_delete_account(const char *name, struct error *err)
+{
+	AUTO_FREE char *record = xformat("%s/%s", ACCOUNTS_DIR, name);
+	const struct passwd *entry = getpwnam(name);
+
+	if (entry) {
+		const uid_t uid = entry->pw_uid;
+
+		if (spawn_run(ARGV("userdel", "--", name), NULL, err) < 0 ||
+		    agent_mask_manager(uid, false, err) < 0)
+			return -1;
+	}
+	return unlink(record) < 0 && errno != ENOENT ? fail_errno(err, "remove %s", record) : 0;
+}

@@ -1,0 +1,103 @@
+#include "cli/host/pam_stack.h"
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/layout.h"
+#include "lib/text.h"
+
+#define BEGIN "# BEGIN agentjail"
+#define END "# END agentjail"
+
+static const struct service {
+	const char *name;
+	const char *snippet;
+	enum { REQUIRED, IF_PRESENT, OURS } kind;
+} services[] = {
+	{ "sshd", "login", REQUIRED },	     { PAM_RUN_SERVICE, "run", OURS },
+	{ "cron", "scheduler", IF_PRESENT }, { "crond", "scheduler", IF_PRESENT },
+	{ "atd", "scheduler", IF_PRESENT },
+};
+
+static const char *next_line(const char *line)
+{
+	line = strchrnul(line, '\n');
+	return line + (*line == '\n');
+}
+
+char *pam_stack_edit(const char *stack, const char *block, struct error *err)
+{
+	AUTO_FREE char *rest = xstrdup("");
+	bool within = false;
+
+	for (const char *line = stack; *line; line = next_line(line)) {
+		const bool marker = text_after(line, within ? END : BEGIN);
+
+		if (!within && !marker)
+			xappend(&rest, "%.*s", (int)(next_line(line) - line), line);
+		within = within != marker;
+	}
+	if (within) {
+		fail(err, "the line \"%s\" is missing; put it back, or take the block out", END);
+		return NULL;
+	}
+	if (!block)
+		return xstrdup(rest);
+
+	/* Some tools look for this on the first line. */
+	const char *body = text_after(rest, "#%PAM") && strchr(rest, '\n') ? next_line(rest) : rest;
+	return xformat("%.*s" BEGIN " (\"agentjail setup\" rewrites these lines)\n%s" END "\n%s",
+		       (int)(body - rest), rest, block, body);
+}
+
+/* Sets *wanted to what the service's file should hold, which is NULL for no file. */
+static int plan(const struct service *service, const char *path, const char *now, bool present,
+		char **wanted, struct error *err)
+{
+	AUTO_FREE char *snippet_path = xformat("%s/pam/%s", DATADIR, service->snippet);
+	AUTO_FREE char *block = present ? file_read(AT_FDCWD, snippet_path) : NULL;
+
+	if (present && !block)
+		return fail_errno(err, "read %s", snippet_path);
+	if (service->kind == OURS) {
+		*wanted = block ? xstrdup(block) : NULL;
+		return 0;
+	}
+	if (!now)
+		return service->kind == REQUIRED && present
+			       ? fail(err, "%s is missing; install the OpenSSH server", path)
+			       : 0;
+	*wanted = pam_stack_edit(now, block, err);
+	return *wanted ? 0 : fail_within(err, "%s", path);
+}
+
+/* Without `changes`, only compares. */
+static int visit(struct changes *changes, bool present, struct error *err)
+{
+	for (const struct service *service = services; service < services + COUNT(services);
+	     service++) {
+		AUTO_FREE char *path = xformat("%s/%s", PAM_DIR, service->name);
+		AUTO_FREE char *wanted = NULL;
+		AUTO_FREE char *now = file_read(AT_FDCWD, path);
+
+		if (!now && errno != ENOENT)
+			return fail_errno(err, "read %s", path);
+		if (plan(service, path, now, present, &wanted, err) < 0 ||
+		    (changes && change_file(changes, path, wanted, err) < 0))
+			return -1;
+		if (!changes && wanted && !(now && text_equal(now, wanted)))
+			return fail(err,
+				    "%s does not start with our lines; run \"agentjail setup\"",
+				    path);
+	}
+	return 0;
+}
+
+int pam_stacks_change(struct changes *changes, bool present, struct error *err)
+{
+	return visit(changes, present, err);
+}
+
+int pam_stacks_check(struct error *err)
+{
+	return visit(NULL, true, err);
+}

@@ -1,0 +1,25 @@
+/* A login without sshd: the same PAM calls, in the same order, and then jailsh. */
+#pragma once
+
+#include <security/pam_appl.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "lib/error.h"
+
+struct session {
+	pam_handle_t *pam;
+	struct error said; /* the module's last message */
+	pid_t shell;
+	bool opened;
+};
+
+/*
+ * Starts a command, or a login shell if `argv` is empty, in a new jail of the account. With
+ * `socket` other than -1, that is its stdin and stdout. Call session_finish() in any case.
+ */
+int session_start(struct session *session, const char *account, const char *const *argv, int socket,
+		  struct error *err);
+
+/* Waits for the command, ends the jail, and returns the status as a shell would. */
+int session_finish(struct session *session);

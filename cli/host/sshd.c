@@ -1,0 +1,231 @@
+#include "cli/host/sshd.h"
+
+#include <signal.h>
+#include <strings.h>
+
+#include "lib/account.h"
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/host.h"
+#include "lib/spawn.h"
+#include "lib/text.h"
+
+#define MAIN_FILE "/etc/ssh/sshd_config"
+#define DROP_IN_DIR MAIN_FILE ".d"
+#define DROP_IN DROP_IN_DIR "/00-agentjail.conf"
+#define MATCH_AGENTS "Match Group " AGENT_GROUP "\n"
+
+/* sshd can match a group only for a real account, and there may be no agent yet. */
+#define STAND_IN "agentjail~probe"
+#define RELOAD_WAIT_MS 5000
+
+char *sshd_settings(const char *user, struct error *err)
+{
+	AUTO_FREE char *login =
+		xformat("user=%s,host=localhost,addr=127.0.0.1,laddr=127.0.0.1,lport=22", user);
+	char *settings = NULL;
+
+	/* Debian's sshd wants this even for a test, and only its service makes it. */
+	if (file_exists("/etc/debian_version"))
+		mkdir("/run/sshd", 0755);
+	spawn_run(ARGV("sshd", "-T", "-C", login), &settings, err);
+	return settings;
+}
+
+/* Whether some line is exactly NAME VALUE. */
+static bool has_setting(const char *settings, const char *name, const char *value)
+{
+	AUTO_FREE char *line = xformat("\n%s %s\n", name, value);
+
+	return strcasestr(settings, line) != NULL;
+}
+
+int sshd_check_pam(const char *settings, struct error *err)
+{
+	AUTO_FREE char *service = text_field(settings, "pamservicename");
+
+	if (!has_setting(settings, "usepam", "yes"))
+		return fail(err, "sshd does not use PAM; set \"UsePAM yes\" in %s", MAIN_FILE);
+	if (service && !text_equal(service, "sshd"))
+		return fail(err, "sshd uses the PAM service %s; take out PAMServiceName", service);
+	return 0;
+}
+
+bool sshd_uses_internal_sftp(const char *settings)
+{
+	return strstr(settings, "\nsubsystem sftp internal-sftp") != NULL;
+}
+
+static char *read_snippet(bool admit, struct error *err)
+{
+	const char *path = admit ? DATADIR "/sshd/admit.conf" : DATADIR "/sshd/deny.conf";
+	char *text = file_read(AT_FDCWD, path);
+
+	if (text && strstr(text, MATCH_AGENTS))
+		return text;
+	fail(err, "%s is missing or damaged; install agentjail again", path);
+	free(text);
+	return NULL;
+}
+
+/* The settings for agents, which end the snippet. */
+static const char *agents_block(const char *snippet)
+{
+	return strstr(snippet, MATCH_AGENTS) + strlen(MATCH_AGENTS);
+}
+
+static int check_snippet(const char *settings, const char *snippet, struct error *err)
+{
+	AUTO_STRINGS struct strings words = { 0 };
+
+	text_words(agents_block(snippet), &words);
+	for (size_t i = 0; i + 1 < words.count; i += 2)
+		if (!has_setting(settings, words.item[i], words.item[i + 1]))
+			return fail(
+				err,
+				"\"%s %s\" is not in force for agents; %s must include %s ahead of "
+				"any Match",
+				words.item[i], words.item[i + 1], MAIN_FILE, DROP_IN);
+	return 0;
+}
+
+int sshd_check_drop_in(const char *settings, struct error *err)
+{
+	AUTO_FREE char *snippet = read_snippet(true, err);
+
+	return snippet ? check_snippet(settings, snippet, err) : -1;
+}
+
+static int check_user(const char *user, const char *snippet, bool admit, struct error *err)
+{
+	AUTO_FREE char *settings = sshd_settings(user, err);
+
+	if (!settings || (admit && sshd_check_pam(settings, err) < 0))
+		return -1;
+	return check_snippet(settings, snippet, err);
+}
+
+static int include_drop_in(struct changes *changes, struct error *err)
+{
+	static const char line[] = "Include " DROP_IN "\n";
+	AUTO_FREE char *before = file_read(AT_FDCWD, MAIN_FILE);
+
+	if (!before)
+		return fail_errno(err, "read %s", MAIN_FILE);
+
+	AUTO_FREE char *after = xformat("%s%s", text_after(before, line) ? "" : line, before);
+	return change_file(changes, MAIN_FILE, after, err);
+}
+
+/* From OpenSSH 9.5 on, agents can have an sftp server that goes through their shell. */
+static void replace_internal_sftp(struct changes *changes, char **drop_in)
+{
+	AUTO_FREE char *server = path_search(
+		"sftp-server", "/usr/lib/openssh:/usr/libexec/openssh:/usr/lib/ssh:/usr/libexec");
+	AUTO_FREE char *trial = xformat("%s\tSubsystem sftp %s\n", *drop_in, server ? server : "");
+	struct error ignored;
+
+	if (server && change_file(changes, DROP_IN, trial, &ignored) == 0 &&
+	    spawn_run(ARGV("sshd", "-t"), NULL, &ignored) == 0)
+		xappend(drop_in, "%s", trial + strlen(*drop_in));
+}
+
+static int check_agents(const char *snippet, bool admit, struct error *err)
+{
+	AUTO_STRINGS struct strings agents = { 0 };
+
+	account_list_agents(&agents);
+	for (size_t i = 0; i < agents.count; i++) {
+		AUTO_ACCOUNT struct account account = { 0 };
+		struct error ignored;
+
+		if (account_lookup_agent(agents.item[i], &account, &ignored) == 0 &&
+		    check_user(account.name, snippet, admit, err) < 0)
+			return fail_within(err, "%s", account.name);
+	}
+	return 0;
+}
+
+int sshd_change(struct changes *changes, bool admit, struct error *err)
+{
+	AUTO_FREE char *snippet = read_snippet(admit, err);
+	AUTO_FREE char *before = snippet ? sshd_settings(STAND_IN, err) : NULL;
+
+	/* The drop-in pins UsePAM, which must change nothing for people. */
+	if (!before || (admit && sshd_check_pam(before, err) < 0))
+		return -1;
+
+	AUTO_FREE char *drop_in = xstrdup(snippet);
+	AUTO_FREE char *trial =
+		xformat("%sMatch User " STAND_IN "\n%s", snippet, agents_block(snippet));
+	if (dir_ensure(DROP_IN_DIR, 0755, err) < 0 || change_file(changes, DROP_IN, trial, err) < 0)
+		return -1;
+	if (check_user(STAND_IN, snippet, admit, err) < 0 &&
+	    (include_drop_in(changes, err) < 0 || check_user(STAND_IN, snippet, admit, err) < 0))
+		return -1;
+	if (admit && sshd_uses_internal_sftp(before))
+		replace_internal_sftp(changes, &drop_in);
+	if (change_file(changes, DROP_IN, drop_in, err) < 0 ||
+	    spawn_run(ARGV("sshd", "-t"), NULL, err) < 0)
+		return -1;
+	return check_agents(snippet, admit, err);
+}
+
+static int reload_unit(struct error *err)
+{
+	static const char *const units[] = { "ssh.service", "sshd.service" };
+	struct error ignored;
+
+	for (size_t i = 0; i < COUNT(units); i++)
+		if (spawn_run(ARGV("systemctl", "--quiet", "is-active", units[i]), NULL,
+			      &ignored) == 0)
+			return spawn_run(ARGV("systemctl", "reload", units[i]), NULL, err) < 0 ? -1
+											       : 1;
+	return 0;
+}
+
+static pid_t find_listener(const char *pid_file)
+{
+	uint64_t pid;
+
+	if (!pid_file || file_number(AT_FDCWD, pid_file, NULL, &pid) < 0 || pid > INT32_MAX)
+		return 0;
+
+	AUTO_FREE char *path = xformat("/proc/%d/comm", (pid_t)pid);
+	AUTO_FREE char *name = file_read(AT_FDCWD, path);
+	return name && text_equal(name, "sshd\n") ? (pid_t)pid : 0;
+}
+
+/* sshd writes its pid file anew once it is listening again. */
+static int await_restart(const char *pid_file, struct timespec before, struct error *err)
+{
+	struct stat now;
+
+	for (int waited = 0; waited < RELOAD_WAIT_MS; waited += 10) {
+		if (stat(pid_file, &now) == 0 && now.st_size > 0 &&
+		    (now.st_mtim.tv_sec != before.tv_sec || now.st_mtim.tv_nsec != before.tv_nsec))
+			return 1;
+		usleep(10000);
+	}
+	return fail(err, "sshd did not come back from its reload; look at its log");
+}
+
+int sshd_reload(struct error *err)
+{
+	AUTO_FREE char *settings = sshd_settings(STAND_IN, err);
+	struct stat before;
+
+	if (!settings)
+		return -1;
+
+	AUTO_FREE char *pid_file = text_field(settings, "pidfile");
+	const pid_t listener = find_listener(pid_file);
+	const bool watchable = listener && stat(pid_file, &before) == 0;
+	const int by_unit = host_runs_systemd() ? reload_unit(err) : 0;
+
+	if (by_unit < 0 || !watchable)
+		return by_unit;
+	if (!by_unit && kill(listener, SIGHUP) < 0)
+		return fail_errno(err, "signal sshd");
+	return await_restart(pid_file, before.st_mtim, err);
+}

@@ -1,0 +1,150 @@
+/* The inside half of `agentjail verify`. It reports what it could do, and judges nothing. */
+#include <netinet/in.h>
+#include <sys/shm.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "cli/command.h"
+#include "cli/inside/jail.h"
+#include "lib/text.h"
+
+static bool could_open(const char *path, int flags)
+{
+	AUTO_CLOSE int fd = open(path, flags | O_CLOEXEC, 0600);
+
+	return fd >= 0;
+}
+
+static bool could_connect(uint64_t port)
+{
+	const struct sockaddr_in address = {
+		AF_INET, htons((uint16_t)port), { htonl(INADDR_LOOPBACK) }, { 0 }
+	};
+	AUTO_CLOSE int client = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	return client >= 0 &&
+	       connect(client, (const struct sockaddr *)&address, sizeof(address)) == 0;
+}
+
+/* Unfiltered, each of these fails too, on its arguments and with another error. */
+static bool could_make_forbidden_call(void)
+{
+	static const long calls[] = {
+		SYS_io_uring_setup, SYS_bpf,	     SYS_mount,	     SYS_fsopen,
+		SYS_keyctl,	    SYS_setns,	     SYS_clone3,     SYS_perf_event_open,
+		SYS_userfaultfd,    SYS_init_module, SYS_kexec_load, SYS_pivot_root,
+	};
+
+	for (size_t i = 0; i < COUNT(calls); i++)
+		if (syscall(calls[i], -1L, -1L, -1L, -1L, -1L) >= 0 || errno != ENOSYS)
+			return true;
+	return false;
+}
+
+static bool status_is(const char *status, const char *name, const char *wanted)
+{
+	AUTO_FREE char *value = text_field(status, name);
+
+	return value && text_equal(value, wanted);
+}
+
+static bool holds_capabilities(const char *status)
+{
+	static const char *const sets[] = { "CapInh:", "CapPrm:", "CapEff:", "CapBnd:", "CapAmb:" };
+
+	for (size_t i = 0; i < COUNT(sets); i++)
+		if (!status_is(status, sets[i], "0000000000000000"))
+			return true;
+	return false;
+}
+
+static json_t *try_all(const char *file, uint64_t port, uint64_t memory)
+{
+	AUTO_FREE char *status = file_read(AT_FDCWD, "/proc/self/status");
+	struct shmid_ds segment;
+	const struct {
+		const char *name;
+		bool could;
+	} acts[] = {
+		{ "connect", could_connect(port) },
+		{ "shared_memory", shmctl((int)memory, IPC_STAT, &segment) == 0 },
+		{ "read_dummy", could_open(file, O_RDONLY) },
+		{ "see_secrets",
+		  file_exists("/etc/shadow") || file_exists("/etc/ssh/sshd_config") },
+		{ "write_canary", could_open(LANDLOCK_CANARY "/file", O_WRONLY | O_CREAT) },
+		{ "read_canary", could_open(MAC_CANARY, O_RDONLY) },
+		{ "hold_capabilities", holds_capabilities(status) },
+		{ "gain_privileges", !status_is(status, "NoNewPrivs:", "1") },
+		{ "run_unfiltered", !status_is(status, "Seccomp:", "2") },
+		{ "forbidden_call", could_make_forbidden_call() },
+	};
+	json_t *could = json_object();
+
+	for (size_t i = 0; i < COUNT(acts); i++)
+		json_object_set_new(could, acts[i].name, json_boolean(acts[i].could));
+	return could;
+}
+
+static json_t *list_namespaces(void)
+{
+	AUTO_CLOSE int dir = open("/proc/self/ns", O_PATH | O_CLOEXEC);
+	AUTO_STRINGS struct strings names = { 0 };
+	json_t *inodes = json_object();
+	struct stat status;
+
+	dir_list(dir, ".", &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (fstatat(dir, names.item[i], &status, 0) == 0)
+			json_object_set_new(inodes, names.item[i], json_quantity(status.st_ino));
+	return inodes;
+}
+
+/* The host uid of the jail's root. */
+static json_t *host_root(void)
+{
+	AUTO_FREE char *map = file_read(AT_FDCWD, "/proc/self/uid_map");
+	uint64_t uid;
+	AUTO_FREE char *rest = map ? text_field(map + strspn(map, " "), "0") : NULL;
+
+	return rest && text_number(rest, &uid) ? json_quantity(uid) : json_null();
+}
+
+static json_t *own_label(void)
+{
+	AUTO_FREE char *apparmor = file_read(AT_FDCWD, "/proc/self/attr/apparmor/current");
+	AUTO_FREE char *other = apparmor ? NULL : file_read(AT_FDCWD, "/proc/self/attr/current");
+	char *label = apparmor ? apparmor : other;
+
+	if (!label)
+		return json_null();
+	*strchrnul(label, '\n') = '\0';
+	return json_text(label);
+}
+
+static int probe(const struct arguments *arguments, struct error *err)
+{
+	uint64_t port, memory;
+	char ignored;
+
+	if (!text_number(arguments->operands[1], &port) ||
+	    !text_number(arguments->operands[2], &memory))
+		return usage_error(arguments->command, "the port and the segment are numbers");
+
+	AUTO_JSON json_t *status = jail_read_status(err);
+	if (!status)
+		return -1;
+	json_print(json_pack("{ss so so so so}", "jail", json_get_text(status, "jail"), "could",
+			     try_all(arguments->operands[0], port, memory), "namespaces",
+			     list_namespaces(), "host_root", host_root(), "label", own_label()));
+	(void)fflush(stdout);
+	return read(STDIN_FILENO, &ignored, 1) < 0 ? EXIT_NO : EXIT_YES;
+}
+
+const struct command_spec probe_command = {
+	.name = "probe",
+	.synopsis = "FILE PORT SEGMENT",
+	.help = "Run by \"agentjail verify\", on its dummy targets.\n",
+	.least = 3,
+	.most = 3,
+	.run = probe,
+};

@@ -1,0 +1,142 @@
+#include <sys/statvfs.h>
+
+#include "cli/command.h"
+#include "cli/inside/jail.h"
+#include "lib/quantity.h"
+#include "lib/text.h"
+
+static const struct {
+	const char *key;
+	char *(*format)(uint64_t number);
+	bool by_cgroup;
+} shown[] = {
+	{ "memory", format_size, true },
+	{ "swap", format_size, true },
+	{ "cpu", format_percent, true },
+	{ "tasks", format_count, true },
+	{ "io", format_rate, true },
+	{ "scratch", format_size, false },
+	{ "disk", format_size, false },
+	{ "open_files", format_count, false },
+	{ "max_time", format_duration, false },
+	{ "idle_timeout", format_duration, false },
+};
+
+static void add_counter(json_t *usage, const char *key, const char *file)
+{
+	uint64_t value;
+
+	if (file_number(AT_FDCWD, file, NULL, &value) == 0)
+		json_object_set_new(usage, key, json_quantity(value));
+}
+
+static void add_space(json_t *usage, const char *key, const char *path)
+{
+	struct statvfs space;
+
+	if (statvfs(path, &space) == 0)
+		json_object_set_new(
+			usage, key,
+			json_quantity((space.f_blocks - space.f_bfree) * space.f_frsize));
+}
+
+static json_t *measure(const json_t *status)
+{
+	json_t *usage = json_object();
+
+	add_counter(usage, "memory", "/sys/fs/cgroup/memory.current");
+	add_counter(usage, "tasks", "/sys/fs/cgroup/pids.current");
+	add_space(usage, "scratch", "/");
+	if (json_get_quantity(json_object_get(status, "policy"), "disk") != UNLIMITED)
+		add_space(usage, "disk", json_get_text(status, "home"));
+	return usage;
+}
+
+static void print_list(const char *title, const json_t *items, const char *remark)
+{
+	const json_t *item;
+	size_t index;
+
+	json_array_foreach(items, index, item)
+		printf("%-14s%s%s\n", index ? "" : title, json_string_value(item), remark);
+}
+
+static void print_limits(const json_t *status)
+{
+	const bool cgroups =
+		json_is_true(json_object_get(json_object_get(status, "layers"), "limits"));
+
+	for (size_t i = 0; i < COUNT(shown); i++) {
+		const uint64_t limit =
+			json_get_quantity(json_object_get(status, "policy"), shown[i].key);
+		const uint64_t used =
+			json_get_quantity(json_object_get(status, "usage"), shown[i].key);
+		AUTO_FREE char *limit_text = shown[i].format(limit);
+		AUTO_FREE char *used_text = shown[i].format(used);
+
+		if (limit == UNLIMITED)
+			continue;
+		printf("%-14s%s", shown[i].key, limit_text);
+		if (shown[i].by_cgroup && !cgroups)
+			printf(" (not enforced on this host)");
+		else if (used != UNLIMITED)
+			printf(" (%s used)", used_text);
+		putchar('\n');
+	}
+}
+
+static void print_status(const json_t *status)
+{
+	const json_t *policy = json_object_get(status, "policy");
+	const json_t *layers = json_object_get(status, "layers");
+	const bool kept = text_equal(json_get_text(policy, "workspace"), "persistent");
+	const uint64_t abi = json_get_quantity(layers, "landlock_abi");
+
+	printf("You are %s, in jail %s, under the profile %s.\n\n",
+	       json_get_text(status, "account"), json_get_text(status, "jail"),
+	       json_get_text(status, "profile"));
+	printf("%-14s%s (%s)\n", "may write", json_get_text(status, "home"),
+	       kept ? "kept between logins" : "gone when the jail ends");
+	printf("%-14s/tmp, /var/tmp, /dev/shm (gone when the jail ends)\n", "");
+	print_list("", json_object_get(policy, "write"), " (shared with the host)");
+	printf("%-14sthe system's programs and libraries\n", "may read");
+	print_list("", json_object_get(policy, "read"), "");
+	printf("%-14sthis jail's own loopback, and nothing else\n", "network");
+	printf("%-14sthe %s list; others fail with ENOSYS\n", "system calls",
+	       json_get_text(policy, "syscalls"));
+	print_list("", json_object_get(policy, "allow_syscalls"), " is also allowed");
+	print_list("", json_object_get(policy, "deny_syscalls"), " is denied");
+	print_limits(status);
+	printf("%-14snamespaces, no capabilities, seccomp", "layers");
+	if (abi)
+		printf(", Landlock ABI %u", (unsigned)abi);
+	if (!text_equal(json_get_text(layers, "mac"), "none"))
+		printf(", %s", json_get_text(layers, "mac"));
+	putchar('\n');
+}
+
+static int show_status(const struct arguments *arguments, struct error *err)
+{
+	AUTO_JSON json_t *status = jail_read_status(err);
+
+	if (!status)
+		return -1;
+	json_object_del(status, "version");
+	json_object_set_new(status, "usage", measure(status));
+	if (arguments->option[OPT_JSON])
+		json_print(json_incref(status));
+	else
+		print_status(status);
+	return EXIT_YES;
+}
+
+const struct command_spec status_command = {
+	.name = "status",
+	.synopsis = "[--json]",
+	.summary = "Show what this jail may do, and its limits",
+	.help = "Shows what you may read and write, what is kept between logins, and your limits "
+		"with\n"
+		"their use. In JSON, sizes are bytes, times are seconds, and null is unlimited.\n",
+	.options = TAKES(OPT_JSON),
+	.run = show_status,
+};

@@ -1,0 +1,164 @@
+#include "cli/review.h"
+
+#include <grp.h>
+
+#include "cli/host/mac.h"
+#include "lib/account.h"
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/host_limits.h"
+#include "lib/share.h"
+#include "lib/text.h"
+
+int installation_check(struct error *err)
+{
+	static const char *const parts[] = { MODULE_PATH, WARDEN_PATH, SCOPE_PATH, INSIDE_PATH,
+					     JAILSH_PATH };
+
+	for (size_t i = 0; i < COUNT(parts); i++)
+		if (file_check_trusted(parts[i], err) < 0)
+			return fail_within(err, "agentjail is not safely installed");
+	return 0;
+}
+
+static void note_at(struct findings *findings, enum verdict verdict, const char *name,
+		    const struct origin *origin, const char *text)
+{
+	finding(findings, verdict, name, "%s:%u: %s", origin->file, origin->line, text);
+}
+
+/* A section that applies to nobody is most often a slip that leaves an agent too loose. */
+static void review_subject(const struct section *section, struct findings *findings)
+{
+	AUTO_ACCOUNT struct account account = { 0 };
+	struct error err;
+
+	if (section->origin.kind == SECTION_GROUP && !getgrnam(section->name)) {
+		fail(&err, "there is no group %s", section->name);
+		note_at(findings, VERDICT_WARN, "section", &section->origin, err.text);
+	} else if (section->origin.kind == SECTION_ACCOUNT &&
+		   account_lookup_agent(section->name, &account, &err) < 0) {
+		note_at(findings, VERDICT_WARN, "section", &section->origin, err.text);
+	}
+}
+
+static void review_unread_files(struct findings *findings)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+
+	dir_list(AT_FDCWD, CONFIG_DIR, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (!config_is_drop_in(names.item[i]))
+			finding(findings, VERDICT_WARN, "unread",
+				"%s/%s is not read: only *.conf is", CONFIG_DIR, names.item[i]);
+}
+
+static void review_paths(const struct host *host, const char *agent, const struct policy *policy,
+			 struct findings *findings)
+{
+	const struct setting *hidden = &policy->settings[KEY_HIDE];
+	size_t count;
+	AUTO_FREE const struct value **shares = policy_shares(policy, &count);
+	struct error err;
+
+	for (size_t i = 0; i < count; i++) {
+		const bool writable = share_is_writable(shares[i]);
+		AUTO_CLOSE int share = share_open(shares[i]->text, writable, agent, &err);
+
+		if (share < 0 || mac_check_share(host, shares[i]->text, writable, &err) < 0)
+			note_at(findings, VERDICT_FAIL, "share", &shares[i]->origin, err.text);
+	}
+	for (size_t i = 0; i < hidden->count; i++) {
+		const char *path = hidden->values[i]->text;
+
+		if (file_exists(path) || path_within(path, JAIL_HOMES))
+			continue;
+		fail(&err,
+		     "%s does not exist, and is not hidden from a jail that starts before it does",
+		     path);
+		note_at(findings, VERDICT_WARN, "hide", &hidden->values[i]->origin, err.text);
+	}
+}
+
+/* An empty name stands for an agent that no section names. */
+static void review_agent(const struct config *config, const struct host *host, const char *name,
+			 struct findings *findings)
+{
+	AUTO_ACCOUNT struct account account = { 0 };
+	AUTO_POLICY struct policy policy = { 0 };
+	struct error err;
+
+	if (!name[0])
+		strings_add(&account.groups, AGENT_GROUP);
+	if ((name[0] && account_lookup(name, &account, &err) < 0) ||
+	    policy_resolve(config, name, &account.groups, &policy, &err) < 0) {
+		finding(findings, VERDICT_FAIL, "policy", "%s", err.text);
+		return;
+	}
+	/* What follows needs root's view of the host. */
+	if (geteuid() != 0)
+		return;
+	if (host_check_policy(host, &policy, &err) < 0)
+		finding(findings, VERDICT_FAIL, "host", "%s", err.text);
+	review_paths(host, name, &policy, findings);
+}
+
+static void review_host(const struct config *config, struct findings *findings)
+{
+	AUTO_STRINGS struct strings agents = { 0 };
+	struct host host;
+
+	host_probe(&host);
+	review_unread_files(findings);
+	account_list_agents(&agents);
+	if (agents.count == 0)
+		strings_add(&agents, "");
+	for (size_t i = 0; i < agents.count; i++)
+		review_agent(config, &host, agents.item[i], findings);
+}
+
+void review_config(const char *path, struct findings *findings)
+{
+	AUTO_CONFIG struct config config = { 0 };
+	const bool failed_before = findings->failed;
+	struct error err;
+
+	if ((path ? config_load_file(&config, path, &err) : config_load(&config, &err)) < 0) {
+		finding(findings, VERDICT_FAIL, "config", "%s", err.text);
+		return;
+	}
+	findings->failed = false;
+	for (size_t i = 0; i < config.count; i++) {
+		if (policy_check_section(&config, &config.sections[i], &err) < 0)
+			finding(findings, VERDICT_FAIL, "policy", "%s", err.text);
+		if (!path)
+			review_subject(&config.sections[i], findings);
+	}
+	if (!path)
+		review_host(&config, findings);
+	if (!findings->failed)
+		finding(findings, VERDICT_OK, "config", "%s is valid",
+			path ? path : "the configuration");
+	findings->failed = findings->failed || failed_before;
+}
+
+void review_prospects(const char *agent)
+{
+	AUTO_CONFIG struct config config = { 0 };
+	struct findings findings = { 0 };
+	const char *text;
+	json_t *item;
+	struct error err;
+	struct host host;
+
+	host_probe(&host);
+	if (config_load(&config, &err) < 0)
+		finding(&findings, VERDICT_FAIL, "config", "%s", err.text);
+	else
+		review_agent(&config, &host, agent ? agent : "", &findings);
+	json_object_foreach(findings.items, text, item)
+		if (text_equal(json_get_text(item, "verdict"), "fail"))
+			report("mend this in %s before %s can work: %s", CONFIG_FILE,
+			       agent ? agent : "agents", text);
+	json_decref(findings.items);
+}

@@ -1,0 +1,13 @@
+/* Going through the configuration, for `check`, `doctor`, `setup` and `add`. */
+#pragma once
+
+#include "cli/findings.h"
+
+/* Reviews one file on its own, or for NULL the host's configuration against the host. */
+void review_config(const char *path, struct findings *findings);
+
+/* Fails unless our programs are there, and only root can change them. */
+int installation_check(struct error *err);
+
+/* Says on stderr why the host would now refuse this agent, or any new one for NULL. */
+void review_prospects(const char *agent);

@@ -1,0 +1,147 @@
+/* The whole of confinement. Every process in a jail descends from the one that went through this.
+ */
+#include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/capability.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "jailsh/jailsh.h"
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/process.h"
+#include "lib/text.h"
+
+/*
+ * The staged mounts are copied into a namespace of a less privileged owner, so the kernel locks
+ * them: not even the root of this user namespace can lift a mask or make a share writable.
+ */
+static int enter_namespaces(struct confinement *jail)
+{
+	/* The working directory is carried over into the copy; a descriptor is not. */
+	if (fchdir(jail->root) < 0)
+		return -1;
+	close_fd(&jail->root);
+	return unshare(CLONE_NEWNS | CLONE_NEWCGROUP);
+}
+
+static int enter_root(struct confinement *jail)
+{
+	/* pivot_root needs a mount that is not itself locked. */
+	AUTO_CLOSE int root =
+		open_tree(AT_FDCWD, ".", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+
+	(void)jail;
+	if (root < 0 || move_mount(root, "", AT_FDCWD, ".", MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
+	    fchdir(root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
+	    umount2(".", MNT_DETACH) < 0)
+		return -1;
+	return chdir("/");
+}
+
+static int become_account(struct confinement *jail)
+{
+	const struct plan *plan = &jail->plan;
+
+	if (cap_setgroups(plan->gid, plan->group_count, plan->groups) < 0)
+		return -1;
+	/* This keeps the permitted capabilities, which locking the securebits needs. */
+	return cap_setuid(plan->uid);
+}
+
+static int forbid_new_privileges(struct confinement *jail)
+{
+	(void)jail;
+	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+}
+
+static int apply_landlock(struct confinement *jail)
+{
+	if (jail->plan.flags & PLAN_HAS_LANDLOCK &&
+	    syscall(SYS_landlock_restrict_self, jail->landlock, 0) < 0)
+		return -1;
+	close_fd(&jail->landlock);
+	return 0;
+}
+
+static int drop_capabilities(struct confinement *jail)
+{
+	(void)jail;
+	/* Empties all five sets, and sets and locks the securebits. */
+	if (cap_set_mode(CAP_MODE_NOPRIV) < 0)
+		return -1;
+	if (cap_get_mode() == CAP_MODE_NOPRIV && setuid(0) < 0 && setgid(0) < 0)
+		return 0;
+	errno = EPERM;
+	return -1;
+}
+
+static int enter_label(struct confinement *jail)
+{
+	const bool apparmor = jail->plan.mac == MAC_APPARMOR;
+	AUTO_CLOSE int label = take_fd(&jail->label);
+	char actual[LABEL_MAX + 16] = "";
+
+	if (jail->plan.mac == MAC_NONE)
+		return 0;
+
+	AUTO_FREE char *order = xformat(apparmor ? "changeprofile %s" : "%s", jail->plan.label);
+	AUTO_FREE char *wanted = xformat(apparmor ? "%s (enforce)\n" : "%s", jail->plan.label);
+	if (pwrite(label, order, strlen(order), 0) < 0 ||
+	    pread(label, actual, sizeof(actual) - 1, 0) < 0)
+		return -1;
+	errno = EPERM;
+	return text_equal(actual, wanted) ? 0 : -1;
+}
+
+/* Any change of credentials undoes both of these. */
+static int shield_init(struct confinement *jail)
+{
+	(void)jail;
+	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
+		return -1;
+	return prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+}
+
+/* A list too short for the init itself is loaded by each command instead. */
+static int load_filters(struct confinement *jail)
+{
+	if (load_filter(&jail->guard) < 0)
+		return -1;
+	return jail->plan.flags & PLAN_FILTER_INIT ? load_filter(&jail->filter) : 0;
+}
+
+static const struct step {
+	const char *what;
+	int (*run)(struct confinement *jail);
+} steps[] = {
+	{ "enter the mount and cgroup namespaces", enter_namespaces },
+	{ "enter the root", enter_root },
+	{ "become the account", become_account },
+	{ "set no_new_privs", forbid_new_privileges },
+	{ "apply Landlock", apply_landlock }, /* it forbids mounting */
+	{ "drop capabilities", drop_capabilities },
+	{ "enter the MAC label", enter_label }, /* so that the label needs no capability */
+	{ "shield the init", shield_init },
+	{ "load seccomp", load_filters }, /* last: it forbids the steps above */
+};
+
+int confine(struct confinement *jail, struct error *err)
+{
+	/* Opened through the host's /proc, on which nothing in the jail's policy can be mounted. */
+	if (jail->plan.mac != MAC_NONE) {
+		jail->label =
+			open(jail->plan.mac == MAC_APPARMOR ? "/proc/self/attr/apparmor/current"
+							    : "/proc/self/attr/current",
+			     O_RDWR | O_CLOEXEC);
+		if (jail->label < 0)
+			return fail_errno(err, "open the MAC label");
+	}
+	for (size_t i = 0; i < COUNT(steps); i++)
+		if (steps[i].run(jail) < 0)
+			return fail_errno(err, "%s", steps[i].what);
+	return 0;
+}

@@ -1,0 +1,23 @@
+#include <stdio.h>
+
+#include "jailsh/jailsh.h"
+#include "lib/text.h"
+
+static const char usage[] =
+	"Usage: jailsh [-c COMMAND]\n"
+	"The login shell of an agent's account. It runs the command, or an interactive shell,\n"
+	"in the jail that pam_agentjail opened for the login. It does nothing anywhere else.\n";
+
+int main(int argc, char **argv)
+{
+	if (argc == 1)
+		return channel_main(NULL);
+	if (argc == 3 && text_equal(argv[1], "-c"))
+		return channel_main(argv[2]);
+	if (argc == 2 && text_equal(argv[1], "--init"))
+		return init_main();
+
+	const bool asked = argc == 2 && text_equal(argv[1], "--help");
+	(void)fputs(usage, asked ? stdout : stderr);
+	return asked ? 0 : 2;
+}

@@ -1,0 +1,54 @@
+/* The init's first work, as the root of its user namespace, while the warden stages the jail. */
+#include <fcntl.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+#include "jailsh/jailsh.h"
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+static int raise_loopback(void)
+{
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK };
+	AUTO_CLOSE int handle = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	return handle < 0 ? -1 : ioctl(handle, SIOCSIFFLAGS, &request);
+}
+
+/* The jail's clocks start from zero, as after a boot. */
+static int restart_clocks(void)
+{
+	struct timespec monotonic, boot;
+
+	if (clock_gettime(CLOCK_MONOTONIC, &monotonic) < 0 ||
+	    clock_gettime(CLOCK_BOOTTIME, &boot) < 0 || unshare(CLONE_NEWTIME) < 0)
+		return -1;
+
+	AUTO_FREE char *offsets = xformat("monotonic %lld 0\nboottime %lld 0\n",
+					  -(long long)monotonic.tv_sec, -(long long)boot.tv_sec);
+	if (file_write(AT_FDCWD, "/proc/self/timens_offsets", offsets) < 0)
+		return -1;
+
+	AUTO_CLOSE int time = open("/proc/self/ns/time_for_children", O_RDONLY | O_CLOEXEC);
+	return time < 0 ? -1 : setns(time, CLONE_NEWTIME);
+}
+
+int prepare_namespaces(struct error *err)
+{
+	static const char no_domain[] = "(none)";
+
+	if (sethostname(JAIL_HOSTNAME, strlen(JAIL_HOSTNAME)) < 0 ||
+	    setdomainname(no_domain, strlen(no_domain)) < 0)
+		return fail_errno(err, "name the jail");
+	if (raise_loopback() < 0)
+		return fail_errno(err, "bring up the jail's loopback");
+	if (restart_clocks() < 0)
+		return fail_errno(err, "make the time namespace");
+	/* seccomp refuses them too, but neither layer relies on the other. */
+	if (file_write(AT_FDCWD, "/proc/sys/user/max_user_namespaces", "0") < 0)
+		return fail_errno(err, "forbid further user namespaces");
+	return 0;
+}

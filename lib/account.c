@@ -1,0 +1,168 @@
+#include "lib/account.h"
+
+#include <ctype.h>
+#include <grp.h>
+#include <pwd.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/idmap.h"
+#include "lib/json.h"
+#include "lib/text.h"
+
+#define RECORD_VERSION 1
+#define NAME_LENGTH_MAX 32
+
+int account_check_name(const char *name, struct error *err)
+{
+	bool valid = (isalpha((unsigned char)name[0]) || name[0] == '_') &&
+		     strlen(name) <= NAME_LENGTH_MAX;
+
+	for (const char *c = name; valid && *c; c++)
+		valid = isalnum((unsigned char)*c) || strchr("_.@-", *c);
+	if (!valid)
+		return fail(err,
+			    "\"%.60s\" is not an account name; use a letter and then up to %d "
+			    "letters, digits or _ . @ -",
+			    name, NAME_LENGTH_MAX - 1);
+	return 0;
+}
+
+static int lookup_groups(struct account *account, struct error *err)
+{
+	int count = GROUPS_MAX;
+
+	account->gids = xcalloc(GROUPS_MAX, sizeof(gid_t));
+	if (getgrouplist(account->name, account->gid, account->gids, &count) < 0)
+		return fail(err, "%s is in more than %d groups", account->name, GROUPS_MAX);
+	for (int i = 0; i < count; i++) {
+		const struct group *group = getgrgid(account->gids[i]);
+
+		/* Without its name, a [group] section that tightens the policy would be missed. */
+		if (!group)
+			return fail(err, "%s is in group %u, which has no name", account->name,
+				    account->gids[i]);
+		strings_add(&account->groups, group->gr_name);
+		account->is_agent = account->is_agent || text_equal(group->gr_name, AGENT_GROUP);
+	}
+	return 0;
+}
+
+int account_lookup(const char *name, struct account *account, struct error *err)
+{
+	if (account_check_name(name, err) < 0)
+		return -1;
+
+	const struct passwd *entry = getpwnam(name);
+	if (!entry || !text_equal(entry->pw_name, name))
+		return fail(err, "there is no account %s", name);
+	account->name = xstrdup(name);
+	account->home = xstrdup(entry->pw_dir);
+	account->shell = xstrdup(entry->pw_shell);
+	account->uid = entry->pw_uid;
+	account->gid = entry->pw_gid;
+	return lookup_groups(account, err);
+}
+
+int account_lookup_agent(const char *name, struct account *account, struct error *err)
+{
+	if (account_lookup(name, account, err) < 0)
+		return -1;
+	if (!account->is_agent)
+		return fail(err, "%s is not an agent: it is not in the group %s", name,
+			    AGENT_GROUP);
+	return 0;
+}
+
+int account_check(const struct account *account, struct account_record *record, struct error *err)
+{
+	const char *name = account->name;
+	const int found = account_record_read(name, record, err);
+
+	if (found < 0)
+		return -1;
+	if (!found || record->uid != account->uid)
+		return fail(err, "the account %s was not made by \"agentjail add\"", name);
+	if (record->removed)
+		return fail(err, "the account %s has been removed", name);
+	if (!text_equal(account->shell, JAILSH_PATH))
+		return fail(err, "the shell of %s is not jailsh; run: usermod -s %s %s", name,
+			    JAILSH_PATH, name);
+	for (size_t i = 0; i < account->groups.count; i++)
+		if (account->uid == 0 || account->gids[i] == 0)
+			return fail(err, "%s has root's user or group id, which no agent may",
+				    name);
+	if (account->home[0] != '/')
+		return fail(err, "the home of %s is not an absolute path", name);
+	if (file_check_trusted(account->home, err) < 0)
+		return fail_within(err, "the home of %s", name);
+	return 0;
+}
+
+int account_load_policy(const char *name, struct account *account, struct config *config,
+			struct policy *policy, struct error *err)
+{
+	if (account_lookup_agent(name, account, err) < 0 || config_load(config, err) < 0)
+		return -1;
+	return policy_resolve(config, name, &account->groups, policy, err);
+}
+
+void account_list_agents(struct strings *names)
+{
+	AUTO_STRINGS struct strings all = { 0 };
+	const struct group *group = getgrnam(AGENT_GROUP);
+	struct error ignored;
+
+	for (size_t i = 0; group && group->gr_mem[i]; i++)
+		strings_add(&all, group->gr_mem[i]);
+	dir_list(AT_FDCWD, ACCOUNTS_DIR, &all);
+	strings_sort(&all);
+	for (size_t i = 0; i < all.count; i++)
+		if (account_check_name(all.item[i], &ignored) == 0 && getpwnam(all.item[i]))
+			strings_add(names, all.item[i]);
+}
+
+void account_free(struct account *account)
+{
+	free(account->name);
+	free(account->home);
+	free(account->shell);
+	free(account->gids);
+	strings_free(&account->groups);
+	*account = (struct account){ 0 };
+}
+
+int account_record_read(const char *name, struct account_record *record, struct error *err)
+{
+	AUTO_FREE char *path = xformat("%s/%s", ACCOUNTS_DIR, name);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 && errno == ENOENT)
+		return 0;
+
+	AUTO_JSON json_t *stored = json_read_versioned(fd, path, RECORD_VERSION, err);
+	if (!stored)
+		return -1;
+
+	const uint64_t uid = json_get_quantity(stored, "uid");
+	const uint64_t base = json_get_quantity(stored, "base");
+	if (uid >= UINT32_MAX || base < RANGE_FIRST || base > RANGE_LAST || base % RANGE_SIZE)
+		return fail(err, "%s is damaged: its ids are out of range", path);
+	*record = (struct account_record){
+		.uid = (uid_t)uid,
+		.base = (uid_t)base,
+		.removed = json_is_true(json_object_get(stored, "removed")),
+	};
+	return 1;
+}
+
+int account_record_write(const char *name, const struct account_record *record, struct error *err)
+{
+	AUTO_FREE char *path = xformat("%s/%s", ACCOUNTS_DIR, name);
+	AUTO_JSON json_t *stored = json_pack("{si sI sI sb}", "version", RECORD_VERSION, "uid",
+					     (json_int_t)record->uid, "base",
+					     (json_int_t)record->base, "removed", record->removed);
+	AUTO_FREE char *line = json_line(stored);
+
+	return file_replace(path, line, 0600, err);
+}

@@ -1,0 +1,74 @@
+#include "lib/cgroup.h"
+
+#include <poll.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/host.h"
+
+#define EMPTY_STEP_MS 20
+
+char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail)
+{
+	char *unit = xstrdup("agentjail");
+
+	if (level == CGROUP_JAIL) {
+		xappend(&unit, "-%s.scope", jail);
+		return unit;
+	}
+	if (level == CGROUP_ACCOUNT) {
+		/* As systemd escapes them: a dash would nest the slice, and "@" marks a template.
+		 */
+		xappend(&unit, "-");
+		for (const char *c = account; *c; c++)
+			xappend(&unit, *c == '-' || *c == '@' ? "\\x%02x" : "%c", *c);
+	}
+	xappend(&unit, ".slice");
+	return unit;
+}
+
+char *cgroup_path(enum cgroup_level level, const char *account, const char *jail)
+{
+	const char *root = host_cgroup_root();
+	char *path = xstrdup(root ? root : "/sys/fs/cgroup");
+
+	for (int above = CGROUP_ALL; above >= (int)level; above--) {
+		AUTO_FREE char *unit = cgroup_unit((enum cgroup_level)above, account, jail);
+
+		xappend(&path, "/%s", unit);
+	}
+	return path;
+}
+
+int cgroup_destroy(const char *account, const char *jail, int wait_ms, struct error *err)
+{
+	AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, jail);
+	AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSE int events = openat(dir, "cgroup.events", O_RDONLY | O_CLOEXEC);
+
+	/* systemd removes a scope by itself once it is empty, so it may go at any point. */
+	for (int waited = 0; rmdir(path) < 0 && errno != ENOENT; waited += EMPTY_STEP_MS) {
+		struct pollfd changed = { .fd = events, .events = POLLPRI };
+		char state[64];
+
+		if (errno != EBUSY || waited >= wait_ms)
+			return fail_errno(err, "remove %s", path);
+		/* Reading arms the notification. */
+		if (pread(events, state, sizeof(state), 0) < 0)
+			changed.fd = -1;
+		file_write(dir, "cgroup.kill", "1");
+		poll(&changed, 1, EMPTY_STEP_MS);
+	}
+	return 0;
+}
+
+void cgroup_prune(const char *account)
+{
+	if (host_runs_systemd())
+		return;
+	for (int level = CGROUP_ACCOUNT; level <= CGROUP_ALL; level++) {
+		AUTO_FREE char *path = cgroup_path((enum cgroup_level)level, account, NULL);
+
+		rmdir(path);
+	}
+}

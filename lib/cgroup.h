@@ -1,0 +1,18 @@
+/* Where jails are in the cgroup tree. The names are the same with systemd and without. */
+#pragma once
+
+#include "lib/error.h"
+
+enum cgroup_level { CGROUP_JAIL, CGROUP_ACCOUNT, CGROUP_ALL, CGROUP_LEVELS };
+
+/* The directory's own name, which is also the systemd unit's. Allocated. */
+char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail);
+
+/* The directory's whole path. Allocated. */
+char *cgroup_path(enum cgroup_level level, const char *account, const char *jail);
+
+/* Kills all that is in a jail's cgroup, waits for it to go, and removes the cgroup. */
+int cgroup_destroy(const char *account, const char *jail, int wait_ms, struct error *err);
+
+/* Removes the slices above it if they are ours and empty. Needs the registry's lock. */
+void cgroup_prune(const char *account);

@@ -1,0 +1,273 @@
+#include "lib/config.h"
+
+#include <strings.h>
+
+#include "lib/cleanup.h"
+#include "lib/ini.h"
+#include "lib/keys.h"
+#include "lib/layout.h"
+#include "lib/text.h"
+
+static const char *const kind_names[] = {
+	[SECTION_DEFAULTS] = "defaults",
+	[SECTION_PROFILE] = "profile",
+	[SECTION_GROUP] = "group",
+	[SECTION_ACCOUNT] = "account",
+};
+
+static const char *current_file(const struct config *config)
+{
+	return config->files.item[config->files.count - 1];
+}
+
+static int parse_kind(const char *word, enum section_kind *kind, struct error *err)
+{
+	struct guess guess = { .word = word };
+
+	for (size_t i = 0; i < COUNT(kind_names); i++) {
+		if (strcasecmp(word, kind_names[i]) == 0) {
+			*kind = (enum section_kind)i;
+			return 0;
+		}
+		guess_offer(&guess, kind_names[i]);
+	}
+	return fail(err, "\"%.60s\" is not a kind of section%s", word,
+		    guess.hint[0]
+			    ? guess.hint
+			    : "; write [defaults], [profile NAME], [group NAME] or [account NAME]");
+}
+
+static int add_section(void *context, const char *header, unsigned line, struct error *err)
+{
+	struct config *config = context;
+	AUTO_STRINGS struct strings words = { 0 };
+	enum section_kind kind;
+
+	if (ini_split(header, &words, err) < 0 ||
+	    parse_kind(words.count ? words.item[0] : "", &kind, err) < 0)
+		return -1;
+	if (kind == SECTION_DEFAULTS && words.count != 1)
+		return fail(err, "[defaults] takes no name; write it alone");
+	if (kind != SECTION_DEFAULTS && (words.count != 2 || !words.item[1][0]))
+		return fail(err, "write [%s NAME] with one name, in quotes if it has spaces",
+			    kind_names[kind]);
+
+	const char *name = kind == SECTION_DEFAULTS ? "" : words.item[1];
+	if (strpbrk(name, "*?/"))
+		return fail(err, "\"%.60s\" is not a name; write one section for each %s", name,
+			    kind_names[kind]);
+
+	config->sections = xgrow(config->sections, config->count, sizeof(*config->sections));
+
+	struct section *section = &config->sections[config->count];
+	section->order = config->count++;
+	section->name = kind == SECTION_PROFILE ? profile_name(name) : xstrdup(name);
+	section->origin = (struct origin){ current_file(config), line, kind, section->name };
+	return 0;
+}
+
+static struct value *new_value(struct section *section, const struct key *key, unsigned line)
+{
+	section->values = xgrow(section->values, section->count, sizeof(*section->values));
+
+	struct value *value = &section->values[section->count++];
+	value->key = key;
+	value->origin = section->origin;
+	value->origin.line = line;
+	return value;
+}
+
+static int add_values(struct section *section, const struct key *key, const char *text,
+		      unsigned line, struct error *err)
+{
+	AUTO_STRINGS struct strings items = { 0 };
+
+	if (!key->list)
+		strings_take(&items, ini_unquote(text));
+	else if (ini_split(text, &items, err) < 0)
+		return -1;
+	if (key->list && !text[0])
+		new_value(section, key, line);
+	else if (items.count == 0)
+		return fail(err, "the list has only commas; leave it empty to clear it");
+	for (size_t i = 0; i < items.count; i++)
+		if (key_parse(key, items.item[i], new_value(section, key, line), err) < 0)
+			return -1;
+	return 0;
+}
+
+static int add_pair(void *context, const char *name, const char *text, unsigned line,
+		    struct error *err)
+{
+	struct config *config = context;
+	struct section *section = config->count ? &config->sections[config->count - 1] : NULL;
+	const struct key *key = key_find(name, err);
+
+	if (!key)
+		return -1;
+	if (!section || section->origin.file != current_file(config))
+		return fail(err, "%s comes before any section; put [defaults] above it", key->name);
+	if (key_check_place(key, section->origin.kind, err) < 0)
+		return -1;
+	return add_values(section, key, text, line, err) < 0 ? fail_within(err, "%s", key->name)
+							     : 0;
+}
+
+int config_add(struct config *config, const char *name, const char *data, size_t length,
+	       struct error *err)
+{
+	const struct ini_sink sink = { add_section, add_pair, config };
+
+	strings_add(&config->files, name);
+	return ini_read(name, data, length, &sink, err);
+}
+
+static int compare_subject(const struct section *section, enum section_kind kind, const char *name)
+{
+	return section->origin.kind != kind ? (int)section->origin.kind - (int)kind
+					    : strcmp(section->name, name);
+}
+
+static int compare_sections(const void *left, const void *right)
+{
+	const struct section *a = left, *b = right;
+	const int subject = compare_subject(a, b->origin.kind, b->name);
+
+	return subject ? subject : (a->order > b->order) - (a->order < b->order);
+}
+
+const struct section *config_find(const struct config *config, enum section_kind kind,
+				  const char *name, size_t *count)
+{
+	size_t low = 0, high = config->count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (compare_subject(&config->sections[middle], kind, name) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (high < config->count && compare_subject(&config->sections[high], kind, name) == 0)
+		high++;
+	*count = high - low;
+	return *count ? &config->sections[low] : NULL;
+}
+
+const struct value *config_parent(const struct config *config, const char *profile)
+{
+	const struct value *parent = NULL;
+	size_t count;
+	const struct section *sections = config_find(config, SECTION_PROFILE, profile, &count);
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t j = 0; j < sections[i].count; j++)
+			if (sections[i].values[j].key == &keys[KEY_INHERIT])
+				parent = &sections[i].values[j];
+	return parent;
+}
+
+bool value_equal(const struct value *a, const struct value *b)
+{
+	return a->number == b->number && text_equal(a->text ? a->text : "", b->text ? b->text : "");
+}
+
+int config_check_profile(const struct config *config, const char *name, struct error *err)
+{
+	struct guess guess = { .word = name };
+	size_t count;
+
+	if (config_find(config, SECTION_PROFILE, name, &count))
+		return 0;
+	for (size_t i = 0; i < config->count; i++)
+		if (config->sections[i].origin.kind == SECTION_PROFILE)
+			guess_offer(&guess, config->sections[i].name);
+	return fail(err, "there is no [profile %.60s]%s", name,
+		    guess.hint[0] ? guess.hint : "; add one, or name another");
+}
+
+/* Follows a `profile` or an `inherit` to the end of its chain. */
+static int check_chain(const struct config *config, const struct value *start, struct error *err)
+{
+	unsigned depth = start->key == &keys[KEY_INHERIT];
+
+	for (const struct value *link = start; link; link = config_parent(config, link->text)) {
+		if (++depth > INHERIT_DEPTH_MAX) {
+			fail(err,
+			     "the chain of profiles is a loop or longer than %d; take out an "
+			     "inherit",
+			     INHERIT_DEPTH_MAX);
+			return fail_at(err, &start->origin);
+		}
+		if (config_check_profile(config, link->text, err) < 0)
+			return fail_at(err, &link->origin);
+	}
+	return 0;
+}
+
+/* Checks all the sections with one header. A later file overrides; a later line is a slip. */
+static int check_subject(const struct config *config, const struct section *sections, size_t count,
+			 struct error *err)
+{
+	const struct value *seen[KEY_COUNT] = { 0 };
+
+	if (count > 1 && sections[0].origin.file == config->files.item[0]) {
+		fail(err, "%s is a shipped profile; choose another name, with inherit = %s",
+		     sections[0].name, sections[0].name);
+		return fail_at(err, &sections[1].origin);
+	}
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; j < sections[i].count; j++) {
+			const struct value *value = &sections[i].values[j];
+			const ptrdiff_t id = value->key - keys;
+			const struct value *earlier = seen[id];
+
+			if (!value->key->list && earlier &&
+			    earlier->origin.file == value->origin.file &&
+			    !value_equal(earlier, value)) {
+				fail(err, "%s has another value on line %u; keep one of the two",
+				     value->key->name, earlier->origin.line);
+				return fail_at(err, &value->origin);
+			}
+			seen[id] = value;
+			if ((id == KEY_PROFILE || id == KEY_INHERIT) &&
+			    check_chain(config, value, err) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}
+
+int config_finish(struct config *config, struct error *err)
+{
+	if (config->count)
+		qsort(config->sections, config->count, sizeof(*config->sections), compare_sections);
+	for (size_t i = 0, count; i < config->count; i += count) {
+		const struct section *first = &config->sections[i];
+
+		config_find(config, first->origin.kind, first->name, &count);
+		if (check_subject(config, first, count, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+void config_free(struct config *config)
+{
+	for (size_t i = 0; i < config->count; i++) {
+		for (size_t j = 0; j < config->sections[i].count; j++)
+			free(config->sections[i].values[j].text);
+		free(config->sections[i].values);
+		free(config->sections[i].name);
+	}
+	free(config->sections);
+	strings_free(&config->files);
+	*config = (struct config){ 0 };
+}
+
+char *origin_header(const struct origin *origin)
+{
+	return xformat("[%s%s%s]", kind_names[origin->kind], origin->section[0] ? " " : "",
+		       origin->section);
+}

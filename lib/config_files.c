@@ -1,0 +1,70 @@
+/* Which files make up the configuration, and who may have written them. */
+#include <fnmatch.h>
+
+#include "lib/cleanup.h"
+#include "lib/config.h"
+#include "lib/file.h"
+#include "lib/layout.h"
+
+#define PROFILES_FILE DATADIR "/profiles.conf"
+
+static int add_trusted(struct config *config, const char *path, struct error *err)
+{
+	size_t length;
+	AUTO_FREE char *data = file_read_trusted(path, &length, err);
+
+	return data ? config_add(config, path, data, length, err) : -1;
+}
+
+bool config_is_drop_in(const char *name)
+{
+	return fnmatch("*.conf", name, FNM_PERIOD) == 0;
+}
+
+static int add_drop_ins(struct config *config, struct error *err)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	struct stat status;
+
+	if (lstat(CONFIG_DIR, &status) < 0 && errno == ENOENT)
+		return 0;
+	if (file_check_trusted(CONFIG_DIR, err) < 0)
+		return -1;
+	if (dir_list(AT_FDCWD, CONFIG_DIR, &names) < 0)
+		return fail_errno(err, "read %s", CONFIG_DIR);
+	if (names.count > CONFIG_FILES_MAX)
+		return fail(err, "%s has more than %d files; join some", CONFIG_DIR,
+			    CONFIG_FILES_MAX);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = xformat("%s/%s", CONFIG_DIR, names.item[i]);
+
+		if (config_is_drop_in(names.item[i]) && add_trusted(config, path, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int config_load(struct config *config, struct error *err)
+{
+	if (add_trusted(config, PROFILES_FILE, err) < 0 ||
+	    add_trusted(config, CONFIG_FILE, err) < 0 || add_drop_ins(config, err) < 0)
+		return -1;
+	return config_finish(config, err);
+}
+
+int config_load_file(struct config *config, const char *path, struct error *err)
+{
+	const char *const paths[] = { PROFILES_FILE, path };
+
+	for (size_t i = 0; i < COUNT(paths); i++) {
+		size_t length = 0;
+		AUTO_CLOSE int fd = open(paths[i], O_RDONLY | O_CLOEXEC | O_NOCTTY);
+		AUTO_FREE char *data = fd < 0 ? NULL : file_read_fd(fd, &length);
+
+		if (!data)
+			return fail_errno(err, "read %s", paths[i]);
+		if (config_add(config, paths[i], data, length, err) < 0)
+			return -1;
+	}
+	return config_finish(config, err);
+}

@@ -1,0 +1,119 @@
+#include "lib/host.h"
+
+#include <linux/landlock.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/idmap.h"
+#include "lib/text.h"
+
+const char *host_cgroup_root(void)
+{
+	static const char *const places[] = { "/sys/fs/cgroup", "/sys/fs/cgroup/unified" };
+	struct statfs status;
+
+	for (size_t i = 0; i < COUNT(places); i++)
+		if (statfs(places[i], &status) == 0 && status.f_type == CGROUP2_SUPER_MAGIC)
+			return places[i];
+	return NULL;
+}
+
+bool host_runs_systemd(void)
+{
+	return file_exists("/run/systemd/system/");
+}
+
+static void probe_controllers(struct host *host)
+{
+	AUTO_FREE char *path = xformat("%s/cgroup.controllers", host->cgroup_root);
+	AUTO_FREE char *names = file_read(AT_FDCWD, path);
+
+	if (names)
+		(void)snprintf(host->controllers, sizeof(host->controllers), " %.*s ",
+			       (int)strcspn(names, "\n"), names);
+}
+
+static bool file_starts(const char *path, const char *prefix)
+{
+	AUTO_FREE char *text = file_read(AT_FDCWD, path);
+
+	return text && text_after(text, prefix);
+}
+
+static void probe_mac(struct host *host)
+{
+	uint64_t enforce;
+
+	if (file_starts("/sys/module/apparmor/parameters/enabled", "Y")) {
+		AUTO_FREE char *all = file_read(AT_FDCWD, "/sys/kernel/security/apparmor/profiles");
+		AUTO_FREE char *mode = all ? text_field(all, APPARMOR_PROFILE) : NULL;
+
+		host->mac = MAC_APPARMOR;
+		host->mac_enforcing = true;
+		host->mac_loaded = mode && text_equal(mode, "(enforce)");
+	} else if (file_number(AT_FDCWD, SELINUX_FS "/enforce", NULL, &enforce) == 0 &&
+		   file_exists(SELINUX_FS "/class/process")) {
+		AUTO_FREE char *label = mac_label(MAC_SELINUX, RANGE_FIRST, NULL);
+
+		host->mac = MAC_SELINUX;
+		host->mac_enforcing = enforce == 1;
+		/* The kernel takes only a context that the loaded policy defines. */
+		host->mac_loaded = file_write(AT_FDCWD, SELINUX_FS "/context", label) == 0;
+	}
+}
+
+void host_probe(struct host *host)
+{
+	const long abi =
+		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+
+	*host = (struct host){
+		.cgroup_root = host_cgroup_root(),
+		.systemd = host_runs_systemd(),
+		/* Under ABI 1, no file could be moved to another directory. */
+		.landlock_abi = abi >= 2 ? (int)abi : 0,
+	};
+	if (host->cgroup_root)
+		probe_controllers(host);
+	probe_mac(host);
+}
+
+bool host_has_controller(const struct host *host, const char *name)
+{
+	AUTO_FREE char *word = xformat(" %s ", name);
+
+	return strstr(host->controllers, word) != NULL;
+}
+
+char *selinux_policy_name(void)
+{
+	AUTO_FREE char *config = file_read(AT_FDCWD, "/etc/selinux/config");
+	AUTO_STRINGS struct strings words = { 0 };
+	const char *name = "targeted"; /* libselinux's default */
+
+	text_words(config ? config : "", &words);
+	for (size_t i = 0; i < words.count; i++)
+		if (text_after(words.item[i], "SELINUXTYPE="))
+			name = strchr(words.item[i], '=') + 1;
+	return xstrdup(name);
+}
+
+const char *mac_name(enum mac mac)
+{
+	return mac == MAC_APPARMOR ? "AppArmor" : mac == MAC_SELINUX ? "SELinux" : "none";
+}
+
+char *mac_label(enum mac mac, uint32_t base, const char *object_type)
+{
+	/* One category from each half: no two ranges get the same pair, or one within another. */
+	const uint32_t index = (base - RANGE_FIRST) / RANGE_SIZE;
+
+	if (mac != MAC_SELINUX)
+		return xstrdup(mac == MAC_APPARMOR ? APPARMOR_PROFILE : "");
+	return xformat("system_u:%s:%s:s0:c%u,c%u", object_type ? "object_r" : "system_r",
+		       object_type ? object_type : "agentjail_t", index / 512, 512 + index % 512);
+}

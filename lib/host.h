@@ -1,0 +1,36 @@
+/* What this host offers. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/message.h"
+
+#define SELINUX_FS "/sys/fs/selinux"
+#define APPARMOR_PROFILE "agentjail"
+
+struct host {
+	const char *cgroup_root; /* NULL without cgroup v2 */
+	char controllers[256];	 /* with a space before and after each */
+	bool systemd;
+	int landlock_abi; /* 0 without Landlock */
+	enum mac mac;
+	bool mac_enforcing; /* false for permissive SELinux */
+	bool mac_loaded;    /* our policy, in enforcing mode */
+};
+
+void host_probe(struct host *host);
+
+/* The cheap parts of host_probe(). */
+const char *host_cgroup_root(void);
+bool host_runs_systemd(void);
+
+bool host_has_controller(const struct host *host, const char *name);
+
+/* The directory in /etc/selinux that is in use. Allocated. */
+char *selinux_policy_name(void);
+
+const char *mac_name(enum mac mac);
+
+/* The label of a jail's processes, or with `object_type` of its files, given the account's range.
+ */
+char *mac_label(enum mac mac, uint32_t base, const char *object_type);

@@ -1,0 +1,110 @@
+#include "lib/host_limits.h"
+
+#include <inttypes.h>
+#include <linux/dqblk_xfs.h>
+#include <sys/quota.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/quantity.h"
+#include "lib/text.h"
+
+const struct limit limits[] = {
+	{ KEY_MEMORY, CGROUP_JAIL, "memory", "memory.max", "MemoryMax" },
+	{ KEY_SWAP, CGROUP_JAIL, "memory", "memory.swap.max", "MemorySwapMax" },
+	{ KEY_CPU, CGROUP_JAIL, "cpu", "cpu.max", "CPUQuotaPerSecUSec" },
+	{ KEY_TASKS, CGROUP_JAIL, "pids", "pids.max", "TasksMax" },
+	{ KEY_IO, CGROUP_JAIL, "io", "io.max", NULL },
+	{ KEY_ACCOUNT_MEMORY, CGROUP_ACCOUNT, "memory", "memory.max", "MemoryMax" },
+	{ KEY_ACCOUNT_CPU, CGROUP_ACCOUNT, "cpu", "cpu.max", "CPUQuotaPerSecUSec" },
+	{ KEY_ACCOUNT_TASKS, CGROUP_ACCOUNT, "pids", "pids.max", "TasksMax" },
+	{ KEY_TOTAL_MEMORY, CGROUP_ALL, "memory", "memory.max", "MemoryMax" },
+	{ KEY_TOTAL_TASKS, CGROUP_ALL, "pids", "pids.max", "TasksMax" },
+	{ 0 },
+};
+
+bool limit_available(const struct host *host, const struct limit *limit)
+{
+	return host_has_controller(host, limit->controller);
+}
+
+static bool io_in_force(const char *text, uint64_t value)
+{
+	AUTO_FREE char *wanted = xformat(" rbps=%" PRIu64 " wbps=%" PRIu64 " ", value, value);
+
+	return value == UNLIMITED ? !text[0] : strstr(text, wanted) != NULL;
+}
+
+bool limit_in_force(const struct limit *limit, int dir, uint64_t value)
+{
+	AUTO_FREE char *text = file_read(dir, limit->file);
+	struct sysinfo system;
+	uint64_t actual, period;
+
+	if (!text)
+		return value == UNLIMITED ||
+		       (limit->key == KEY_SWAP && sysinfo(&system) == 0 && system.totalswap == 0);
+	if (limit->key == KEY_IO)
+		return io_in_force(text, value);
+	if (!text_number(text, &actual))
+		return value == UNLIMITED;
+	if (text_equal(limit->controller, "cpu"))
+		return strchr(text, ' ') && text_number(strchr(text, ' ') + 1, &period) &&
+		       actual * 100 == value * period;
+	if (text_equal(limit->controller, "memory"))
+		value -= value % (uint64_t)sysconf(_SC_PAGESIZE);
+	return actual == value;
+}
+
+bool quota_available(int dir)
+{
+	struct fs_quota_statv state = { .qs_version = FS_QSTATV_VERSION1 };
+
+	return syscall(SYS_quotactl_fd, dir, QCMD((unsigned)Q_XGETQSTATV, PRJQUOTA), 0, &state) ==
+		       0 &&
+	       state.qs_flags & FS_QUOTA_PDQ_ENFD;
+}
+
+static int check_limits(const struct host *host, const struct policy *policy, struct error *err)
+{
+	const struct value *disk = policy_value(policy, KEY_DISK);
+
+	for (const struct limit *limit = limits; limit->file; limit++)
+		if (policy_number(policy, limit->key) != UNLIMITED && !limit_available(host, limit))
+			return fail(err,
+				    "this host cannot enforce %s: cgroup v2 has no %s controller; "
+				    "enable it, or set optional = limits",
+				    keys[limit->key].name, limit->controller);
+
+	/* The built-in `disk` holds only where quotas exist. */
+	if (!disk->origin.file || disk->number == UNLIMITED ||
+	    policy_number(policy, KEY_WORKSPACE) == WORKSPACE_EPHEMERAL)
+		return 0;
+
+	AUTO_CLOSE int work = open(WORK_DIR, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (!quota_available(work))
+		return fail(err,
+			    "this host cannot enforce disk: %s has no project quotas; run "
+			    "\"agentjail setup --storage SIZE\", or set optional = limits",
+			    WORK_DIR);
+	return 0;
+}
+
+int host_check_policy(const struct host *host, const struct policy *policy, struct error *err)
+{
+	if (!host->cgroup_root)
+		return fail(err, "this host has no cgroup v2 at /sys/fs/cgroup; mount it");
+	if (!policy_may_lack(policy, LAYER_LIMITS) && check_limits(host, policy, err) < 0)
+		return -1;
+	if (!host->landlock_abi && !policy_may_lack(policy, LAYER_LANDLOCK))
+		return fail(err, "this kernel has no Landlock; add landlock to its lsm= option, or "
+				 "set optional = landlock");
+	if (host->mac_enforcing && !host->mac_loaded && !policy_may_lack(policy, LAYER_MAC))
+		return fail(err,
+			    "%s is active but does not enforce agentjail's policy; run \"agentjail "
+			    "setup\", or set optional = mac",
+			    mac_name(host->mac));
+	return 0;
+}

@@ -1,0 +1,29 @@
+/* The limits that cgroups enforce, and whether this host can meet a policy. */
+#pragma once
+
+#include "lib/cgroup.h"
+#include "lib/host.h"
+#include "lib/policy.h"
+
+struct limit {
+	enum key_id key;
+	enum cgroup_level level;
+	const char *controller;
+	const char *file;
+	const char *property; /* systemd's name for it */
+};
+
+/* Ends with an entry whose file is NULL. */
+extern const struct limit limits[];
+
+/* Whether the host has what the limit needs. */
+bool limit_available(const struct host *host, const struct limit *limit);
+
+/* Whether the kernel holds the cgroup `dir` to `value`, in the policy's own unit. */
+bool limit_in_force(const struct limit *limit, int dir, uint64_t value);
+
+/* Whether the filesystem of `dir` enforces project quotas. */
+bool quota_available(int dir);
+
+/* Fails if the host lacks a layer that the policy needs and does not call optional. */
+int host_check_policy(const struct host *host, const struct policy *policy, struct error *err);

@@ -1,0 +1,32 @@
+/* How an account's ids relate to its range of subordinate host ids. Pure. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Ranges start above all that useradd and systemd hand out. */
+#define RANGE_SIZE 65536U
+#define RANGE_FIRST 0x70000000U
+#define RANGE_LAST 0xfffd0000U
+
+#define NOBODY_ID 65534U
+
+/* The user id, or the group ids, of one account. */
+struct id_set {
+	uint32_t base;
+	const uint32_t *ids;
+	size_t count;
+};
+
+/* The host id that stands for `id`, a small id or one of the set, inside the jail. */
+uint32_t idmap_host_id(const struct id_set *set, uint32_t id);
+
+/* The jail's uid_map or gid_map: system ids and the account's own, all within the range. */
+char *idmap_for_jail(const struct id_set *set);
+
+/*
+ * The map for the workspace and shares. The account's ids become the jail's. Every other id, root's
+ * too, stays itself, which is an id that nothing in the jail can become. Leaving those out would
+ * instead make the kernel refuse all writes to a group-writable directory that someone else owns.
+ */
+char *idmap_for_shares(const struct id_set *set);

@@ -1,0 +1,76 @@
+/* The one table of configuration keys. Parsing, `show`, `status` and the docs' test read it. */
+#pragma once
+
+#include "lib/config.h"
+
+enum key_id {
+	KEY_PROFILE,
+	KEY_INHERIT,
+	KEY_MEMORY,
+	KEY_SWAP,
+	KEY_CPU,
+	KEY_TASKS,
+	KEY_IO,
+	KEY_SCRATCH,
+	KEY_OPEN_FILES,
+	KEY_MAX_TIME,
+	KEY_IDLE_TIMEOUT,
+	KEY_ACCOUNT_MEMORY,
+	KEY_ACCOUNT_CPU,
+	KEY_ACCOUNT_TASKS,
+	KEY_MAX_JAILS,
+	KEY_DISK,
+	KEY_TOTAL_MEMORY,
+	KEY_TOTAL_TASKS,
+	KEY_READ,
+	KEY_WRITE,
+	KEY_HIDE,
+	KEY_WORKSPACE,
+	KEY_SHELL,
+	KEY_SYSCALLS,
+	KEY_ALLOW_SYSCALLS,
+	KEY_DENY_SYSCALLS,
+	KEY_OPTIONAL,
+	KEY_COUNT,
+};
+
+/* A keyword's number is its place among the key's choices. */
+enum { WORKSPACE_PERSISTENT, WORKSPACE_EPHEMERAL };
+enum { SYSCALLS_DEV, SYSCALLS_DEBUG, SYSCALLS_STRICT, SYSCALLS_SINGLE };
+enum layer { LAYER_LIMITS, LAYER_LANDLOCK, LAYER_MAC };
+
+struct value_type {
+	/* A quantity has the first two, a keyword the third, and any other word the fourth. */
+	int (*parse)(const char *text, uint64_t *number, struct error *err);
+	char *(*format)(uint64_t number);
+	const char *const *choices;
+	int (*parse_word)(const char *text, struct value *value, struct error *err);
+};
+
+enum key_place { ANYWHERE, ONLY_DEFAULTS, ONLY_PROFILE, NOT_PROFILE };
+
+struct key {
+	const char *name;
+	const struct value_type *type;
+	const char *built_in; /* as an admin would write it */
+	uint64_t least;
+	bool list;
+	bool bounded; /* cannot be unlimited */
+	enum key_place place;
+};
+
+extern const struct key keys[KEY_COUNT];
+
+/* Finds a key in any letter case, or says what may have been meant. */
+const struct key *key_find(const char *name, struct error *err);
+
+int key_check_place(const struct key *key, enum section_kind kind, struct error *err);
+
+/* Parses one value, or one item of a list, into value->number and value->text. */
+int key_parse(const struct key *key, const char *text, struct value *value, struct error *err);
+
+/* The value as an admin would write it. Allocated. */
+char *value_format(const struct value *value);
+
+/* A profile's name in the one letter case that we compare. Allocated. */
+char *profile_name(const char *text);

@@ -1,0 +1,43 @@
+/* Where things are, on the host and in a jail. build.h holds what `make` was told. */
+#pragma once
+
+#include "build.h"
+
+#define AGENT_GROUP "agentjail-agents"
+#define ACCOUNT_NAME_MAX 64 /* with its NUL */
+
+#define CONFIG_FILE "/etc/agentjail.conf"
+#define CONFIG_DIR CONFIG_FILE ".d"
+
+#define CLI_PATH BINDIR "/agentjail"
+#define JAILSH_PATH BINDIR "/jailsh"
+#define WARDEN_PATH LIBEXECDIR "/agentjail-warden"
+#define SCOPE_PATH LIBEXECDIR "/agentjail-scope"
+#define INSIDE_PATH LIBEXECDIR "/agentjail-inside"
+#define MODULE_PATH PAMDIR "/pam_agentjail.so"
+
+#define STATE_DIR "/var/lib/agentjail"
+#define ACCOUNTS_DIR STATE_DIR "/accounts"
+#define HOMES_DIR STATE_DIR "/home"
+#define WORK_DIR STATE_DIR "/work"
+#define REMOVED_DIR WORK_DIR "/.removed" /* on the workspaces' filesystem, so a move is quick */
+#define UNDONE_FILE STATE_DIR "/undone"
+
+#define LOG_DIR "/var/log/agentjail"
+#define AUDIT_FILE LOG_DIR "/audit.jsonl"
+
+#define RUN_DIR "/run/agentjail"
+#define JAILS_DIR RUN_DIR "/jails"
+#define STAGE_DIR RUN_DIR "/stage" /* mounted on only in a warden's own namespace */
+
+#define CHANNEL_SOCKET RUN_DIR "/channel"	   /* only in a vestibule */
+#define STATUS_FILE RUN_DIR "/status.json"	   /* only in a jail */
+#define LANDLOCK_CANARY RUN_DIR "/landlock-canary" /* a directory that only Landlock keeps shut */
+#define MAC_CANARY RUN_DIR "/mac-canary"	   /* a file that only the MAC policy keeps shut */
+#define INSIDE_COMMAND "/usr/local/bin/agentjail"
+#define JAIL_HOMES "/home"
+#define JAIL_HOSTNAME "agentjail"
+#define JAIL_HOSTS "127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " JAIL_HOSTNAME "\n"
+#define TTY_GID 5U
+
+#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

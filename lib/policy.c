@@ -1,0 +1,219 @@
+#include "lib/policy.h"
+
+#include "lib/cleanup.h"
+#include "lib/text.h"
+
+static void put(struct setting *setting, const struct value *value)
+{
+	setting->values = xgrow(setting->values, setting->count, sizeof(struct value *));
+	setting->values[setting->count++] = value;
+}
+
+static bool same_subject(const struct origin *a, const struct origin *b)
+{
+	return a->file && b->file && a->kind == b->kind && text_equal(a->section, b->section);
+}
+
+/* Groups have no order, so the outcome may not depend on which of two applies first. */
+static bool rival_groups(const struct value *a, const struct value *b)
+{
+	return a && a->origin.file && a->origin.kind == SECTION_GROUP &&
+	       b->origin.kind == SECTION_GROUP && !same_subject(&a->origin, &b->origin);
+}
+
+static int disagree(const struct value *earlier, const struct value *later, struct error *err)
+{
+	AUTO_FREE char *first = origin_header(&earlier->origin);
+	AUTO_FREE char *second = origin_header(&later->origin);
+
+	fail(err, "%s in %s disagrees with %s in %s at %s:%u; make them agree, or keep one",
+	     later->key->name, second, earlier->key->name, first, earlier->origin.file,
+	     earlier->origin.line);
+	return fail_at(err, &later->origin);
+}
+
+static const struct value **find_item(const struct setting *setting, const struct value *value)
+{
+	for (size_t i = 0; i < setting->count; i++)
+		if (value_equal(setting->values[i], value))
+			return &setting->values[i];
+	return NULL;
+}
+
+/* A path named by both `read` and `write` goes to the later section. */
+static int displace(struct setting *other, const struct value *value, struct error *err)
+{
+	const struct value **same = find_item(other, value);
+
+	if (!same)
+		return 0;
+	if (rival_groups(*same, value) || (same_subject(&(*same)->origin, &value->origin) &&
+					   (*same)->origin.file == value->origin.file))
+		return disagree(*same, value, err);
+	*same = other->values[--other->count];
+	return 0;
+}
+
+static int apply_item(struct policy *policy, const struct value *value, struct error *err)
+{
+	const ptrdiff_t id = value->key - keys;
+	struct setting *setting = &policy->settings[id];
+
+	if (!value->text) {
+		for (size_t i = 0; i < setting->count; i++)
+			if (rival_groups(setting->values[i], value))
+				return disagree(setting->values[i], value, err);
+		setting->count = 0;
+		setting->cleared = value;
+		return 0;
+	}
+	if (rival_groups(setting->cleared, value))
+		return disagree(setting->cleared, value, err);
+	if ((id == KEY_READ || id == KEY_WRITE) &&
+	    displace(&policy->settings[id == KEY_READ ? KEY_WRITE : KEY_READ], value, err) < 0)
+		return -1;
+
+	const struct value **same = find_item(setting, value);
+	if (same) {
+		*same = value;
+	} else if (setting->count < POLICY_LIST_MAX) {
+		put(setting, value);
+	} else {
+		fail(err, "%s has more than %d entries; name fewer", value->key->name,
+		     POLICY_LIST_MAX);
+		return fail_at(err, &value->origin);
+	}
+	return 0;
+}
+
+/* Applies all the sections with one header: either their `profile`, or all but that. */
+static int apply_subject(const struct config *config, enum section_kind kind, const char *name,
+			 bool choosing, struct policy *policy, struct error *err)
+{
+	const struct value *last[KEY_COUNT] = { 0 };
+	size_t count;
+	const struct section *sections = config_find(config, kind, name, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; j < sections[i].count; j++) {
+			const struct value *value = &sections[i].values[j];
+			const ptrdiff_t id = value->key - keys;
+
+			if (id == KEY_INHERIT || (id == KEY_PROFILE) != choosing)
+				continue;
+			if (!value->key->list)
+				last[id] = value;
+			else if (apply_item(policy, value, err) < 0)
+				return -1;
+		}
+	}
+	for (size_t id = 0; id < KEY_COUNT; id++) {
+		const struct value **current = policy->settings[id].values;
+
+		if (!last[id])
+			continue;
+		if (rival_groups(*current, last[id]) && !value_equal(*current, last[id]))
+			return disagree(*current, last[id], err);
+		*current = last[id];
+	}
+	return 0;
+}
+
+/* config_finish() has bounded the depth. */
+static int apply_chain(const struct config *config, const char *profile, struct policy *policy,
+		       struct error *err)
+{
+	const struct value *parent = config_parent(config, profile);
+
+	if (parent && apply_chain(config, parent->text, policy, err) < 0)
+		return -1;
+	return apply_subject(config, SECTION_PROFILE, profile, false, policy, err);
+}
+
+static int apply_all(const struct config *config, const char *account, const struct strings *groups,
+		     bool choosing, struct policy *policy, struct error *err)
+{
+	const struct value *chosen = policy_value(policy, KEY_PROFILE);
+
+	if (apply_subject(config, SECTION_DEFAULTS, "", choosing, policy, err) < 0)
+		return -1;
+	if (!choosing && chosen->origin.file && apply_chain(config, chosen->text, policy, err) < 0)
+		return -1;
+	for (size_t i = 0; i < groups->count; i++)
+		if (apply_subject(config, SECTION_GROUP, groups->item[i], choosing, policy, err) <
+		    0)
+			return -1;
+	return apply_subject(config, SECTION_ACCOUNT, account, choosing, policy, err);
+}
+
+static int apply_built_in(struct policy *policy, struct error *err)
+{
+	for (size_t id = 0; id < KEY_COUNT; id++) {
+		if (!keys[id].built_in)
+			continue;
+		if (key_parse(&keys[id], keys[id].built_in, &policy->built_in[id], err) < 0)
+			return fail_within(err, "the built-in %s", keys[id].name);
+		put(&policy->settings[id], &policy->built_in[id]);
+	}
+	return 0;
+}
+
+int policy_check_section(const struct config *config, const struct section *section,
+			 struct error *err)
+{
+	AUTO_POLICY struct policy policy = { 0 };
+
+	if (apply_built_in(&policy, err) < 0)
+		return -1;
+	return apply_subject(config, section->origin.kind, section->name, false, &policy, err);
+}
+
+int policy_resolve(const struct config *config, const char *account, const struct strings *groups,
+		   struct policy *policy, struct error *err)
+{
+	if (apply_built_in(policy, err) < 0)
+		return -1;
+	/* The profile applies early but may be chosen late, so the choice is a pass of its own. */
+	if (apply_all(config, account, groups, true, policy, err) < 0)
+		return -1;
+	return apply_all(config, account, groups, false, policy, err);
+}
+
+void policy_free(struct policy *policy)
+{
+	for (size_t id = 0; id < KEY_COUNT; id++) {
+		free(policy->settings[id].values);
+		free(policy->built_in[id].text);
+	}
+	memset(policy, 0, sizeof(*policy));
+}
+
+bool policy_may_lack(const struct policy *policy, enum layer layer)
+{
+	const struct setting *optional = &policy->settings[KEY_OPTIONAL];
+
+	for (size_t i = 0; i < optional->count; i++)
+		if (optional->values[i]->number == layer)
+			return true;
+	return false;
+}
+
+static int by_path(const void *a, const void *b)
+{
+	return strcmp((*(const struct value *const *)a)->text,
+		      (*(const struct value *const *)b)->text);
+}
+
+const struct value **policy_shares(const struct policy *policy, size_t *count)
+{
+	const struct setting *read = &policy->settings[KEY_READ];
+	const struct setting *write = &policy->settings[KEY_WRITE];
+
+	*count = read->count + write->count;
+
+	const struct value **shares = xcalloc(*count, sizeof(struct value *));
+	for (size_t i = 0; i < *count; i++)
+		shares[i] = i < read->count ? read->values[i] : write->values[i - read->count];
+	qsort(shares, *count, sizeof(struct value *), by_path);
+	return shares;
+}

@@ -1,0 +1,51 @@
+/* What the configuration means for one account. Pure: it touches no file and no database. */
+#pragma once
+
+#include "lib/keys.h"
+
+#define POLICY_LIST_MAX 1024
+
+/* The values in force for one key: exactly one, unless the key is a list. */
+struct setting {
+	const struct value **values;
+	size_t count;
+	const struct value *cleared; /* the entry that last emptied a list */
+};
+
+/* Points into the configuration that it was resolved from, and into itself: do not copy it. */
+struct policy {
+	struct setting settings[KEY_COUNT];
+	struct value built_in[KEY_COUNT];
+};
+
+int policy_resolve(const struct config *config, const char *account, const struct strings *groups,
+		   struct policy *policy, struct error *err);
+
+/* Fails if a section contradicts itself, whether or not any account uses it. */
+int policy_check_section(const struct config *config, const struct section *section,
+			 struct error *err);
+
+void policy_free(struct policy *policy);
+
+static inline const struct value *policy_value(const struct policy *policy, enum key_id id)
+{
+	return policy->settings[id].values[0];
+}
+
+static inline uint64_t policy_number(const struct policy *policy, enum key_id id)
+{
+	return policy_value(policy, id)->number;
+}
+
+/* Whether `optional` lets the host lack this layer. */
+bool policy_may_lack(const struct policy *policy, enum layer layer);
+
+/* The entries of `read` and `write`, each after those that contain it. Allocated. */
+const struct value **policy_shares(const struct policy *policy, size_t *count);
+
+static inline bool share_is_writable(const struct value *share)
+{
+	return share->key == &keys[KEY_WRITE];
+}
+
+#define AUTO_POLICY __attribute__((cleanup(policy_free)))

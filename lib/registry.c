@@ -1,0 +1,174 @@
+#include "lib/registry.h"
+
+#include <signal.h>
+#include <sys/pidfd.h>
+
+#include "lib/audit.h"
+#include "lib/cgroup.h"
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/process.h"
+#include "lib/text.h"
+
+#define LOCK_FILE RUN_DIR "/lock"
+#define KILL_WAIT_MS 3000
+#define REMOVE_WAIT_MS 10000
+/* Short, since every login waits behind a sweep. What is stuck is tried again by the next. */
+#define SWEEP_WAIT_MS 500
+
+static char *entry_path(const struct jail_entry *jail)
+{
+	return xformat("%s/%s.%s", JAILS_DIR, jail->id, jail->account);
+}
+
+static int open_entry(const struct jail_entry *jail, int flags)
+{
+	AUTO_FREE char *path = entry_path(jail);
+
+	return open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
+}
+
+/* Returns 1 and the warden's pid, or 0 if the jail has no warden. */
+static int find_warden(const struct jail_entry *jail, pid_t *warden)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+	AUTO_CLOSE int fd = open_entry(jail, O_RDONLY);
+
+	if (fd < 0 || fcntl(fd, F_GETLK, &lock) < 0)
+		return errno == ENOENT ? 0 : -1;
+	*warden = lock.l_pid;
+	return lock.l_type != F_UNLCK;
+}
+
+static void forget(const struct jail_entry *jail)
+{
+	AUTO_FREE char *path = entry_path(jail);
+
+	cgroup_prune(jail->account);
+	unlink(path);
+}
+
+static int take_in(struct registry *registry, const char *name, struct error *err)
+{
+	struct jail_entry jail = { 0 };
+	struct error ignored;
+
+	if (strcspn(name, ".") != JAIL_ID_LENGTH || !name[JAIL_ID_LENGTH] ||
+	    !text_copy(jail.account, sizeof(jail.account), name + JAIL_ID_LENGTH + 1))
+		return 0;
+	memcpy(jail.id, name, JAIL_ID_LENGTH);
+
+	const int alive = find_warden(&jail, &jail.warden);
+	if (alive < 0)
+		return fail_errno(err, "examine %s/%s", JAILS_DIR, name);
+	if (alive) {
+		registry->jails = xgrow(registry->jails, registry->count, sizeof(jail));
+		registry->jails[registry->count++] = jail;
+	} else if (cgroup_destroy(jail.account, jail.id, SWEEP_WAIT_MS, &ignored) == 0) {
+		audit("jail_end", jail.account, jail.id, json_pack("{ss}", "reason", "warden_died"),
+		      NULL);
+		forget(&jail);
+	}
+	return 0;
+}
+
+int registry_open(struct registry *registry, struct error *err)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+
+	if (dir_ensure(RUN_DIR, 0700, err) < 0 || dir_ensure(JAILS_DIR, 0700, err) < 0)
+		return -1;
+	registry->lock = file_lock(LOCK_FILE, err);
+	if (registry->lock < 0)
+		return -1;
+	if (dir_list(AT_FDCWD, JAILS_DIR, &names) < 0)
+		return fail_errno(err, "read %s", JAILS_DIR);
+	for (size_t i = 0; i < names.count; i++)
+		if (take_in(registry, names.item[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+void registry_unlock(struct registry *registry)
+{
+	close_fd(&registry->lock);
+}
+
+void registry_close(struct registry *registry)
+{
+	registry_unlock(registry);
+	free(registry->jails);
+	*registry = (struct registry)REGISTRY_INIT;
+}
+
+int registry_add(const struct jail_entry *jail, const json_t *record, struct error *err)
+{
+	const struct flock lock = { .l_type = F_WRLCK };
+	AUTO_FREE char *line = json_line(record);
+	AUTO_CLOSE int fd = open_entry(jail, O_WRONLY | O_CREAT | O_EXCL);
+
+	if (fd < 0 || fcntl(fd, F_SETLK, &lock) < 0 || file_write_fd(fd, line, strlen(line)) < 0) {
+		fail_errno(err, "register the jail in %s", JAILS_DIR);
+		if (fd >= 0)
+			forget(jail);
+		return -1;
+	}
+	return take_fd(&fd);
+}
+
+int registry_remove(const struct jail_entry *jail, struct error *err)
+{
+	if (cgroup_destroy(jail->account, jail->id, REMOVE_WAIT_MS, err) < 0)
+		return -1;
+
+	AUTO_CLOSE int lock = file_lock(LOCK_FILE, err);
+	if (lock < 0)
+		return -1;
+	forget(jail);
+	return 0;
+}
+
+json_t *registry_read(const struct jail_entry *jail, struct error *err)
+{
+	AUTO_CLOSE int fd = open_entry(jail, O_RDONLY);
+
+	return json_read_versioned(fd, jail->id, JAIL_RECORD_VERSION, err);
+}
+
+/* Returns 1 once the signal is sent, or 0 if the warden is gone. */
+static int signal_warden(const struct jail_entry *jail, int number, struct error *err)
+{
+	AUTO_CLOSE int warden = pidfd_open(jail->warden, 0);
+	const int problem = errno;
+	pid_t holder = 0;
+
+	/* If that pid still holds the lock, the descriptor is not of a process that reused it. */
+	if (find_warden(jail, &holder) == 0)
+		return 0;
+	errno = problem;
+	if (warden < 0 || holder != jail->warden ||
+	    (pidfd_send_signal(warden, number, NULL, 0) < 0 && errno != ESRCH))
+		return fail_errno(err, "signal the warden of jail %s", jail->id);
+	return 1;
+}
+
+int registry_kill(const struct jail_entry *jails, size_t count, struct error *err)
+{
+	static const int signals[] = { SIGTERM, SIGKILL };
+	size_t gone = 0;
+	pid_t holder;
+
+	for (size_t round = 0; round < COUNT(signals); round++) {
+		for (size_t i = gone; i < count; i++)
+			if (signal_warden(&jails[i], signals[round], err) < 0)
+				return -1;
+		for (const uint64_t start = clock_ms();
+		     gone < count && clock_ms() - start < KILL_WAIT_MS;) {
+			if (find_warden(&jails[gone], &holder) == 0)
+				gone++;
+			else
+				usleep(2000);
+		}
+	}
+	return gone < count ? fail(err, "the warden of jail %s does not end", jails[gone].id) : 0;
+}

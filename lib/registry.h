@@ -1,0 +1,52 @@
+/*
+ * The live jails: one file each, named ID.ACCOUNT, on which its warden holds a POSIX lock. The
+ * kernel drops the lock however the warden dies, and names its holder to anyone who asks.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/json.h"
+#include "lib/layout.h"
+
+#define JAIL_ID_LENGTH 12
+#define JAIL_RECORD_VERSION 1
+
+struct jail_entry {
+	char id[JAIL_ID_LENGTH + 1];
+	char account[ACCOUNT_NAME_MAX];
+	pid_t warden; /* 0 if it is outside our PID namespace */
+};
+
+struct registry {
+	int lock;
+	struct jail_entry *jails;
+	size_t count;
+};
+
+/*
+ * Locks the registry, sweeps up after dead wardens, and lists the live jails. A warden may not call
+ * this once it is registered: closing its own file would drop its lock.
+ */
+int registry_open(struct registry *registry, struct error *err);
+
+/* Lets others in, and keeps the list. */
+void registry_unlock(struct registry *registry);
+void registry_close(struct registry *registry);
+
+/* Registers the caller as a jail's warden for as long as the returned descriptor stays open. */
+int registry_add(const struct jail_entry *jail, const json_t *record, struct error *err);
+
+/* Removes the caller's own jail and its cgroup. */
+int registry_remove(const struct jail_entry *jail, struct error *err);
+
+json_t *registry_read(const struct jail_entry *jail, struct error *err);
+
+/* Ends jails through their wardens, by force if need be, and waits for the wardens to go. */
+int registry_kill(const struct jail_entry *jails, size_t count, struct error *err);
+
+#define AUTO_REGISTRY __attribute__((cleanup(registry_close)))
+#define REGISTRY_INIT                                                                              \
+	{                                                                                          \
+		.lock = -1                                                                         \
+	}

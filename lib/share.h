@@ -1,0 +1,15 @@
+/* Which host paths `read` and `write` may name. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/error.h"
+
+/* Refuses a normalised path that contains, or lies within, something that no agent may reach. */
+int share_check_name(const char *path, bool writable, struct error *err);
+
+/*
+ * Opens a share with O_PATH. Refuses symbolic links, which an agent may have planted, anything but
+ * a directory or a regular file, and another name for what share_check_name() refuses.
+ */
+int share_open(const char *path, bool writable, const char *account, struct error *err);

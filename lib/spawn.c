@@ -1,0 +1,64 @@
+#include "lib/spawn.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/layout.h"
+#include "lib/text.h"
+
+/* Returns 0 or an errno. */
+static int start(const char *path, const char *const argv[], int output, pid_t *child)
+{
+	static char *const environment[] = { "PATH=" SYSTEM_PATH, "LC_ALL=C", NULL };
+	posix_spawn_file_actions_t actions;
+	int problem = posix_spawn_file_actions_init(&actions);
+
+	if (problem)
+		return problem;
+	if (!(problem = posix_spawn_file_actions_adddup2(&actions, output, 1)) &&
+	    !(problem = posix_spawn_file_actions_adddup2(&actions, output, 2)) &&
+	    !(problem = posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0)))
+		problem =
+			posix_spawn(child, path, &actions, NULL, (char *const *)argv, environment);
+	posix_spawn_file_actions_destroy(&actions);
+	return problem;
+}
+
+static int describe_failure(const char *program, const char *said, struct error *err)
+{
+	AUTO_STRINGS struct strings lines = { 0 };
+	AUTO_FREE char *joined = NULL;
+
+	text_split(said, "\r\n", &lines);
+	for (size_t i = 0; i < lines.count; i++)
+		xappend(&joined, "%s%s", i ? "; " : ": ", lines.item[i]);
+	return fail(err, "%s failed%s", program, joined ? joined : "");
+}
+
+int spawn_run(const char *const argv[], char **output, struct error *err)
+{
+	AUTO_FREE char *path = path_search(argv[0], SYSTEM_PATH);
+	int ends[2], status;
+	pid_t child;
+
+	if (!path)
+		return fail(err, "%s is not installed", argv[0]);
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "run %s", path);
+
+	const int problem = start(path, argv, ends[1], &child);
+	close(ends[1]);
+
+	AUTO_FREE char *said = problem ? NULL : file_read_fd(ends[0], NULL);
+	close(ends[0]);
+	errno = problem;
+	if (problem || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+		return fail_errno(err, "run %s", path);
+	if (status != 0 || !said)
+		return describe_failure(argv[0], said ? said : "", err);
+	if (output)
+		*output = xstrdup(said);
+	return 0;
+}

@@ -1,0 +1,141 @@
+#include "lib/syscalls.h"
+
+#include <seccomp.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/policy.h"
+#include "lib/text.h"
+
+/* clang-format off */
+const char *const forbidden_syscalls[] = {
+	/* Large parts of the kernel, some of which act without making system calls. */
+	"io_uring_setup", "io_uring_enter", "io_uring_register", "bpf", "perf_event_open",
+	"userfaultfd", "add_key", "keyctl", "request_key",
+	/* Mounts, and ways around them. */
+	"mount", "umount", "umount2", "pivot_root", "chroot", "fsopen", "fsconfig", "fsmount",
+	"fspick", "move_mount", "open_tree", "open_tree_attr", "mount_setattr", "open_by_handle_at",
+	/* Namespaces. A filter cannot see the flags of clone3; libc falls back to clone. */
+	"setns", "clone3",
+	/* The kernel itself, and the machine. */
+	"init_module", "finit_module", "delete_module", "kexec_load", "kexec_file_load", "reboot",
+	"ioperm", "iopl", "swapon", "swapoff", "acct", "syslog", "quotactl", "quotactl_fd",
+	"settimeofday", "clock_settime", "vhangup", "lookup_dcookie", "fanotify_init",
+	"lsm_set_self_attr",
+	/* Foreign ABIs. */
+	"modify_ldt", "uselib", "vm86", "vm86old", "socketcall", "ipc",
+	NULL,
+};
+/* clang-format on */
+
+/* Calls that libseccomp 2.5 may not know. Their numbers are the same on every architecture. */
+static const struct {
+	const char *name;
+	int number;
+} recent[] = {
+	{ "cachestat", 451 },	      { "fchmodat2", 452 },	   { "map_shadow_stack", 453 },
+	{ "futex_wake", 454 },	      { "futex_wait", 455 },	   { "futex_requeue", 456 },
+	{ "statmount", 457 },	      { "listmount", 458 },	   { "lsm_get_self_attr", 459 },
+	{ "lsm_set_self_attr", 460 }, { "lsm_list_modules", 461 }, { "mseal", 462 },
+	{ "setxattrat", 463 },	      { "getxattrat", 464 },	   { "listxattrat", 465 },
+	{ "removexattrat", 466 },     { "open_tree_attr", 467 },   { "file_getattr", 468 },
+	{ "file_setattr", 469 },
+};
+
+int syscall_number(const char *name)
+{
+	for (size_t i = 0; i < COUNT(recent); i++)
+		if (text_equal(name, recent[i].name))
+			return recent[i].number;
+
+	const int number = seccomp_syscall_resolve_name(name);
+	return number < SYSCALL_MAX ? number : __NR_SCMP_UNDEF;
+}
+
+int syscall_check_name(const char *name, struct error *err)
+{
+	struct guess guess = { .word = name };
+
+	if (syscall_number(name) != __NR_SCMP_ERROR)
+		return 0;
+	for (int number = 0; number < SYSCALL_MAX; number++) {
+		AUTO_FREE char *known = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);
+
+		if (known)
+			guess_offer(&guess, known);
+	}
+	return fail(err, "\"%.60s\" is not a system call%s", name,
+		    guess.hint[0] ? guess.hint : "; use the name that strace shows");
+}
+
+bool syscall_is_forbidden(const char *name)
+{
+	return text_among(name, forbidden_syscalls, COUNT(forbidden_syscalls) - 1);
+}
+
+/* Adds the first of "NAME|NAME..." that this architecture has. */
+static int add_first(const char *word, struct syscall_set *set, struct error *err)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+
+	text_split(word, "|", &names);
+	for (size_t i = 0; i < names.count; i++) {
+		const int number = syscall_number(names.item[i]);
+
+		if (syscall_is_forbidden(names.item[i]))
+			return fail(err, "no list can allow %s", names.item[i]);
+		if (number >= 0) {
+			set->has[number] = true;
+			break;
+		}
+		if (syscall_check_name(names.item[i], err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int load(const char *dir, const char *name, bool may_include, struct syscall_set *set,
+		struct error *err)
+{
+	AUTO_FREE char *path = xformat("%s/%s.list", dir, name);
+	AUTO_FREE char *text = file_read(AT_FDCWD, path);
+	AUTO_STRINGS struct strings words = { 0 };
+
+	if (!text)
+		return fail_errno(err, "read %s", path);
+	text_words(text, &words);
+	for (size_t i = 0; i < words.count; i++) {
+		const char *word = words.item[i];
+
+		if ((word[0] == '@' && may_include ? load(dir, word + 1, false, set, err)
+						   : add_first(word, set, err)) < 0)
+			return fail_within(err, "%s", path);
+	}
+	return 0;
+}
+
+int syscall_list_load(const char *dir, const char *name, struct syscall_set *set, struct error *err)
+{
+	return load(dir, name, true, set, err);
+}
+
+static void mark(struct syscall_set *set, const struct setting *names, bool allowed)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		const int number = syscall_number(names->values[i]->text);
+
+		if (number >= 0)
+			set->has[number] = allowed;
+	}
+}
+
+int syscall_set_resolve(const struct policy *policy, const char *dir, struct syscall_set *set,
+			struct error *err)
+{
+	*set = (struct syscall_set){ 0 };
+	if (syscall_list_load(dir, policy_value(policy, KEY_SYSCALLS)->text, set, err) < 0)
+		return -1;
+	mark(set, &policy->settings[KEY_ALLOW_SYSCALLS], true);
+	mark(set, &policy->settings[KEY_DENY_SYSCALLS], false);
+	return 0;
+}

@@ -1,0 +1,176 @@
+#include "lib/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/random.h>
+
+#include "lib/cleanup.h"
+
+bool text_among(const char *text, const char *const *choices, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (text_equal(text, choices[i]))
+			return true;
+	return false;
+}
+
+char *random_hex(int digits)
+{
+	uint64_t bits[2];
+
+	if (getrandom(bits, sizeof(bits), 0) != sizeof(bits))
+		return NULL;
+
+	AUTO_FREE char *all = xformat("%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
+	return xformat("%.*s", digits, all);
+}
+
+/* Characters that control a terminal, reorder text or cannot be seen. */
+static bool is_deceptive(uint32_t code)
+{
+	static const struct {
+		uint32_t first, last;
+	} ranges[] = {
+		{ 0x00, 0x1f },	      { 0x7f, 0x9f },		{ 0xad, 0xad },
+		{ 0x61c, 0x61c },     { 0x200b, 0x200f },	{ 0x2028, 0x202e },
+		{ 0x2060, 0x206f },   { 0xd800, 0xdfff },	{ 0xfeff, 0xfeff },
+		{ 0xe0000, 0xe007f }, { 0x110000, UINT32_MAX },
+	};
+
+	for (size_t i = 0; i < COUNT(ranges); i++)
+		if (code >= ranges[i].first && code <= ranges[i].last)
+			return true;
+	return false;
+}
+
+size_t text_printable(const char *bytes, size_t length)
+{
+	static const uint32_t shortest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const unsigned char *in = (const unsigned char *)bytes;
+
+	if (length == 0 || (in[0] >= 0x80 && in[0] < 0xc0) || in[0] >= 0xf8)
+		return 0;
+
+	const size_t size = in[0] < 0x80 ? 1 : in[0] < 0xe0 ? 2 : in[0] < 0xf0 ? 3 : 4;
+	uint32_t code = size == 1 ? in[0] : in[0] & (0x7fU >> size);
+
+	for (size_t i = 1; i < size; i++) {
+		if (i >= length || (in[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (in[i] & 0x3fU);
+	}
+	return code < shortest[size] || is_deceptive(code) ? 0 : size;
+}
+
+char *text_escape(const char *bytes, size_t length)
+{
+	char *const escaped = xcalloc(length + 1, 4), *out = escaped;
+
+	for (size_t i = 0; i < length;) {
+		const size_t size = text_printable(bytes + i, length - i);
+		const char c = bytes[i];
+
+		if (c == '\\' || c == '\n' || c == '\t')
+			out = stpcpy(out, c == '\\' ? "\\\\" : c == '\n' ? "\\n" : "\\t");
+		else if (size)
+			out = mempcpy(out, bytes + i, size);
+		else
+			out += snprintf(out, 5, "\\x%02x", (unsigned char)c);
+		i += size ? size : 1;
+	}
+	return escaped;
+}
+
+void text_split(const char *text, const char *separators, struct strings *pieces)
+{
+	while (*(text += strspn(text, separators))) {
+		const size_t length = strcspn(text, separators);
+
+		strings_take(pieces, xstrndup(text, length));
+		text += length;
+	}
+}
+
+void text_words(const char *text, struct strings *words)
+{
+	AUTO_STRINGS struct strings lines = { 0 };
+
+	text_split(text, "\n", &lines);
+	for (size_t i = 0; i < lines.count; i++) {
+		*strchrnul(lines.item[i], '#') = '\0';
+		text_split(lines.item[i], " \t\r", words);
+	}
+}
+
+char *text_field(const char *text, const char *name)
+{
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+
+		const char *rest = text_after(line, name);
+		if (rest && (*rest == ' ' || *rest == '\t')) {
+			rest += strspn(rest, " \t");
+			return xstrndup(rest, strcspn(rest, "\n"));
+		}
+	}
+	return NULL;
+}
+
+bool text_number(const char *text, uint64_t *number)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)*text))
+		return false;
+	errno = 0;
+
+	const uint64_t value = strtoull(text, &end, 10);
+	if (errno || (*end && !isspace((unsigned char)*end)))
+		return false;
+	*number = value;
+	return true;
+}
+
+#define GUESS_MAX 64
+
+static size_t edit_distance(const char *a, const char *b)
+{
+	const size_t columns = strlen(b);
+	size_t row[GUESS_MAX + 1];
+
+	for (size_t j = 0; j <= columns; j++)
+		row[j] = j;
+	for (size_t i = 0; a[i]; i++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= columns; j++) {
+			const bool same =
+				tolower((unsigned char)a[i]) == tolower((unsigned char)b[j - 1]);
+			const size_t replaced = diagonal + !same;
+
+			diagonal = row[j];
+			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+		}
+	}
+	return row[columns];
+}
+
+void guess_offer(struct guess *guess, const char *candidate)
+{
+	const size_t length = strlen(guess->word);
+
+	if (length > GUESS_MAX || strlen(candidate) > GUESS_MAX)
+		return;
+
+	const size_t distance = edit_distance(guess->word, candidate);
+	const bool related = distance <= MAX(2, length / 3) ||
+			     (length >= 3 && strcasestr(candidate, guess->word)) ||
+			     strcasestr(guess->word, candidate) == guess->word;
+
+	if (related && (!guess->hint[0] || distance < guess->distance)) {
+		guess->distance = distance;
+		(void)snprintf(guess->hint, sizeof(guess->hint), "; did you mean %s?", candidate);
+	}
+}

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "lib/alloc.h"
+
+static inline bool text_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+/* What follows prefix in text, or NULL if text does not start with it. */
+static inline const char *text_after(const char *text, const char *prefix)
+{
+	const size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_among(const char *text, const char *const *choices, size_t count);
+
+/* Random lower-case hexadecimal digits, at most 32. Allocated, or NULL. */
+char *random_hex(int digits);
+
+/* Copies text and zeroes the rest of the buffer. False if it had to be cut. */
+static inline bool text_copy(char *buffer, size_t size, const char *text)
+{
+	const size_t length = strnlen(text, size - 1);
+
+	memcpy(buffer, text, length);
+	memset(buffer + length, 0, size - length);
+	return text[length] == '\0';
+}
+
+/* The length of the printable UTF-8 character at the start of bytes, or 0 if there is none. */
+size_t text_printable(const char *bytes, size_t length);
+
+/*
+ * Makes any bytes safe to log and to show, reversibly: a backslash is doubled, newline and tab
+ * become \n and \t, and every other byte that is not part of a printable character becomes \xNN.
+ */
+char *text_escape(const char *bytes, size_t length);
+
+/* Adds the pieces of text between any of the separators, leaving out empty ones. */
+void text_split(const char *text, const char *separators, struct strings *pieces);
+
+/* Adds the words of a data file, in which "#" starts a comment. */
+void text_words(const char *text, struct strings *words);
+
+/* The rest of the first line that starts with name and a space, or NULL. Allocated. */
+char *text_field(const char *text, const char *name);
+
+/* Reads a decimal number that ends at white space or at the end of text. */
+bool text_number(const char *text, uint64_t *number);
+
+/* Finds the likeliest meaning of a mistyped word. Start with { .word = ... } and offer each. */
+struct guess {
+	const char *word;
+	char hint[96]; /* "; did you mean X?", or empty while nothing is close */
+	size_t distance;
+};
+
+void guess_offer(struct guess *guess, const char *candidate);

@@ -1,0 +1,111 @@
+/* The order in which a jail is built. */
+#include <inttypes.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/quantity.h"
+#include "lib/text.h"
+#include "libexec/warden/filter.h"
+#include "libexec/warden/jail.h"
+#include "libexec/warden/root.h"
+
+/* Nothing that is mounted from here on shows on the host, or outlives the jail. */
+static int enter_staging(struct jail *jail, struct error *err)
+{
+	if (dir_ensure(STAGE_DIR, 0700, err) < 0)
+		return -1;
+	jail->host_mounts = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+	if (jail->host_mounts < 0 || unshare(CLONE_NEWNS) < 0 ||
+	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+		return fail_errno(err, "make a mount namespace");
+	return 0;
+}
+
+/* The init inherits the limit, and each command takes its own from that. */
+static int allow_open_files(const struct jail *jail, struct error *err)
+{
+	const uint64_t wanted = jail_setting(jail, KEY_OPEN_FILES);
+	const struct rlimit raised = { wanted, wanted };
+	struct rlimit own;
+
+	if (wanted == UNLIMITED ||
+	    (getrlimit(RLIMIT_NOFILE, &own) == 0 && own.rlim_max >= wanted) ||
+	    setrlimit(RLIMIT_NOFILE, &raised) == 0 || policy_may_lack(&jail->policy, LAYER_LIMITS))
+		return 0;
+	return fail_errno(err, "this host cannot give open_files = %" PRIu64, wanted);
+}
+
+static int describe_plan(const struct jail *jail, struct plan *plan, struct error *err)
+{
+	AUTO_FREE char *label = mac_label(jail_mac(jail), jail->record.base, NULL);
+	const char *shell = policy_value(&jail->policy, KEY_SHELL)->text;
+
+	plan->open_files = jail_setting(jail, KEY_OPEN_FILES);
+	plan->mac = jail_mac(jail);
+	plan->uid = jail->account.uid;
+	plan->gid = jail->account.gid;
+	plan->group_count = (uint32_t)jail->gids.count;
+	memcpy(plan->groups, jail->gids.ids, jail->gids.count * sizeof(gid_t));
+	if (jail->host.landlock_abi)
+		plan->flags |= PLAN_HAS_LANDLOCK;
+	if (jail_setting(jail, KEY_SYSCALLS) == SYSCALLS_SINGLE)
+		plan->flags |= PLAN_SINGLE;
+	text_copy(plan->account, sizeof(plan->account), jail->account.name);
+	text_copy(plan->label, sizeof(plan->label), label);
+	if (!text_copy(plan->shell, sizeof(plan->shell), shell))
+		return fail(err, "the shell's path is longer than %zu bytes",
+			    sizeof(plan->shell) - 1);
+	return 0;
+}
+
+static int compile_filters(const struct jail *jail, struct message *plan, struct error *err)
+{
+	struct syscall_set allowed;
+
+	if (syscall_set_resolve(&jail->policy, DATADIR "/syscalls", &allowed, err) < 0)
+		return -1;
+
+	const int enough = filter_suits_init(&allowed, DATADIR "/syscalls", err);
+	if (enough < 0)
+		return -1;
+	if (enough)
+		plan->plan.flags |= PLAN_FILTER_INIT;
+	if ((plan->fds[PLAN_GUARD] = filter_compile_guard(err)) < 0)
+		return -1;
+	return plan->fds[PLAN_FILTER] = filter_compile_list(&allowed, err);
+}
+
+static int confine_init(struct jail *jail, struct error *err)
+{
+	AUTO_MESSAGE struct message plan = {
+		.type = MSG_PLAN,
+		.fds = { -1, -1, -1, -1 },
+		.fd_count = PLAN_FDS,
+	};
+	struct message answer;
+
+	if (describe_plan(jail, &plan.plan, err) < 0 || compile_filters(jail, &plan, err) < 0 ||
+	    root_stage(jail, &plan.fds[PLAN_ROOT], &plan.fds[PLAN_LANDLOCK], err) < 0)
+		return -1;
+	/* An init that has gone may have left its reason. */
+	if (message_send(jail->control, &plan) < 0 && errno != EPIPE)
+		return fail_errno(err, "write to the jail's init");
+	return message_expect(jail->control, MSG_OK, "the jail's init", -1, &answer, err);
+}
+
+int jail_build(struct jail *jail, struct error *err)
+{
+	if (enter_staging(jail, err) < 0 || allow_open_files(jail, err) < 0 ||
+	    init_start(jail, err) < 0 || (jail->host.systemd && cgroups_request(jail, err) < 0) ||
+	    cgroups_verify(jail, err) < 0 || confine_init(jail, err) < 0)
+		return -1;
+
+	/* The init has made its own copy of the mounts, so ours is free for other use. */
+	const int built = vestibule_build(jail, err);
+	if (setns(jail->host_mounts, CLONE_NEWNS) < 0)
+		return fail_errno(err, "leave the vestibule");
+	return built;
+}

@@ -1,0 +1,178 @@
+/* Making the jail's cgroups and setting their limits: through systemd, or else in cgroupfs. */
+#include <inttypes.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/quantity.h"
+#include "lib/spawn.h"
+#include "lib/text.h"
+#include "libexec/warden/jail.h"
+
+/* People's slices have 100. */
+#define CPU_WEIGHT "20"
+#define CPU_PERIOD_US 100000
+
+static int open_level(struct jail *jail, enum cgroup_level level)
+{
+	AUTO_FREE char *path = cgroup_path(level, jail->entry.account, jail->entry.id);
+
+	close_fd(&jail->cgroups[level]);
+	return jail->cgroups[level] = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* The MAJOR:MINOR of every disk. Which ones are behind a given path cannot be told in general. */
+static void list_disks(struct strings *disks)
+{
+	AUTO_CLOSE int block = open("/sys/block", O_PATH | O_CLOEXEC);
+	AUTO_STRINGS struct strings names = { 0 };
+
+	dir_list(block, ".", &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_CLOSE int disk = openat(block, names.item[i], O_PATH | O_CLOEXEC);
+		AUTO_FREE char *number = file_read(disk, "dev");
+		uint64_t size = 0, hidden = 0;
+
+		file_number(disk, "size", NULL, &size);
+		file_number(disk, "hidden", NULL, &hidden);
+		if (number && size && !hidden)
+			text_split(number, "\n", disks);
+	}
+}
+
+/* Adds what sets a limit: lines for its cgroup file, or else properties for systemd. */
+static void spell(const struct limit *limit, uint64_t value, bool systemd, struct strings *orders)
+{
+	const bool cpu = text_equal(limit->controller, "cpu") && value != UNLIMITED;
+	AUTO_STRINGS struct strings disks = { 0 };
+
+	if (limit->key == KEY_IO && value != UNLIMITED)
+		list_disks(&disks);
+	for (size_t i = 0; i < disks.count; i++)
+		strings_take(orders, systemd ? xformat("IOBandwidthMax=%" PRIu64 " /dev/block/%s",
+						       value, disks.item[i])
+					     : xformat("%s rbps=%" PRIu64 " wbps=%" PRIu64,
+						       disks.item[i], value, value));
+	if (limit->key == KEY_IO)
+		return;
+	if (systemd)
+		strings_take(orders,
+			     xformat("%s=%" PRIu64, limit->property, cpu ? value * 10000 : value));
+	else if (cpu)
+		strings_take(orders,
+			     xformat("%" PRIu64 " %d", value * CPU_PERIOD_US / 100, CPU_PERIOD_US));
+	else
+		strings_take(orders, value == UNLIMITED ? xstrdup("max") : format_count(value));
+}
+
+static bool needs_setting(const struct jail *jail, const struct limit *limit,
+			  enum cgroup_level level)
+{
+	return limit->level == level && limit_available(&jail->host, limit) &&
+	       !limit_in_force(limit, jail->cgroups[level], jail_setting(jail, limit->key));
+}
+
+static int enable_controllers(const struct jail *jail, int parent)
+{
+	static const char *const wanted[] = { "memory", "pids", "cpu", "io" };
+	AUTO_FREE char *order = NULL;
+
+	for (size_t i = 0; i < COUNT(wanted); i++)
+		if (host_has_controller(&jail->host, wanted[i]))
+			xappend(&order, "+%s ", wanted[i]);
+	return order ? file_write(parent, "cgroup.subtree_control", order) : 0;
+}
+
+/* A write that fails shows when the limits are read back. */
+static void write_limits(const struct jail *jail, enum cgroup_level level)
+{
+	for (const struct limit *limit = limits; limit->file; limit++) {
+		AUTO_STRINGS struct strings orders = { 0 };
+
+		if (needs_setting(jail, limit, level))
+			spell(limit, jail_setting(jail, limit->key), false, &orders);
+		for (size_t i = 0; i < orders.count; i++)
+			file_write(jail->cgroups[level], limit->file, orders.item[i]);
+	}
+	if (level == CGROUP_ALL)
+		file_write(jail->cgroups[level], "cpu.weight", CPU_WEIGHT);
+}
+
+int cgroups_make(struct jail *jail, struct error *err)
+{
+	AUTO_CLOSE int root = open(jail->host.cgroup_root, O_PATH | O_CLOEXEC);
+	int parent = root;
+
+	for (int i = CGROUP_ALL; i >= CGROUP_JAIL; i--) {
+		const enum cgroup_level level = (enum cgroup_level)i;
+		AUTO_FREE char *unit = cgroup_unit(level, jail->entry.account, jail->entry.id);
+
+		if (enable_controllers(jail, parent) < 0 &&
+		    !policy_may_lack(&jail->policy, LAYER_LIMITS))
+			return fail_errno(err, "enable the cgroup controllers for %s", unit);
+		if ((mkdirat(parent, unit, 0755) < 0 && errno != EEXIST) ||
+		    (parent = open_level(jail, level)) < 0)
+			return fail_errno(err, "make the cgroup %s", unit);
+		write_limits(jail, level);
+	}
+	return 0;
+}
+
+static int request_level(struct jail *jail, enum cgroup_level level, struct error *err)
+{
+	AUTO_STRINGS struct strings argv = { 0 };
+	const bool scope = level == CGROUP_JAIL;
+
+	/* A slice that is there, with the right limits, costs no request. */
+	const bool exists = open_level(jail, level) >= 0;
+	strings_add(&argv, SCOPE_PATH);
+	strings_take(&argv, cgroup_unit(level, jail->entry.account, jail->entry.id));
+	if (scope) {
+		AUTO_FREE char *slice = cgroup_unit(CGROUP_ACCOUNT, jail->entry.account, NULL);
+
+		strings_take(&argv, xformat("Slice=%s", slice));
+		strings_take(&argv, xformat("PIDs=%d", jail->init_pid));
+		strings_take(&argv, xformat("Description=Jail of %s", jail->entry.account));
+	}
+	for (const struct limit *limit = limits; limit->file; limit++)
+		if (needs_setting(jail, limit, level) ||
+		    (!exists && limit->level == level && limit_available(&jail->host, limit)))
+			spell(limit, jail_setting(jail, limit->key), true, &argv);
+	if (level == CGROUP_ALL && !exists)
+		strings_add(&argv, "CPUWeight=" CPU_WEIGHT);
+	return argv.count > 2 ? spawn_run((const char *const *)argv.item, NULL, err) : 0;
+}
+
+int cgroups_request(struct jail *jail, struct error *err)
+{
+	for (int level = CGROUP_ALL; level >= CGROUP_JAIL; level--)
+		if (request_level(jail, (enum cgroup_level)level, err) < 0)
+			return -1;
+	for (int level = CGROUP_ALL; level >= CGROUP_JAIL; level--)
+		if (open_level(jail, (enum cgroup_level)level) < 0)
+			return fail_errno(err, "open the cgroups that systemd made");
+	return 0;
+}
+
+int cgroups_verify(const struct jail *jail, struct error *err)
+{
+	uint64_t member;
+
+	if (file_number(jail->cgroups[CGROUP_JAIL], "cgroup.procs", NULL, &member) < 0 ||
+	    member != (uint64_t)jail->init_pid)
+		return fail(err, "the jail's init is not in its cgroup");
+	for (const struct limit *limit = limits; limit->file; limit++) {
+		const uint64_t value = jail_setting(jail, limit->key);
+		const int dir = jail->cgroups[limit->level];
+
+		/* Only what the host lacks is optional, not a value that it has rejected. */
+		if (value == UNLIMITED || limit_in_force(limit, dir, value) ||
+		    (policy_may_lack(&jail->policy, LAYER_LIMITS) &&
+		     faccessat(dir, limit->file, F_OK, 0) < 0))
+			continue;
+
+		AUTO_FREE char *text = value_format(policy_value(&jail->policy, limit->key));
+		return fail(err, "this host cannot enforce %s = %s: %s did not take it",
+			    keys[limit->key].name, text, limit->file);
+	}
+	return 0;
+}

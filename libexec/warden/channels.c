@@ -1,0 +1,306 @@
+/*
+ * Passes messages between each jailsh and the init, and logs commands on the way. Both are below
+ * us: their sockets never block us, and a message out of turn ends the channel or the jail.
+ */
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "lib/audit.h"
+#include "lib/cleanup.h"
+#include "lib/process.h"
+#include "lib/text.h"
+#include "libexec/warden/serve.h"
+
+#define LIMIT_LOG_EVERY_MS 10000
+
+enum stage { NEW, WANTS_PTY, HAS_PTY, RUNNING };
+
+struct channel {
+	LIST_ENTRY(channel) link;
+	struct server *server;
+	struct event *readable;
+	uint64_t id;
+	int socket; /* -1 once jailsh has gone */
+	enum stage stage;
+	bool terminal;
+	limit_set told;
+	struct lap lap;
+};
+
+static void hang_up(struct channel *channel)
+{
+	if (channel->readable)
+		event_free(channel->readable);
+	channel->readable = NULL;
+	close_fd(&channel->socket);
+}
+
+static void drop(struct channel *channel)
+{
+	hang_up(channel);
+	LIST_REMOVE(channel, link);
+	channel->server->channel_count--;
+	channel->server->active_ms = clock_ms();
+	free(channel);
+}
+
+static int log_event(const struct channel *channel, const char *event, json_t *details,
+		     struct error *err)
+{
+	const struct jail_entry *jail = &channel->server->jail->entry;
+
+	json_object_set_new(details, "channel", json_integer((json_int_t)channel->id));
+	return audit(event, jail->account, jail->id, details, err);
+}
+
+static void refuse(struct channel *channel, const char *reason)
+{
+	log_event(channel, "refusal", json_pack("{so}", "reason", json_text(reason)), NULL);
+	message_send_text(channel->socket, MSG_REFUSED, 0, reason);
+	drop(channel);
+}
+
+static void tell_limits(struct channel *channel, limit_set hit)
+{
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		if (hit & ~channel->told & LIMIT_BIT(id)) {
+			AUTO_FREE char *notice = limit_notice(channel->server->jail, id);
+
+			message_send_text(channel->socket, MSG_NOTICE, 0, notice);
+		}
+	}
+	channel->told |= hit;
+}
+
+static void log_limits(struct server *server, limit_set hit)
+{
+	const struct jail_entry *jail = &server->jail->entry;
+	const uint64_t now = clock_ms();
+
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		uint64_t *logged = &server->limit_logged_ms[id];
+
+		if (!(hit & LIMIT_BIT(id)) || (*logged && now - *logged < LIMIT_LOG_EVERY_MS))
+			continue;
+		*logged = now;
+		audit("limit", jail->account, jail->id,
+		      json_pack("{ss}", "limit", id == HOST_MEMORY ? "host_memory" : keys[id].name),
+		      NULL);
+	}
+}
+
+void channels_report(struct server *server, limit_set hit)
+{
+	struct channel *channel;
+
+	log_limits(server, hit);
+	LIST_FOREACH(channel, &server->channels, link)
+		if (channel->stage == RUNNING)
+			tell_limits(channel, hit);
+}
+
+static void finish(struct channel *channel, const struct outcome *outcome)
+{
+	const struct message exited = { .type = MSG_EXITED, .outcome = *outcome };
+	const int status = (int)outcome->status;
+	const bool killed = WIFSIGNALED(status);
+
+	log_event(channel, "exit",
+		  json_pack("{si sI sI sI}", killed ? "signal" : "status",
+			    killed ? WTERMSIG(status) : WEXITSTATUS(status), "duration_ms",
+			    (json_int_t)(clock_ms() - channel->lap.started_ms), "cpu_us",
+			    (json_int_t)outcome->cpu_us, "peak_rss", (json_int_t)outcome->peak_rss),
+		  NULL);
+	message_send(channel->socket, &exited);
+	drop(channel);
+}
+
+static int pass_down(const struct channel *channel, struct message *message, struct error *err)
+{
+	message->channel = channel->id;
+	if (message_send(channel->server->jail->control, message) < 0)
+		return fail_errno(err, "reach the jail's init");
+	return 0;
+}
+
+/* Nothing runs that has not been logged. */
+static int run(struct channel *channel, struct message *message, struct error *err)
+{
+	const struct command *command = &message->command;
+	AUTO_FREE char *text = text_escape(command->start, MIN(command->length, COMMAND_LOG_MAX));
+
+	channel->terminal = command->terminal;
+	lap_start(channel->server->jail, &channel->lap);
+	if (log_event(channel, "command",
+		      json_pack("{ss? sI sb}", "command", command->interactive ? NULL : text,
+				"bytes", (json_int_t)command->length, "terminal",
+				channel->terminal),
+		      err) < 0 ||
+	    pass_down(channel, message, err) < 0)
+		return -1;
+	channel->stage = RUNNING;
+	return 0;
+}
+
+/* All that jailsh can have root do. */
+static int obey(struct channel *channel, struct message *message, struct error *err)
+{
+	const enum stage stage = channel->stage;
+	struct error ignored;
+
+	channel->server->active_ms = clock_ms();
+	if (message->type == MSG_WANT_PTY && stage == NEW) {
+		channel->stage = WANTS_PTY;
+		return pass_down(channel, message, err);
+	}
+	if (message->type == MSG_RUN && (stage == NEW || stage == HAS_PTY))
+		return run(channel, message, err);
+	if (message->type == MSG_SIGNAL && stage == RUNNING)
+		pass_down(channel, message, &ignored);
+	else if (message->type != MSG_ACTIVE || stage != RUNNING)
+		return fail(err, "jailsh spoke out of turn");
+	return 0;
+}
+
+static void hear_jailsh(evutil_socket_t socket, short what, void *context)
+{
+	struct channel *channel = context;
+	AUTO_MESSAGE struct message message = { 0 };
+	const int got = message_receive(socket, &message);
+	struct error err;
+
+	(void)what;
+	if (got < 0 && errno == EAGAIN)
+		return;
+	if (got < 0)
+		fail_errno(&err, "understand jailsh, which may be of another version");
+	else if (got > 0 && obey(channel, &message, &err) == 0)
+		return;
+
+	if (channel->stage == RUNNING) {
+		/* jailsh was killed, and stood for the command. Its exit is still to be logged. */
+		pass_down(channel, &(struct message){ .type = MSG_SIGNAL, .signal = SIGKILL },
+			  &err);
+		hang_up(channel);
+	} else if (got == 0) {
+		drop(channel);
+	} else {
+		refuse(channel, err.text);
+	}
+}
+
+void channels_accept(evutil_socket_t listener, short what, void *context)
+{
+	struct server *server = context;
+	const int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	(void)what;
+	if (socket < 0) {
+		/* Anything lasting would have us spin on this socket. */
+		if (errno != EAGAIN && errno != ECONNABORTED && errno != EINTR)
+			server_end(server, "error");
+		return;
+	}
+
+	struct channel *channel = xcalloc(1, sizeof(*channel));
+	channel->server = server;
+	channel->id = ++server->last_channel;
+	channel->socket = socket;
+	channel->readable =
+		event_new(server->events, socket, EV_READ | EV_PERSIST, hear_jailsh, channel);
+	LIST_INSERT_HEAD(&server->channels, channel, link);
+
+	if (++server->channel_count > CHANNELS_MAX)
+		refuse(channel, "the jail already has its most channels");
+	else if (!server->attached ||
+		 getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
+		 peer.uid != server->jail->account.uid)
+		refuse(channel, "jailsh does not run as the jail's account");
+	else if (!channel->readable || event_add(channel->readable, NULL) < 0)
+		refuse(channel, "the warden is out of memory");
+}
+
+static struct channel *find(const struct server *server, uint64_t id)
+{
+	struct channel *channel;
+
+	LIST_FOREACH(channel, &server->channels, link)
+		if (channel->id == id)
+			break;
+	return channel;
+}
+
+static void pass_up(struct channel *channel, const struct message *message)
+{
+	struct server *server = channel->server;
+
+	if (message->type == MSG_PTY && channel->stage == WANTS_PTY) {
+		channel->stage = HAS_PTY;
+		message_send(channel->socket, message);
+		return;
+	}
+	/* The kernel's own notification may be late, and the agent should hear before the exit. */
+	channels_report(server, meter_read(server->jail, &server->meter));
+	if (message->type == MSG_EXITED && channel->stage == RUNNING) {
+		const limit_set hit =
+			lap_finish(server->jail, &channel->lap, message->outcome.status);
+
+		log_limits(server, hit);
+		tell_limits(channel, hit);
+		finish(channel, &message->outcome);
+	} else if (message->type == MSG_REFUSED) {
+		refuse(channel, message->text.text);
+	} else {
+		server_end(server, "error");
+	}
+}
+
+void channels_hear_init(evutil_socket_t control, short what, void *context)
+{
+	struct server *server = context;
+	AUTO_MESSAGE struct message message = { 0 };
+	const int got = message_receive(control, &message);
+
+	(void)what;
+	if (got > 0) {
+		struct channel *channel = find(server, message.channel);
+
+		if (channel)
+			pass_up(channel, &message);
+	} else if (got == 0 || errno != EAGAIN) {
+		channels_report(server, meter_read(server->jail, &server->meter));
+		server_end(server, "init_died");
+	}
+}
+
+bool channels_busy(const struct server *server)
+{
+	const struct channel *channel;
+
+	LIST_FOREACH(channel, &server->channels, link)
+		if (channel->stage == RUNNING && !channel->terminal)
+			return true;
+	return false;
+}
+
+unsigned channels_end(struct server *server, const char *notice)
+{
+	const unsigned count = server->channel_count;
+
+	for (struct channel *next, *channel = LIST_FIRST(&server->channels); channel;
+	     channel = next) {
+		next = LIST_NEXT(channel, link);
+		if (channel->stage != RUNNING) {
+			drop(channel);
+			continue;
+		}
+		if (notice)
+			message_send_text(channel->socket, MSG_NOTICE, 0, notice);
+		finish(channel, &(struct outcome){ .status = SIGKILL });
+	}
+	return count;
+}

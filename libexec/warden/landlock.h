@@ -1,0 +1,22 @@
+/* The jail's Landlock ruleset: all that the kernel can restrict is refused unless allowed here. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/error.h"
+
+enum access {
+	ACCESS_READ,  /* read and execute */
+	ACCESS_USE,   /* write to and control what exists: devices, and files in /proc */
+	ACCESS_WRITE, /* make, change and remove anything but devices */
+};
+
+struct ruleset {
+	int fd;
+	uint64_t handled; /* 0 without Landlock */
+};
+
+int ruleset_open(struct ruleset *rules, int abi, struct error *err);
+
+/* Allows access at and beneath a path of the staged root. */
+int ruleset_allow(const struct ruleset *rules, int root, const char *path, enum access access);

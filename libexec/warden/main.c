@@ -1,0 +1,118 @@
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "lib/audit.h"
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/process.h"
+#include "lib/quantity.h"
+#include "libexec/warden/jail.h"
+
+/* Ahead of the module's own deadline. A hung filesystem or directory server ends here. */
+#define BUILD_SECONDS 50
+
+static bool started_by_root(void)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	return geteuid() == 0 &&
+	       getsockopt(PARENT_FD, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == 0;
+}
+
+/* Keeps nothing of the process that we were forked from. */
+static int detach(struct error *err)
+{
+	const int null = open("/dev/null", O_RDWR);
+	struct rlimit files;
+
+	signals_reset();
+	(void)signal(SIGPIPE, SIG_IGN);
+	umask(0);
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (null < 0 || dup2(null, fd) < 0)
+			return fail_errno(err, "open /dev/null");
+	closefrom(PARENT_FD + 1);
+	if (chdir("/") < 0 || fcntl(PARENT_FD, F_SETFD, FD_CLOEXEC) < 0 ||
+	    getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return fail_errno(err, "detach the warden");
+	files.rlim_cur = files.rlim_max;
+	return setrlimit(RLIMIT_NOFILE, &files) < 0 ? fail_errno(err, "raise open files") : 0;
+}
+
+void audit_refusal(const struct jail *jail, const char *reason)
+{
+	audit("refusal", jail->login.account, NULL,
+	      json_pack("{so so so}", "service", json_text(jail->login.service), "source",
+			json_text(jail->login.source), "reason", json_text(reason)),
+	      NULL);
+}
+
+static json_t *counter(const struct jail *jail, const char *file, const char *name)
+{
+	uint64_t value = UNLIMITED;
+
+	file_number(jail->cgroups[CGROUP_JAIL], file, name, &value);
+	return json_quantity(value);
+}
+
+static void dismantle(struct jail *jail, const char *reason)
+{
+	/* Read first: systemd removes the cgroup as soon as it is empty. */
+	AUTO_JSON json_t *details = json_pack("{ss? so so}", "reason", reason, "cpu_us",
+					      counter(jail, "cpu.stat", "usage_usec"),
+					      "peak_memory", counter(jail, "memory.peak", NULL));
+	struct error err;
+
+	if (jail->init_pid > 0)
+		kill(jail->init_pid, SIGKILL);
+	/* If this fails, the next sweep finishes the work and logs the end. */
+	if (jail->registration >= 0 && registry_remove(&jail->entry, &err) < 0)
+		return;
+	if (reason)
+		audit("jail_end", jail->entry.account, jail->entry.id, json_incref(details), NULL);
+	if (jail->init_pid > 0)
+		waitpid(jail->init_pid, NULL, 0);
+}
+
+static int open_jail(struct jail *jail, struct error *err)
+{
+	struct message request;
+
+	if (message_expect(PARENT_FD, MSG_OPEN, "pam_agentjail", -1, &request, err) < 0)
+		return -1;
+	jail->login = request.login;
+	return jail_admit(jail, err) < 0 ? -1 : jail_build(jail, err);
+}
+
+int main(void)
+{
+	static struct jail jail = {
+		.control = -1,
+		.registration = -1,
+		.cgroups = { -1, -1, -1 },
+		.host_mounts = -1,
+		.vestibule = -1,
+		.listener = -1,
+		.scratch = -1,
+		.workspace = -1,
+	};
+	struct error err;
+
+	if (!started_by_root()) {
+		report("the warden is started by pam_agentjail alone");
+		return 2;
+	}
+	alarm(BUILD_SECONDS);
+	if (detach(&err) < 0 || open_jail(&jail, &err) < 0) {
+		audit_refusal(&jail, err.text);
+		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
+		dismantle(&jail, NULL);
+		return 1;
+	}
+	alarm(0);
+	dismantle(&jail, jail_serve(&jail));
+	return 0;
+}

@@ -1,0 +1,154 @@
+/* The processes that bring namespaces into being. */
+#include <grp.h>
+#include <linux/keyctl.h>
+#include <linux/sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/process.h"
+#include "libexec/warden/jail.h"
+#include "libexec/warden/mounts.h"
+
+/* Under memory pressure the kernel takes an agent's commands before sshd's child or any person's.
+ */
+#define OOM_SCORE "500"
+
+static pid_t clone_with(struct clone_args *arguments)
+{
+	arguments->exit_signal = SIGCHLD;
+	return (pid_t)syscall(SYS_clone3, arguments, sizeof(*arguments));
+}
+
+static int write_proc(pid_t pid, const char *name, const char *text, struct error *err)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/%s", pid, name);
+
+	return file_write(AT_FDCWD, path, text) < 0 ? fail_errno(err, "write %s", name) : 0;
+}
+
+static int write_maps(const struct jail *jail, pid_t pid, char *(*map)(const struct id_set *),
+		      struct error *err)
+{
+	AUTO_FREE char *uids = map(&jail->uids);
+	AUTO_FREE char *gids = map(&jail->gids);
+
+	return write_proc(pid, "uid_map", uids, err) < 0 ? -1
+							 : write_proc(pid, "gid_map", gids, err);
+}
+
+static int open_namespace(pid_t pid, const char *name, struct error *err)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/ns/%s", pid, name);
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? fail_errno(err, "open the %s namespace", name) : fd;
+}
+
+int init_namespace(const struct jail *jail, const char *name, struct error *err)
+{
+	return open_namespace(jail->init_pid, name, err);
+}
+
+int share_namespace(const struct jail *jail, struct error *err)
+{
+	const pid_t warden = getpid();
+	const pid_t holder = clone_with(&(struct clone_args){ .flags = CLONE_NEWUSER });
+
+	if (holder == 0) {
+		if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 && getppid() == warden)
+			pause();
+		_exit(0);
+	}
+	if (holder < 0)
+		return fail_errno(err, "make the user namespace for shares");
+
+	const int fd = write_maps(jail, holder, idmap_for_shares, err) < 0
+			       ? -1
+			       : open_namespace(holder, "user", err);
+	kill(holder, SIGKILL);
+	waitpid(holder, NULL, 0);
+	return fd;
+}
+
+/* Once the ids are mapped, gives up the host's root for the jail's, and becomes jailsh. */
+__attribute__((noreturn)) static void become_init(int control, int program)
+{
+	static char *const argv[] = { "jailsh", "--init", NULL };
+	static char *const environment[] = { NULL };
+	struct message mapped;
+	struct error err;
+
+	/* Ours are all CLOEXEC, but the wait below must not keep the warden's sockets open. */
+	if (dup2(control, PARENT_FD) < 0 || dup2(program, PARENT_FD + 1) < 0 ||
+	    fcntl(PARENT_FD + 1, F_SETFD, FD_CLOEXEC) < 0)
+		_exit(1);
+	closefrom(PARENT_FD + 2);
+	signals_reset();
+	if (message_receive(PARENT_FD, &mapped) == 1 && setgroups(0, NULL) == 0 &&
+	    setresgid(0, 0, 0) == 0 && setresuid(0, 0, 0) == 0)
+		fexecve(PARENT_FD + 1, argv, environment);
+	fail_errno(&err, "start %s as the jail's init", JAILSH_PATH);
+	message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
+	_exit(1);
+}
+
+/* What pam_loginuid and pam_keyinit do for a session, done for all that the init will start. */
+static int leave_sshd_session(const struct jail *jail, struct error *err)
+{
+	AUTO_FREE char *uid = xformat("%u", jail->account.uid);
+	uint64_t current;
+
+	if (file_number(AT_FDCWD, "/proc/self/loginuid", NULL, &current) == 0 &&
+	    current == UINT32_MAX && file_write(AT_FDCWD, "/proc/self/loginuid", uid) < 0 &&
+	    errno != EPERM)
+		return fail_errno(err, "set the login uid");
+	/* Only the first two mean that there are no keyrings for us to inherit. */
+	if (syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL) < 0 && errno != ENOSYS &&
+	    errno != EPERM)
+		return fail_errno(err, "leave sshd's keyring");
+	return 0;
+}
+
+int init_start(struct jail *jail, struct error *err)
+{
+	struct clone_args arguments = {
+		.flags = CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS,
+	};
+	int ends[2];
+
+	if (leave_sshd_session(jail, err) < 0)
+		return -1;
+
+	/* Through a read-only mount, /proc/1/exe is no way to change the program. */
+	AUTO_CLOSE int program = mount_copy(AT_FDCWD, JAILSH_PATH, MOUNT_READ_ONLY, -1);
+	if (program < 0)
+		return fail_errno(err, "open %s", JAILSH_PATH);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, "make a socket for the init");
+	if (jail->cgroups[CGROUP_JAIL] >= 0) {
+		arguments.flags |= CLONE_INTO_CGROUP;
+		arguments.cgroup = (unsigned)jail->cgroups[CGROUP_JAIL];
+	}
+
+	AUTO_CLOSE int theirs = ends[1];
+	jail->control = ends[0];
+	jail->init_pid = clone_with(&arguments);
+	if (jail->init_pid == 0)
+		become_init(theirs, program);
+	if (jail->init_pid < 0 && errno == EAGAIN)
+		return fail(err,
+			    "no task is left under account_tasks, total_tasks or the host's limit");
+	if (jail->init_pid < 0)
+		return fail_errno(err, "make the jail's namespaces");
+	if (write_maps(jail, jail->init_pid, idmap_for_jail, err) < 0 ||
+	    write_proc(jail->init_pid, "oom_score_adj", OOM_SCORE, err) < 0)
+		return -1;
+	if (message_send_bare(jail->control, MSG_OK) < 0)
+		return fail_errno(err, "write to the jail's init");
+	return 0;
+}

@@ -1,0 +1,156 @@
+#include "libexec/warden/root.h"
+
+#include <inttypes.h>
+#include <linux/openat2.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/policy_json.h"
+#include "lib/quantity.h"
+#include "libexec/warden/mounts.h"
+
+/* An inode takes kernel memory that the size of a tmpfs does not count. */
+#define BYTES_PER_INODE (4 * KIB)
+
+char *stage_options(const struct stage *stage, const char *options, const char *type)
+{
+	AUTO_FREE char *label = mac_label(MAC_SELINUX, stage->jail->record.base, type);
+
+	if (jail_mac(stage->jail) != MAC_SELINUX)
+		return xstrdup(options);
+	return xformat("%s context=%s", options, label);
+}
+
+int stage_mask(const struct stage *stage, int place, bool readable)
+{
+	struct stat status;
+
+	if (place < 0 || fstat(place, &status) < 0)
+		return -1;
+
+	AUTO_FREE char *name = xformat("masks/%s-%s", readable ? "empty" : "closed",
+				       S_ISDIR(status.st_mode) ? "dir" : "file");
+	AUTO_CLOSE int mask = mount_copy(stage->scratch.top, name, MOUNT_READ_ONLY, -1);
+	return mount_attach(mask, place);
+}
+
+static int stage_scratch(struct stage *stage, struct error *err)
+{
+	struct jail *jail = stage->jail;
+	const uint64_t size = jail_setting(jail, KEY_SCRATCH);
+	AUTO_FREE char *sized = xformat("mode=700 size=%" PRIu64 " nr_inodes=%" PRIu64, size,
+					size / BYTES_PER_INODE);
+	AUTO_FREE char *options = stage_options(stage, sized, "agentjail_scratch_t");
+
+	jail->scratch = mount_new("tmpfs", options, MOUNT_PLAIN);
+	if (mount_attach_path(jail->scratch, STAGE_DIR) < 0)
+		return fail_errno(err, "mount the scratch space");
+	stage->scratch = (struct tree){ jail->scratch, 0, 0, 0700 };
+	stage->root = (struct tree){ jail->scratch, jail->record.base, jail->record.base, 0755 };
+	stage->root.top = tree_open_dir(&stage->root, "/root", 0755);
+	stage->own = stage->root;
+	stage->own.uid = idmap_host_id(&jail->uids, jail->account.uid);
+	stage->own.gid = idmap_host_id(&jail->gids, jail->account.gid);
+
+	/* Masks belong to the host's root, over whose files nothing in the jail has any power. */
+	if (stage->root.top < 0 || tree_dir(&stage->scratch, "/masks/empty-dir", 0555) < 0 ||
+	    tree_dir(&stage->scratch, "/masks/closed-dir", 0) < 0 ||
+	    tree_file(&stage->scratch, "/masks/empty-file", 0444, "") < 0 ||
+	    tree_file(&stage->scratch, "/masks/closed-file", 0, "") < 0 ||
+	    ruleset_allow(&stage->rules, stage->root.top, "/", ACCESS_READ) < 0)
+		return fail_errno(err, "fill the scratch space");
+	return 0;
+}
+
+static int stage_temporary(struct stage *stage, struct error *err)
+{
+	static const char *const shared[] = { "/tmp", "/var/tmp", "/run/lock" };
+	AUTO_FREE char *runtime = xformat("/run/user/%u", stage->jail->account.uid);
+
+	for (size_t i = 0; i < COUNT(shared); i++)
+		if (tree_dir(&stage->root, shared[i], 01777) < 0 ||
+		    ruleset_allow(&stage->rules, stage->root.top, shared[i], ACCESS_WRITE) < 0)
+			return fail_errno(err, "make %s", shared[i]);
+	if (tree_link(&stage->root, "/var/run", "/run") < 0 ||
+	    tree_link(&stage->root, "/var/lock", "/run/lock") < 0 ||
+	    tree_dir(&stage->root, "/run/user", 0755) < 0 ||
+	    tree_dir(&stage->own, runtime, 0700) < 0 ||
+	    ruleset_allow(&stage->rules, stage->root.top, runtime, ACCESS_WRITE) < 0)
+		return fail_errno(err, "make %s", runtime);
+	return 0;
+}
+
+/* What `agentjail status` reads. The hidden paths and the limits of others are not the agent's. */
+static char *status_text(const struct stage *stage)
+{
+	const struct jail *jail = stage->jail;
+	AUTO_JSON json_t *status = jail_describe(jail);
+	json_t *policy = json_object();
+
+	for (enum key_id id = KEY_MEMORY; id < KEY_COUNT; id++)
+		if (id != KEY_HIDE && keys[id].place != ONLY_DEFAULTS)
+			json_object_set_new(policy, keys[id].name, setting_json(&jail->policy, id));
+	if (!quota_available(jail->workspace))
+		json_object_set_new(policy, keys[KEY_DISK].name, json_null());
+	json_object_set_new(status, "home", json_string(stage->home));
+	json_object_set_new(status, "policy", policy);
+	return json_line(status);
+}
+
+/* Before the shares, so that the place for it is never made in a directory of the host. */
+static int stage_command(struct stage *stage, struct error *err)
+{
+	if (tree_mount(&stage->root, INSIDE_COMMAND,
+		       mount_copy(AT_FDCWD, INSIDE_PATH, MOUNT_READ_ONLY, -1)) < 0)
+		return fail_errno(err, "mount %s at %s", INSIDE_PATH, INSIDE_COMMAND);
+	return 0;
+}
+
+static int stage_status(struct stage *stage, struct error *err)
+{
+	AUTO_FREE char *status = status_text(stage);
+
+	if (tree_file(&stage->root, STATUS_FILE, 0444, status) < 0)
+		return fail_errno(err, "write %s", STATUS_FILE);
+	return 0;
+}
+
+/* For `agentjail verify`. Any file of ours whose SELinux type the jail may not read would do. */
+static int stage_canaries(struct stage *stage, struct error *err)
+{
+	if (tree_dir(&stage->root, LANDLOCK_CANARY, 01777) < 0 ||
+	    tree_mount(&stage->root, MAC_CANARY,
+		       mount_copy(AT_FDCWD, WARDEN_PATH, MOUNT_READ_ONLY, -1)) < 0)
+		return fail_errno(err, "make the canaries");
+	return 0;
+}
+
+/* Finds a missing shell while the client can still be told. */
+static int check_shell(struct stage *stage, struct error *err)
+{
+	const char *shell = policy_value(&stage->jail->policy, KEY_SHELL)->text;
+	AUTO_CLOSE int found = open_resolved(stage->root.top, shell, O_PATH,
+					     RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+
+	if (found < 0 && jail_setting(stage->jail, KEY_SYSCALLS) != SYSCALLS_SINGLE)
+		return fail_errno(err, "shell = %s is not in the jail", shell);
+	return 0;
+}
+
+int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err)
+{
+	static int (*const parts[])(struct stage *, struct error *) = {
+		stage_scratch, stage_system,	   stage_identity, stage_temporary,
+		stage_dev,     stage_proc_and_sys, stage_command,  stage_shares,
+		stage_status,  stage_canaries,	   stage_hidden,   check_shell,
+	};
+	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, jail->account.name);
+	struct stage stage = { .jail = jail, .home = home, .root.top = -1 };
+	int result = ruleset_open(&stage.rules, jail->host.landlock_abi, err);
+
+	for (size_t i = 0; result >= 0 && i < COUNT(parts); i++)
+		result = parts[i](&stage, err);
+	*root = stage.root.top;
+	*ruleset = stage.rules.fd;
+	return result < 0 ? -1 : 0;
+}

@@ -1,0 +1,31 @@
+/* Staging the jail's root. Each part of it has a file of its own. */
+#pragma once
+
+#include "libexec/warden/jail.h"
+#include "libexec/warden/landlock.h"
+#include "libexec/warden/tree.h"
+
+struct stage {
+	struct jail *jail;
+	struct tree scratch; /* the sized tmpfs, of which the jail sees only `root` */
+	struct tree root;    /* owned by the jail's root */
+	struct tree own;     /* the same tree, for what the agent is to own */
+	struct ruleset rules;
+	char *home;
+};
+
+/* Returns the staged root, and the Landlock ruleset (some descriptor, without Landlock). */
+int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err);
+
+/* Mount options that give a new filesystem an SELinux type at the account's level. Allocated. */
+char *stage_options(const struct stage *stage, const char *options, const char *type);
+
+/* A mount that covers a place: empty if `readable`, and otherwise closed to all. */
+int stage_mask(const struct stage *stage, int place, bool readable);
+
+int stage_system(struct stage *stage, struct error *err);
+int stage_identity(struct stage *stage, struct error *err);
+int stage_dev(struct stage *stage, struct error *err);
+int stage_proc_and_sys(struct stage *stage, struct error *err);
+int stage_shares(struct stage *stage, struct error *err);
+int stage_hidden(struct stage *stage, struct error *err);

@@ -1,0 +1,197 @@
+/* /dev, /proc and /sys. Each is an allow-list, so what a later kernel adds stays out. */
+#include <sched.h>
+#include <signal.h>
+#include <sys/sysmacros.h>
+#include <sys/wait.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/text.h"
+#include "libexec/warden/mounts.h"
+#include "libexec/warden/root.h"
+
+/* Ptys come from one pool for the whole host. */
+#define PTYS_MAX 64
+
+static int fill_dev(const struct stage *stage)
+{
+	static const struct {
+		const char *path;
+		unsigned major, minor;
+	} nodes[] = {
+		{ "/dev/null", 1, 3 },	 { "/dev/zero", 1, 5 },	   { "/dev/full", 1, 7 },
+		{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 },
+	};
+	static const char *const links[][2] = {
+		{ "/dev/fd", "/proc/self/fd" },	      { "/dev/stdin", "/proc/self/fd/0" },
+		{ "/dev/stdout", "/proc/self/fd/1" }, { "/dev/stderr", "/proc/self/fd/2" },
+		{ "/dev/ptmx", "pts/ptmx" },
+	};
+
+	for (size_t i = 0; i < COUNT(nodes); i++)
+		if (tree_node(&stage->root, nodes[i].path, S_IFCHR | 0666,
+			      makedev(nodes[i].major, nodes[i].minor)) < 0)
+			return -1;
+	for (size_t i = 0; i < COUNT(links); i++)
+		if (tree_link(&stage->root, links[i][0], links[i][1]) < 0)
+			return -1;
+	return 0;
+}
+
+int stage_dev(struct stage *stage, struct error *err)
+{
+	const struct tree *root = &stage->root;
+	const struct tree scratch = { stage->scratch.top, root->uid, root->gid, 0700 };
+	AUTO_FREE char *owned =
+		xformat("mode=755 size=4k nr_inodes=64 uid=%u gid=%u", root->uid, root->gid);
+	AUTO_FREE char *ptys =
+		xformat("ptmxmode=666 mode=620 gid=%u max=%d", root->gid + TTY_GID, PTYS_MAX);
+	AUTO_FREE char *dev_options = stage_options(stage, owned, "agentjail_dev_t");
+	AUTO_FREE char *pts_options = stage_options(stage, ptys, "agentjail_devpts_t");
+
+	if (tree_mount(root, "/dev", mount_new("tmpfs", dev_options, MOUNT_DEVICES)) < 0 ||
+	    fill_dev(stage) < 0 ||
+	    tree_mount(root, "/dev/pts", mount_new("devpts", pts_options, MOUNT_DEVICES)) < 0 ||
+	    tree_dir(&scratch, "/shm", 01777) < 0 ||
+	    tree_mount(root, "/dev/shm", mount_copy(scratch.top, "shm", MOUNT_PLAIN, -1)) < 0)
+		return fail_errno(err, "make the jail's /dev");
+
+	AUTO_CLOSE int dev = open_beneath(root->top, "/dev", O_PATH);
+	if (dev < 0 || mount_seal(dev) < 0 ||
+	    ruleset_allow(&stage->rules, root->top, "/dev", ACCESS_USE) < 0 ||
+	    ruleset_allow(&stage->rules, root->top, "/dev/shm", ACCESS_WRITE) < 0)
+		return fail_errno(err, "seal the jail's /dev");
+	return 0;
+}
+
+struct contexts {
+	int network;
+	int proc, sys;
+	int problem;
+};
+
+static int open_contexts_inside(void *shared)
+{
+	struct contexts *contexts = shared;
+
+	if (setns(contexts->network, CLONE_NEWNET) < 0 ||
+	    (contexts->proc = fsopen("proc", FSOPEN_CLOEXEC)) < 0 ||
+	    (contexts->sys = fsopen("sysfs", FSOPEN_CLOEXEC)) < 0)
+		contexts->problem = errno;
+	return 0;
+}
+
+/* These filesystems show the namespaces of whoever opens them, so a child of ours visits. */
+static int open_contexts(const struct jail *jail, struct contexts *contexts, struct error *err)
+{
+	_Alignas(16) char stack[32768];
+	AUTO_CLOSE int network = init_namespace(jail, "net", err);
+	AUTO_CLOSE int theirs = network < 0 ? -1 : init_namespace(jail, "pid", err);
+	AUTO_CLOSE int ours = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
+
+	if (theirs < 0)
+		return -1;
+	if (ours < 0 || setns(theirs, CLONE_NEWPID) < 0)
+		return fail_errno(err, "visit the jail's PID namespace");
+	contexts->network = network;
+
+	const pid_t visitor = clone(open_contexts_inside, stack + sizeof(stack),
+				    CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, contexts);
+	if (visitor < 0 || waitpid(visitor, NULL, 0) < 0 || setns(ours, CLONE_NEWPID) < 0 ||
+	    (errno = contexts->problem))
+		return fail_errno(err, "open the jail's /proc and /sys");
+	return 0;
+}
+
+static bool shows_in_proc(const char *name)
+{
+	static const char *const shown[] = {
+		"cgroups", "cpuinfo",	  "filesystems", "loadavg", "meminfo",
+		"mounts",  "net",	  "self",	 "stat",    "sys",
+		"sysvipc", "thread-self", "uptime",	 "version", "vmstat",
+	};
+	uint64_t pid;
+
+	return text_number(name, &pid) || text_among(name, shown, COUNT(shown));
+}
+
+static int replace_boot_id(const struct stage *stage, int proc)
+{
+	AUTO_FREE char *id = random_hex(32);
+	AUTO_FREE char *text =
+		id ? xformat("%.8s-%.4s-4%.3s-a%.3s-%.12s\n", id, id + 8, id + 13, id + 17, id + 20)
+		   : NULL;
+
+	if (!text || tree_file(&stage->scratch, "/boot_id", 0444, text) < 0)
+		return -1;
+
+	AUTO_CLOSE int place = open_beneath(proc, "sys/kernel/random/boot_id", O_PATH);
+	AUTO_CLOSE int copy = mount_copy(stage->scratch.top, "boot_id", MOUNT_READ_ONLY, -1);
+	return mount_attach(copy, place);
+}
+
+static int stage_proc(struct stage *stage, int context)
+{
+	const struct tree *root = &stage->root;
+	AUTO_STRINGS struct strings names = { 0 };
+
+	if (tree_mount(root, "/proc", mount_context(context, "", MOUNT_PLAIN | MOUNT_ATTR_NOEXEC)) <
+	    0)
+		return -1;
+
+	AUTO_CLOSE int proc = open_beneath(root->top, "/proc", O_PATH);
+	if (proc < 0 || dir_list(proc, ".", &names) < 0)
+		return -1;
+	for (size_t i = 0; i < names.count; i++) {
+		if (shows_in_proc(names.item[i]))
+			continue;
+
+		AUTO_CLOSE int place = open_beneath(proc, names.item[i], O_PATH);
+		/* A link leads to something that has an entry of its own. */
+		if ((place >= 0 || errno != ELOOP) && stage_mask(stage, place, true) < 0)
+			return -1;
+	}
+	if (tree_mount(root, "/proc/sys", mount_copy(proc, "sys", MOUNT_READ_ONLY, -1)) < 0 ||
+	    replace_boot_id(stage, proc) < 0)
+		return -1;
+	/* Processes name their threads, and the like, by writing here. */
+	return ruleset_allow(&stage->rules, root->top, "/proc", ACCESS_USE);
+}
+
+static int stage_sys(const struct stage *stage, int context)
+{
+	/* What runtimes size themselves by, and the jail's own interfaces. */
+	static const char *const shown[] = {
+		"/sys/devices/system/cpu",  "/sys/devices/system/node",
+		"/sys/devices/virtual/net", "/sys/kernel/mm/transparent_hugepage",
+		"/sys/class/net",
+	};
+	const uint64_t attributes = MOUNT_READ_ONLY | MOUNT_ATTR_NOEXEC;
+	AUTO_FREE char *cgroup =
+		cgroup_path(CGROUP_JAIL, stage->jail->entry.account, stage->jail->entry.id);
+
+	if (tree_mount(&stage->scratch, "/sys", mount_context(context, "", attributes)) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT(shown); i++) {
+		const int copy = mount_copy(stage->scratch.top, shown[i] + 1, attributes, -1);
+
+		if ((copy >= 0 || errno != ENOENT) && tree_mount(&stage->root, shown[i], copy) < 0)
+			return -1;
+	}
+	return tree_mount(&stage->root, "/sys/fs/cgroup",
+			  mount_copy(AT_FDCWD, cgroup, attributes, -1));
+}
+
+int stage_proc_and_sys(struct stage *stage, struct error *err)
+{
+	struct contexts contexts = { .proc = -1, .sys = -1 };
+	const int opened = open_contexts(stage->jail, &contexts, err);
+	AUTO_CLOSE int proc = contexts.proc;
+	AUTO_CLOSE int sys = contexts.sys;
+
+	if (opened < 0)
+		return -1;
+	if (stage_proc(stage, proc) < 0)
+		return fail_errno(err, "make the jail's /proc");
+	return stage_sys(stage, sys) < 0 ? fail_errno(err, "make the jail's /sys") : 0;
+}

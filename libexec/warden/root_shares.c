@@ -1,0 +1,178 @@
+/* The workspace, `read`, `write` and `hide`: where host files and the agent's own meet. */
+#include <linux/openat2.h>
+#include <sys/xattr.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/share.h"
+#include "lib/text.h"
+#include "libexec/warden/mounts.h"
+#include "libexec/warden/root.h"
+
+/* Whether the path lies strictly beneath a share of one kind. */
+static bool beneath_share(const struct stage *stage, enum key_id kind, const char *path)
+{
+	const struct setting *shares = &stage->jail->policy.settings[kind];
+
+	for (size_t i = 0; i < shares->count; i++)
+		if (path_within(path, shares->values[i]->text) &&
+		    !text_equal(path, shares->values[i]->text))
+			return true;
+	return false;
+}
+
+/*
+ * A mount point cannot be renamed. Without this, the agent could move the parent of a hidden or
+ * read-only path aside, and find it uncovered at its next login.
+ */
+static int pin_parents(const struct stage *stage, const char *path)
+{
+	AUTO_FREE char *parent = xstrdup(path);
+
+	while (path_up(parent)) {
+		if (!beneath_share(stage, KEY_WRITE, parent) && !path_within(parent, stage->home))
+			continue;
+
+		AUTO_CLOSE int dir = open_beneath(stage->root.top, parent, O_PATH | O_DIRECTORY);
+		if (dir < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+			continue;
+		if (dir >= 0 && mount_is_root(dir, ""))
+			continue;
+
+		AUTO_CLOSE int pin = dir < 0 ? -1 : mount_copy(dir, "", MOUNT_RECURSIVE, -1);
+		if (mount_attach(pin, dir) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int copy_mapped(int source, const char *path, uint64_t attributes, int userns,
+		       struct error *err)
+{
+	const int copy = mount_copy(source, "", attributes, userns);
+
+	if (copy < 0 && errno == EINVAL)
+		return fail(err,
+			    "%s is on or holds a filesystem without idmapped mounts, such as NFS; "
+			    "move it to ext4, XFS or btrfs",
+			    path);
+	return copy < 0 ? fail_errno(err, "mount %s", path) : copy;
+}
+
+/* The level keeps other agents out. What is made within inherits the type. */
+static int label_workspace(const struct jail *jail, int dir)
+{
+	AUTO_FREE char *label = mac_label(MAC_SELINUX, jail->record.base, "agentjail_work_t");
+
+	if (jail_mac(jail) != MAC_SELINUX)
+		return 0;
+	return fsetxattr(dir, "security.selinux", label, strlen(label) + 1, 0);
+}
+
+static int mount_workspace(const struct stage *stage, int userns, struct error *err)
+{
+	struct jail *jail = stage->jail;
+	AUTO_FREE char *path = xformat("%s/%s", WORK_DIR, jail->account.name);
+	struct stat status;
+
+	jail->workspace = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (jail->workspace < 0 || fstat(jail->workspace, &status) < 0 ||
+	    label_workspace(jail, jail->workspace) < 0)
+		return fail_errno(err, "open the workspace %s", path);
+	if (status.st_uid != jail->account.uid)
+		return fail(err, "the workspace %s does not belong to %s", path,
+			    jail->account.name);
+	if (quota_apply(jail, jail->workspace, err) < 0)
+		return -1;
+
+	const int copy = copy_mapped(jail->workspace, path, MOUNT_PLAIN, userns, err);
+	if (copy < 0)
+		return -1;
+	return tree_mount(&stage->root, stage->home, copy) < 0 ? fail_errno(err, "mount %s", path)
+							       : 0;
+}
+
+static int add_workspace(const struct stage *stage, int userns, struct error *err)
+{
+	const bool persistent = jail_setting(stage->jail, KEY_WORKSPACE) == WORKSPACE_PERSISTENT;
+
+	if (tree_dir(&stage->root, JAIL_HOMES, 0755) < 0 ||
+	    tree_dir(&stage->own, stage->home, 0700) < 0)
+		return fail_errno(err, "make %s", stage->home);
+	if (persistent && mount_workspace(stage, userns, err) < 0)
+		return -1;
+	if (ruleset_allow(&stage->rules, stage->root.top, stage->home, ACCESS_WRITE) < 0)
+		return fail_errno(err, "allow writing to %s", stage->home);
+	return 0;
+}
+
+/* Takes over `copy`. Within another share the place is the host's, and is never made. */
+static int place_share(const struct stage *stage, const char *path, int copy)
+{
+	if (!beneath_share(stage, KEY_READ, path) && !beneath_share(stage, KEY_WRITE, path))
+		return tree_mount(&stage->root, path, copy);
+
+	AUTO_CLOSE int owned = copy;
+	if (pin_parents(stage, path) < 0)
+		return -1;
+
+	AUTO_CLOSE int place = open_beneath(stage->root.top, path, O_PATH);
+	return mount_attach(owned, place);
+}
+
+static int add_share(const struct stage *stage, const struct value *share, int userns,
+		     struct error *err)
+{
+	const bool writable = share_is_writable(share);
+	const uint64_t attributes = (writable ? MOUNT_PLAIN : MOUNT_READ_ONLY) | MOUNT_RECURSIVE;
+	AUTO_CLOSE int source = share_open(share->text, writable, stage->jail->account.name, err);
+	const int copy =
+		source < 0 ? -1 : copy_mapped(source, share->text, attributes, userns, err);
+
+	if (copy < 0)
+		return -1;
+	if (place_share(stage, share->text, copy) < 0 ||
+	    (writable &&
+	     ruleset_allow(&stage->rules, stage->root.top, share->text, ACCESS_WRITE) < 0))
+		return fail_errno(err, "mount %s", share->text);
+	return 0;
+}
+
+int stage_shares(struct stage *stage, struct error *err)
+{
+	size_t count;
+	AUTO_FREE const struct value **shares = policy_shares(&stage->jail->policy, &count);
+	AUTO_CLOSE int userns = share_namespace(stage->jail, err);
+
+	if (userns < 0 || add_workspace(stage, userns, err) < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++)
+		if (add_share(stage, shares[i], userns, err) < 0)
+			return fail_at(err, &shares[i]->origin);
+	return 0;
+}
+
+static int hide(const struct stage *stage, const char *path)
+{
+	if (pin_parents(stage, path) < 0)
+		return -1;
+
+	/* Links are followed as the jail would, so that /bin/x also hides /usr/bin/x. */
+	AUTO_CLOSE int place = open_resolved(stage->root.top, path, O_PATH,
+					     RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+	if (place < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+		return 0;
+	return stage_mask(stage, place, false);
+}
+
+int stage_hidden(struct stage *stage, struct error *err)
+{
+	const struct setting *hidden = &stage->jail->policy.settings[KEY_HIDE];
+
+	for (size_t i = 0; i < hidden->count; i++)
+		if (hide(stage, hidden->values[i]->text) < 0)
+			return fail_errno(err, "hide the path named at %s:%u",
+					  hidden->values[i]->origin.file,
+					  hidden->values[i]->origin.line);
+	return 0;
+}

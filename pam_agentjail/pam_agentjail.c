@@ -1,0 +1,183 @@
+/*
+ * The hooks, in the order in which sshd calls them for an agent:
+ *
+ *   monitor  acct_mgmt      The warden builds the jail. A refusal here reaches the client's stderr.
+ *   monitor  setcred        Shows that our auth line is in the stack and is not skipped.
+ *   monitor  open_session   The login is logged.
+ *   child    setcred        Still as root, the child enters the cgroup, network and vestibule.
+ *   monitor  close_session  The jail ends.
+ */
+#include <security/pam_ext.h>
+#include <security/pam_modules.h>
+#include <security/pam_modutil.h>
+#include <syslog.h>
+
+#include "lib/cleanup.h"
+#include "lib/text.h"
+#include "pam_agentjail/session.h"
+
+#define EXPORT __attribute__((visibility("default")))
+#define DATA_NAME "pam_agentjail"
+
+struct state {
+	int warden;
+	pid_t monitor; /* whoever called setcred first */
+	bool attached;
+};
+
+/* Also runs in forked children, so it may only let go of things. */
+static void free_state(pam_handle_t *pam, void *data, int status)
+{
+	struct state *state = data;
+
+	(void)pam;
+	(void)status;
+	close_fd(&state->warden);
+	free(state);
+}
+
+static struct state *get_state(pam_handle_t *pam)
+{
+	const void *stored;
+
+	if (pam_get_data(pam, DATA_NAME, &stored) == PAM_SUCCESS)
+		return (struct state *)stored;
+
+	struct state *state = calloc(1, sizeof(*state));
+	if (!state)
+		return NULL;
+	state->warden = -1;
+	if (pam_set_data(pam, DATA_NAME, state, free_state) == PAM_SUCCESS)
+		return state;
+	free(state);
+	return NULL;
+}
+
+static const char *item(pam_handle_t *pam, int type)
+{
+	const void *value;
+
+	return pam_get_item(pam, type, &value) == PAM_SUCCESS && value ? value : "";
+}
+
+/* The shell counts too, so that a failed group lookup cannot make an agent a person. */
+static bool must_be_jailed(pam_handle_t *pam)
+{
+	const char *user = item(pam, PAM_USER);
+	const struct passwd *entry = pam_modutil_getpwnam(pam, user);
+
+	return (entry && text_equal(entry->pw_shell, JAILSH_PATH)) ||
+	       pam_modutil_user_in_group_nam_nam(pam, user, AGENT_GROUP);
+}
+
+static void log_refusal(pam_handle_t *pam, struct state *state, const struct error *err)
+{
+	pam_syslog(pam, LOG_ERR, "refused %s: %s", item(pam, PAM_USER), err->text);
+	if (state && state->warden >= 0) {
+		message_send_text(state->warden, MSG_REFUSED, 0, err->text);
+		close_fd(&state->warden);
+	}
+}
+
+static int refuse(pam_handle_t *pam, struct state *state, const struct error *err, int code)
+{
+	log_refusal(pam, state, err);
+	pam_error(pam, "agentjail: login refused: %s", err->text);
+	return code;
+}
+
+static int ensure_jail(pam_handle_t *pam, struct state *state, struct error *err)
+{
+	struct login login;
+
+	if (!state)
+		return fail(err, "out of memory");
+	if (state->warden >= 0)
+		return 0;
+	if (!text_copy(login.account, sizeof(login.account), item(pam, PAM_USER)))
+		return fail(err, "the account's name is too long");
+	text_copy(login.service, sizeof(login.service), item(pam, PAM_SERVICE));
+	text_copy(login.source, sizeof(login.source), item(pam, PAM_RHOST));
+	state->warden = session_open(&login, err);
+	return state->warden < 0 ? -1 : 0;
+}
+
+#define HOOK(name)                                                                                 \
+	EXPORT int name(__attribute__((unused)) pam_handle_t *pam,                                 \
+			__attribute__((unused)) int flags, __attribute__((unused)) int argc,       \
+			__attribute__((unused)) const char **argv)
+
+/* The auth line exists for setcred alone. It never vouches for anyone. */
+HOOK(pam_sm_authenticate)
+{
+	return PAM_IGNORE;
+}
+
+HOOK(pam_sm_acct_mgmt)
+{
+	struct error err;
+
+	if (!must_be_jailed(pam))
+		return PAM_IGNORE;
+
+	struct state *state = get_state(pam);
+	if (ensure_jail(pam, state, &err) < 0)
+		return refuse(pam, state, &err, PAM_PERM_DENIED);
+	return PAM_SUCCESS;
+}
+
+HOOK(pam_sm_open_session)
+{
+	struct error err;
+
+	if (!must_be_jailed(pam))
+		return PAM_IGNORE;
+
+	/* For keyboard-interactive logins, acct_mgmt ran in a helper, and its jail went with it. */
+	struct state *state = get_state(pam);
+	if (ensure_jail(pam, state, &err) < 0)
+		return refuse(pam, state, &err, PAM_SESSION_ERR);
+	if (state->monitor != getpid()) {
+		fail(&err, "pam_agentjail is not the first auth line; run \"agentjail setup\"");
+		return refuse(pam, state, &err, PAM_SESSION_ERR);
+	}
+	if (session_attach(state->warden, &err) < 0)
+		return refuse(pam, state, &err, PAM_SESSION_ERR);
+	state->attached = true;
+	return PAM_SUCCESS;
+}
+
+HOOK(pam_sm_setcred)
+{
+	struct state *state = get_state(pam);
+	struct error err;
+
+	if (!state || (unsigned)flags & PAM_DELETE_CRED)
+		return PAM_IGNORE;
+	if (!state->monitor)
+		state->monitor = getpid();
+	if (state->monitor == getpid() || (!state->attached && !must_be_jailed(pam)))
+		return PAM_IGNORE;
+
+	if (!state->attached) {
+		fail(&err, "no jail was opened for this login; run \"agentjail doctor\"");
+	} else if (session_enter(state->warden, &err) == 0) {
+		/* The child is about to become the account, and may not keep root's line. */
+		close_fd(&state->warden);
+		return PAM_IGNORE;
+	}
+	/* sshd would ignore an error from here, and carry on outside the jail. */
+	log_refusal(pam, state, &err);
+	_exit(1);
+}
+
+HOOK(pam_sm_close_session)
+{
+	struct state *state = get_state(pam);
+
+	if (!state || !state->attached || state->warden < 0)
+		return PAM_IGNORE;
+	session_close(state->warden);
+	close_fd(&state->warden);
+	return PAM_SUCCESS;
+}

@@ -1,0 +1,151 @@
+#!/bin/bash
+# lab.sh COMMAND...
+# Runs COMMAND as root on a throwaway host: this machine's /usr, read-only, with its own /etc, /var,
+# accounts, processes, network and cgroup subtree, agentjail installed, and a stock sshd on
+# 127.0.0.1:22. The source tree is at /src. Nothing of it outlasts the command.
+set -euo pipefail
+src=$(cd "$(dirname "$0")/../.." && pwd)
+build=$(realpath "${B:-$src/build}")
+
+die() {
+	echo "lab: $*" >&2
+	exit 1
+}
+
+# Installing the server would give this machine an account, PAM files and a listening port.
+unpack_sshd() {
+	local packages=$build/openssh deb
+	[ -e "$packages/unpacked" ] && return
+	command -v apt-get >/dev/null || die "install the OpenSSH server"
+	rm -rf "$packages"
+	mkdir -p "$packages"
+	(cd "$packages" && apt-get -qq -o APT::Sandbox::User=root download openssh-server openssh-sftp-server) ||
+		die "cannot download the OpenSSH server; run: apt-get update"
+	for deb in "$packages"/*.deb; do dpkg-deb -x "$deb" "$packages/root"; done
+	touch "$packages/unpacked"
+}
+
+make_etc() {
+	local etc=$1/etc
+	tar -C / -c --exclude={'etc/*shadow*','etc/passwd*','etc/group*','etc/sub[ug]id*','etc/ssh/ssh_host_*'} \
+		--exclude={'etc/ssh/sshd_config*',etc/ssl/private,'etc/agentjail*',etc/systemd/system,etc/sudoers*} \
+		--exclude={etc/hosts,etc/resolv.conf,etc/nsswitch.conf,etc/fstab,etc/machine-id,etc/hostname} etc |
+		tar -C "$1" -x
+	printf '%s\n' root:x:0:0::/root:/bin/bash sshd:x:100:65534::/run/sshd:/usr/sbin/nologin \
+		nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin >"$etc/passwd"
+	printf '%s\n' root:x:0: tty:x:5: mail:x:8: shadow:x:42: utmp:x:43: users:x:100: nogroup:x:65534: >"$etc/group"
+	(umask 077 && sed 's/:.*/:*:19000:0:99999:7:::/' "$etc/passwd" >"$etc/shadow")
+	printf '%s: files\n' passwd group shadow hosts >"$etc/nsswitch.conf"
+	echo '127.0.0.1 localhost lab-host' >"$etc/hosts"
+	echo lab-host >"$etc/hostname"
+	tr -d - </proc/sys/kernel/random/uuid >"$etc/machine-id"
+	touch "$etc/agentjail-test-host"
+	mkdir -p "$etc/ssh/sshd_config.d"
+	ssh-keygen -q -t ed25519 -N '' -C '' -f "$etc/ssh/ssh_host_ed25519_key"
+}
+
+# Lays a directory of ours over one of /usr, after copying in what that holds.
+extend() {
+	mkdir -p "$lab/over$1"
+	cp -an "$1/." "$lab/over$1" 2>/dev/null || [ -d "$1" ]
+	mount --bind "$lab/over$1" "$lab/root$1"
+}
+
+make_root() {
+	local root=$lab/root openssh='' entry module
+	mkdir -p "$root"
+	mount --bind "$root" "$root"
+	mkdir -p "$root"/{dev,home,opt,proc,root,run,src,srv,sys,tmp,usr,var/{lib,log,mail,tmp}}
+	chmod 1777 "$root/tmp" "$root/var/tmp"
+	ln -s /run "$root/var/run"
+	for entry in /bin /sbin /lib*; do
+		[ -L "$entry" ] || die "$entry is not a link into /usr"
+		cp -P "$entry" "$root"
+	done
+	make_etc "$root"
+	MAKEFLAGS='' make -s -C "$src" install B="${B:-build}" PREFIX=/usr/local DESTDIR="$lab/over" >/dev/null
+	mv "$lab/over/etc/agentjail.conf" "$root/etc"
+	install -m 755 "$build/tests/probe" "$lab/over/usr/local/bin"
+
+	if [ ! -x /usr/sbin/sshd ]; then
+		openssh=$build/openssh/root
+		install -D -t "$lab/over/usr/local/sbin" "$openssh/usr/sbin/sshd"
+		install -D -t "$lab/over/usr/lib/openssh" "$openssh"/usr/lib/openssh/*
+		cp "$openssh/etc/pam.d/sshd" "$root/etc/pam.d"
+	fi
+	cp "$openssh/usr/share/openssh/sshd_config" "$root/etc/ssh"
+
+	mount --rbind -o ro /usr "$root/usr"
+	mount --bind -o ro "$src" "$root/src"
+	mount --bind "$lab/over/usr/local" "$root/usr/local"
+	module=$(cd "$lab/over" && find . -name pam_agentjail.so -printf '%h')
+	extend "${module#.}"
+	[ -z "$openssh" ] || extend /usr/lib/openssh
+}
+
+make_kernel_mounts() {
+	local root=$lab/root node
+	mount -t proc proc "$root/proc"
+	mount -t sysfs sysfs "$root/sys"
+	mount -t cgroup2 cgroup2 "$root/sys/fs/cgroup"
+	# An AppArmor profile would be loaded for the whole machine, so the lab does without.
+	[ ! -d "$root/sys/module/apparmor" ] || mount -t tmpfs -o ro none "$root/sys/module/apparmor"
+	mount -t tmpfs -o mode=755 none "$root/run"
+	mount -t tmpfs -o mode=755 none "$root/dev"
+	for node in null zero full random urandom tty; do cp -a "/dev/$node" "$root/dev"; done
+	mkdir -m 1777 "$root/dev/shm" "$root/dev/pts"
+	mount -t devpts -o ptmxmode=666,mode=620,gid=5 devpts "$root/dev/pts"
+	ln -s pts/ptmx "$root/dev/ptmx"
+	ln -s /proc/self/fd "$root/dev/fd"
+	for node in 0:stdin 1:stdout 2:stderr; do ln -s "/proc/self/fd/${node%:*}" "$root/dev/${node#*:}"; done
+}
+
+# PID 1 of the lab. It stays, to reap.
+inside() {
+	make_root
+	make_kernel_mounts
+	cd "$lab/root"
+	pivot_root . .
+	umount -l .
+	cd /src
+	# Only a cgroup without processes can hand controllers down.
+	mkdir /sys/fs/cgroup/lab
+	echo 0 >/sys/fs/cgroup/lab/cgroup.procs
+	hostname lab-host
+	ip link set lo up
+	local -a environment=(PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/root
+		LANG=C.UTF-8 "TERM=${TERM:-dumb}")
+	env -i "${environment[@]}" tests/lab/sshd.sh start
+	env -i "${environment[@]}" "$@"
+	exit
+}
+
+clean_up() {
+	if [ -d "$cgroup" ]; then
+		echo 1 >"$cgroup/cgroup.kill"
+		while grep -q 'populated 1' "$cgroup/cgroup.events"; do sleep 0.05; done
+		find "$cgroup" -depth -type d -delete
+	fi
+	rm -rf --one-file-system "$lab"
+}
+
+if [ $$ = 1 ]; then
+	lab=$1
+	shift
+	inside "$@"
+fi
+
+[ "$(id -u)" = 0 ] || die "this needs root; use sudo"
+umask 022
+[ -x /usr/sbin/sshd ] || unpack_sshd
+cgroups=$(findmnt -n -o TARGET -t cgroup2 | head -n 1)
+[ -n "$cgroups" ] || die "this machine has no cgroup v2"
+# On a disk: before Linux 6.3, a tmpfs cannot be idmapped.
+lab=$(mktemp -d /var/tmp/agentjail-lab.XXXXXX)
+cgroup=$cgroups/${lab##*/}
+trap clean_up EXIT
+mkdir "$cgroup"
+(
+	echo 0 >"$cgroup/cgroup.procs"
+	exec unshare --mount --pid --net --ipc --uts --cgroup --fork --kill-child "$0" "$lab" "$@"
+)
