@@ -12,19 +12,6 @@ die() {
 	exit 1
 }
 
-# Installing the server would give this machine an account, PAM files and a listening port.
-unpack_sshd() {
-	local packages=$build/openssh deb
-	[ -e "$packages/unpacked" ] && return
-	command -v apt-get >/dev/null || die "install the OpenSSH server"
-	rm -rf "$packages"
-	mkdir -p "$packages"
-	(cd "$packages" && apt-get -qq -o APT::Sandbox::User=root download openssh-server openssh-sftp-server) ||
-		die "cannot download the OpenSSH server; run: apt-get update"
-	for deb in "$packages"/*.deb; do dpkg-deb -x "$deb" "$packages/root"; done
-	touch "$packages/unpacked"
-}
-
 make_etc() {
 	local etc=$1/etc
 	tar -C / -c --exclude={'etc/*shadow*','etc/passwd*','etc/group*','etc/sub[ug]id*','etc/ssh/ssh_host_*'} \
@@ -68,7 +55,7 @@ make_root() {
 	install -m 755 "$build/tests/probe" "$lab/over/usr/local/bin"
 
 	if [ ! -x /usr/sbin/sshd ]; then
-		openssh=$build/openssh/root
+		openssh=$build/openssh
 		install -D -t "$lab/over/usr/local/sbin" "$openssh/usr/sbin/sshd"
 		install -D -t "$lab/over/usr/lib/openssh" "$openssh"/usr/lib/openssh/*
 		cp "$openssh/etc/pam.d/sshd" "$root/etc/pam.d"
@@ -137,7 +124,7 @@ fi
 
 [ "$(id -u)" = 0 ] || die "this needs root; use sudo"
 umask 022
-[ -x /usr/sbin/sshd ] || unpack_sshd
+[ -x /usr/sbin/sshd ] || "$src/tests/unpack.sh" "$build/openssh" openssh-server openssh-sftp-server
 cgroups=$(findmnt -n -o TARGET -t cgroup2 | head -n 1)
 [ -n "$cgroups" ] || die "this machine has no cgroup v2"
 # On a disk: before Linux 6.3, a tmpfs cannot be idmapped.

@@ -16,9 +16,18 @@ esac
 [ "$(id -u)" = 0 ] || { echo "guest.sh: this needs root; use sudo" >&2 && exit 1; }
 
 umask 022
-image=${VM_DIR:-/var/cache/agentjail-vm}/$suite
+cache=${VM_DIR:-/var/cache/agentjail-vm}
+image=$cache/$suite
 out=$src/build/vm/$guest
 "$src/tests/vm/image.sh" "$suite" "$image"
+
+qemu=(qemu-system-x86_64)
+if ! command -v "${qemu[0]}" >/dev/null; then
+	"$src/tests/unpack.sh" "$cache/qemu" qemu-system-x86
+	usr=$cache/qemu/usr lib=lib/$(cc -print-multiarch)
+	qemu=(env "LD_LIBRARY_PATH=$usr/$lib:$usr/../$lib" "QEMU_MODULE_DIR=$usr/$lib/qemu"
+		"$usr/bin/${qemu[0]}" -L "$usr/share/qemu" -L "$usr/share/seabios")
+fi
 
 # Compiling under emulation would take minutes.
 echo "$guest: building"
@@ -37,7 +46,7 @@ tar -cf "$work/in" --format=posix --owner=0 --group=0 -C "$work" .job -C "$tree"
 truncate -s 256M "$work/out"
 
 echo "$guest: booting Linux $kernel"
-TMPDIR=$work timeout --foreground -k 5 "${VM_SECONDS:-1500}" qemu-system-x86_64 \
+TMPDIR=$work timeout --foreground -k 5 "${VM_SECONDS:-1500}" "${qemu[@]}" \
 	-accel "${ACCEL:-tcg,thread=multi}" -cpu qemu64,+rdrand -M q35 -smp 2 -m 2048 \
 	-nodefaults -display none -nic none -no-reboot -serial "file:$out/console.log" -serial stdio \
 	-drive "if=none,id=a,format=raw,file=$image/root.ext4,snapshot=on" -device nvme,drive=a,serial=root \
