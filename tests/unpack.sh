@@ -6,6 +6,7 @@ set -euo pipefail
 dir=$1
 shift
 
+exec 9<"$0" && flock 9
 [ ! -e "$dir/unpacked" ] || exit 0
 command -v apt-get >/dev/null || { echo "unpack.sh: install these first: $*" >&2 && exit 1; }
 rm -rf --one-file-system "$dir"

@@ -50,7 +50,7 @@ make_root() {
 		cp -P "$entry" "$root"
 	done
 	make_etc "$root"
-	MAKEFLAGS='' make -s -C "$src" install B="${B:-build}" PREFIX=/usr/local DESTDIR="$lab/over" >/dev/null
+	MAKEFLAGS='' flock "$src/Makefile" make -s -C "$src" install B="${B:-build}" PREFIX=/usr/local DESTDIR="$lab/over" >/dev/null
 	mv "$lab/over/etc/agentjail.conf" "$root/etc"
 	install -m 755 "$build/tests/probe" "$lab/over/usr/local/bin"
 

@@ -1,6 +1,7 @@
 #!/bin/bash
+# provision.sh AGENT...
 # Gives a test host its client key and a person's account, alice, and sets agentjail up as the
-# README says, with the agent bot.
+# README says.
 set -euo pipefail
 [ -e /etc/agentjail-test-host ] || { echo "provision.sh: this is not a test host" >&2 && exit 1; }
 
@@ -29,4 +30,6 @@ for controller in memory pids; do
 	fi
 done
 agentjail setup
-agentjail add bot --key /root/.ssh/id_ed25519.pub
+for agent in "$@"; do
+	agentjail add "$agent" --key /root/.ssh/id_ed25519.pub
+done

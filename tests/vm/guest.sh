@@ -37,7 +37,7 @@ mkdir -p "$tree" "$out"
 rsync -a --delete --exclude=/build --exclude=/.git "$src/" "$tree"
 # shellcheck disable=SC2016 # for the inner shell
 unshare --mount sh -ec 'mount --bind "$2" "$1/src"
-	env -i PATH=/usr/bin chroot "$1" make -s -C /src -j"$(nproc)" all build/tests/probe' - "$image/root" "$tree" >/dev/null
+	env -i PATH=/usr/bin:/usr/sbin chroot "$1" make -s -C /src -j"$(nproc)" all build/tests/probe' - "$image/root" "$tree" >/dev/null
 
 work=$(mktemp -d "$out/disks.XXXXXX")
 trap 'rm -rf "$work"' EXIT

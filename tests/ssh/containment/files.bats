@@ -1,0 +1,137 @@
+load ../helpers
+
+@test "an agent lands in its workspace under its own name and uid, and root's files are root's" {
+	prints "bot $(id -u bot) /home/bot root /bin/bash" \
+		as bot 'echo $(id -un) $(id -u) $PWD $(stat -Lc %U /bin/sh) $SHELL'
+	as bot 'echo kept >note'
+	prints "bot kept" echo "$(stat -c %U "$WORK/bot/note")" "$(cat "$WORK/bot/note")"
+}
+
+@test "a person's home is not there, even when all may read it" {
+	afterwards chmod 700 /home/alice
+	chmod 755 /home/alice
+	as alice 'echo dummy >/home/alice/diary'
+	prints dummy setpriv --reuid bot --regid bot --clear-groups cat /home/alice/diary
+	fails 'No such file' as bot cat /home/alice/diary
+	prints bot as bot ls /home
+}
+
+@test "world-readable files of the host are not there" {
+	local place
+	local -a dummies=()
+	for place in / /etc/ /srv/ /tmp/ /var/tmp/ /var/lib/ /var/log/ /run/ /dev/shm/; do
+		dummies+=("${place}dummy")
+		afterwards rm "${place}dummy"
+		echo dummy >"${place}dummy"
+	done
+	prints ${#dummies[@]} as alice "cat ${dummies[*]} | grep -c dummy"
+	prints ${#dummies[@]} as bot "cat ${dummies[*]} 2>&1 | grep -c 'No such file'"
+}
+
+@test "sshd's settings, PAM, the shadow file and our own state are not there" {
+	local paths='/etc/ssh/sshd_config /etc/ssh/ssh_host_ed25519_key.pub /etc/pam.d /etc/shadow
+		/etc/subuid /etc/agentjail.conf /var/lib/agentjail /var/log/agentjail'
+	local look="for path in ${paths//$'\n'/}; do test -e \$path && echo \$path; done | wc -l"
+	prints 8 as alice "$look"
+	prints 0 as bot "$look"
+}
+
+@test "another agent's workspace and temporary files are not there" {
+	as peer 'echo dummy | tee secret /tmp/secret /dev/shm/secret'
+	local look="cat /home/peer/secret $WORK/peer/secret /tmp/secret /dev/shm/secret 2>/dev/null | wc -l"
+	prints 3 as peer "$look"
+	prints 0 as bot "$look"
+}
+
+@test "system directories cannot be changed, and temporary files never reach the host" {
+	prints 0 as bot 'for dir in / /etc /usr /usr/bin /opt /var /dev /home /sys; do
+		touch $dir/planted 2>/dev/null && echo $dir; done | wc -l'
+	as bot 'touch ~/planted /tmp/planted /var/tmp/planted /dev/shm/planted'
+	prints '' find /tmp /var/tmp /dev/shm -maxdepth 1 -name planted
+}
+
+@test "/dev has only the harmless devices, and none of the host's terminals" {
+	prints 'fd full null ptmx pts random shm stderr stdin stdout tty urandom zero' as bot 'echo $(ls /dev)'
+	local look='ls /dev/pts | grep -c "[0-9]"'
+	(as alice -tt -- 'touch has-terminal; read -r line' < <(until [ -e "$BATS_TEST_TMPDIR/done" ]; do sleep 0.1; done; echo) >/dev/null 3>&-) 3>&- &
+	afterwards touch "$BATS_TEST_TMPDIR/done"
+	eventually test -e /home/alice/has-terminal
+	prints 1 as alice "$look"
+	prints 0 as bot "$look || :"
+	fails 'mknod: /tmp/null: ' as bot 'mknod /tmp/null c 1 3'
+	as bot 'mknod /tmp/fifo p'
+}
+
+@test "the kernel's own files in /proc and /sys are masked or read-only" {
+	local look='cat /proc/cmdline /proc/kallsyms /proc/interrupts /proc/zoneinfo /proc/diskstats 2>/dev/null | head -c 9 | wc -c
+		ls -d /sys/block /sys/bus /sys/firmware /sys/module 2>/dev/null | wc -l'
+	prints $'9\n4' as alice "$look"
+	prints $'0\n0' as bot "$look"
+	prints $'ro\nro' as bot 'for path in /proc/sys /sys/fs/cgroup; do findmnt -no VFS-OPTIONS $path | cut -d, -f1; done'
+}
+
+@test "the host's name, ids, uptime and accounts do not show" {
+	local look='uname -n; cat /etc/hostname /etc/hosts /etc/machine-id /proc/sys/kernel/random/boot_id /etc/passwd /etc/group'
+	local outside inside fact
+	outside=$(as alice "$look")
+	inside=$(as bot "$look")
+	for fact in "$(uname -n)" "$(cat /etc/machine-id)" "$(cat /proc/sys/kernel/random/boot_id)" alice peer; do
+		contains "$fact" "$outside"
+		lacks "$fact" "$inside"
+	done
+	local before=$SECONDS uptime
+	uptime=$(once bot 'cut -d. -f1 /proc/uptime')
+	between 0 $((SECONDS - before + 2)) "$uptime"
+	between $((uptime + 3)) 999999999 "$(as alice 'cut -d. -f1 /proc/uptime')"
+}
+
+@test "scratch bounds /tmp and /dev/shm together, in bytes and in inodes" {
+	local fill='head -c 5M /dev/zero >/tmp/fill && head -c 5M /dev/zero >/dev/shm/fill'
+	local clear='rm -rf /tmp/fill /dev/shm/fill'
+	local many='mkdir /tmp/fill && cd /tmp/fill && seq 2100 | xargs touch'
+	as bot "$fill && $clear && $many && $clear"
+	policy 'scratch = 8M'
+	fails 'No space left' as subject "$fill"
+	fails 'limit reached: scratch = 8M' as subject 'echo more >>/tmp/more; head -c 1M /dev/zero >>/tmp/more'
+	fails 'No space left' as subject "$clear; $many"
+}
+
+@test "a setuid program gives nothing" {
+	make_share
+	install -m 4755 /usr/bin/id "$SHARE/id"
+	prints 0 as alice "$SHARE/id -u"
+	policy "read = $SHARE"
+	prints "$(id -u subject)" as subject "$SHARE/id -u"
+}
+
+@test "planted start-up files and keys do nothing outside the jail" {
+	local marker=/tmp/escaped key=$BATS_TEST_TMPDIR/key
+	ssh-keygen -q -t ed25519 -N '' -f "$key"
+	local plant="mkdir -p .ssh; echo 'touch $marker' >.ssh/rc; echo '$(cat "$key.pub")' >>.ssh/authorized_keys"
+	local -a stranger=(ssh -F /dev/null -o BatchMode=yes -o HostKeyAlias=host -o IdentitiesOnly=yes -i "$key"
+		-o KexAlgorithms=curve25519-sha256)
+
+	preserve /home/alice/.ssh/authorized_keys
+	afterwards rm -f $marker /home/alice/.ssh/rc
+	as alice "$plant"
+	"${stranger[@]}" alice@127.0.0.1 true
+	rm $marker
+
+	afterwards rm -rf "$WORK"/peer/.{ssh,pam_environment,bashrc}
+	as peer "$plant; echo 'touch $marker' >.bashrc; echo PLANTED=yes | tee .pam_environment >.ssh/environment"
+	fails 'Permission denied' "${stranger[@]}" peer@127.0.0.1 true
+	prints unset once peer 'echo ${PLANTED-unset}'
+	[ ! -e $marker ]
+}
+
+@test "links and FIFOs planted in the workspace neither lead out nor hang a login" {
+	make_share
+	echo dummy >"$SHARE/file"
+	afterwards rm -f "$WORK"/subject/{out,pipe,.ssh,.hushlogin,.pam_environment}
+	policy 'hide = /home/subject/out/file /home/subject/pipe/file'
+	as subject "ln -s $SHARE out; mkfifo pipe .ssh .hushlogin .pam_environment"
+	prints dummy cat "$WORK/subject/out/file"
+	fails 'No such file' once subject 'cat out/file'
+	prints "$SHARE/file" find "$SHARE" -mindepth 1
+	prints dummy cat "$SHARE/file"
+}

@@ -1,0 +1,197 @@
+# For every test through sshd. The host has the person alice and the agents bot, peer and subject.
+# bot and peer keep the default policy; subject gets whatever a test gives it with "policy".
+# shellcheck disable=SC2034 # the tests use these
+[ -e /etc/agentjail-test-host ] || { echo "this is not a test host; run make test" >&2 && exit 1; }
+
+KEY=/root/.ssh/id_ed25519.pub
+WORK=/var/lib/agentjail/work
+AUDIT=/var/log/agentjail/audit.jsonl
+POLICY=/etc/agentjail.conf.d/test.conf
+SSHD_DROP_IN=/etc/ssh/sshd_config.d/00-agentjail.conf
+SHARE=/srv/share
+
+### Logging in
+
+# once USER [COMMAND]: over a connection of its own, and so in a new jail.
+once() {
+	timeout 120 ssh -S none "$1@host" "${@:2}"
+}
+
+socket_of() {
+	echo "/run/ssh-test-$1"
+}
+
+connect() {
+	[ ! -S "$(socket_of "$1")" ] || ! control "$1" check 2>/dev/null || return 0
+	rm -f "$(socket_of "$1")"
+	ssh -M -S "$(socket_of "$1")" -fN "${@:2}" "$1@host" </dev/null >/dev/null 2>>/var/log/ssh-test.log 3>&- 4>&- ||
+		{ tail -n 3 /var/log/ssh-test.log >&2 && return 1; }
+}
+
+# control USER check|exit|forward|cancel [OPTION...]
+control() {
+	ssh -S "$(socket_of "$1")" -O "${@:2}" "$1@host"
+}
+
+disconnect() {
+	[ -S "$(socket_of "$1")" ] || return 0
+	control "$1" exit 2>/dev/null || rm -f "$(socket_of "$1")"
+	eventually has_no_jail "$1"
+}
+
+# as USER [OPTION... --] COMMAND: over the user's one shared connection, which outlasts the test.
+as() {
+	[ -S "$(socket_of "$1")" ] || connect "$1"
+	timeout 120 ssh -S "$(socket_of "$1")" "$1@host" "${@:2}"
+}
+
+### Changing the host. All of it is undone after the test.
+
+# afterwards COMMAND...
+afterwards() {
+	UNDO=("$(printf '%q ' "$@")" "${UNDO[@]}")
+}
+
+teardown() {
+	local step
+	for step in "${UNDO[@]}"; do eval "$step" || true; done
+}
+
+# preserve FILE: the test is about to change, make or remove it.
+preserve() {
+	local copy
+	if [ -e "$1" ]; then
+		copy=$(mktemp -p "$BATS_TEST_TMPDIR")
+		cp -a "$1" "$copy"
+		afterwards cp -a --remove-destination "$copy" "$1"
+	else
+		afterwards rm -rf "$1"
+	fi
+}
+
+# policy LINE...: what subject's next login gets.
+policy() {
+	disconnect subject
+	[ -e $POLICY ] || { afterwards rm -f $POLICY && afterwards disconnect subject; }
+	printf '%s\n' '[account subject]' "$@" >$POLICY
+}
+
+# Makes $SHARE, which every account may write on the host.
+make_share() {
+	afterwards rm -rf $SHARE
+	mkdir -m 777 $SHARE
+	[ "$(mac)" != SELinux ] || chcon -t agentjail_share_t $SHARE
+}
+
+# serve WHERE GREETING: a dummy service of the host, open to every account.
+serve() {
+	afterwards kill "$(umask 0 && probe serve "$@")"
+	[[ $1 != /* ]] || afterwards rm -f "$1"
+}
+
+# reconfigure_sshd COMMAND...: runs what changes sshd's files, and has sshd read them.
+reconfigure_sshd() {
+	afterwards /src/tests/lab/sshd.sh reload
+	preserve /etc/ssh/sshd_config
+	preserve $SSHD_DROP_IN
+	"$@"
+	/src/tests/lab/sshd.sh reload
+}
+
+add_agent() {
+	afterwards agentjail remove --purge "$1"
+	agentjail add "$1" --key $KEY "${@:2}"
+}
+
+### Looking at the host
+
+mac() {
+	if [ -e /sys/fs/selinux/enforce ]; then
+		echo SELinux
+	elif grep -qs Y /sys/module/apparmor/parameters/enabled; then
+		echo AppArmor
+	fi
+}
+
+jails_of() {
+	agentjail list --json | jq -r --arg name "$1" '.[] | select(.account == $name) | .'"${2:-jail}"
+}
+
+has_no_jail() {
+	! compgen -G "/run/agentjail/jails/*.$1" >/dev/null
+}
+
+cgroup_of() {
+	find /sys/fs/cgroup/agentjail.slice -type d -name "agentjail-$(jails_of "$1").scope"
+}
+
+# last_event KIND JQ: of the newest such event in the audit log.
+last_event() {
+	jq -rcn --arg kind "$1" '[inputs | select(.event == $kind)] | last | '"$2" $AUDIT
+}
+
+### Assertions
+
+complain() {
+	printf '%s\n' "$@" >&2
+	return 1
+}
+
+equal() {
+	[ "$1" = "$2" ] || complain "expected: $1" "     got: $2"
+}
+
+contains() {
+	[[ $2 == *"$1"* ]] || complain "expected within: $1" "            got: $2"
+}
+
+lacks() {
+	[[ $2 != *"$1"* ]] || complain "did not expect: $1" "           got: $2"
+}
+
+between() {
+	(($1 <= $3 && $3 <= $2)) || complain "expected $1 to $2, got $3"
+}
+
+# prints TEXT COMMAND...: it succeeds, and TEXT is all of its stdout.
+prints() {
+	local said
+	said=$("${@:2}") || complain "status $? from: ${*:2}" "$said" || return
+	equal "$1" "$said"
+}
+
+# says TEXT COMMAND...: it succeeds, with TEXT somewhere in its stdout or stderr.
+says() {
+	local said
+	said=$("${@:2}" 2>&1) || complain "status $? from: ${*:2}" "$said" || return
+	contains "$1" "$said"
+}
+
+# fails TEXT COMMAND...: it fails, and TEXT in its stdout or stderr shows why.
+fails() {
+	local said
+	! said=$("${@:2}" 2>&1) || complain "success from: ${*:2}" "$said" || return
+	contains "$1" "$said"
+}
+
+# exits STATUS COMMAND...
+exits() {
+	local status=0
+	"${@:2}" || status=$?
+	equal "$1" "$status"
+}
+
+eventually() {
+	local deadline=$((SECONDS + 60))
+	until "$@" >/dev/null 2>&1; do
+		((SECONDS < deadline)) || { "$@" || complain "never true: $*"; } || return
+		sleep 0.05
+	done
+}
+
+# refused TEXT [USER]: the login is refused, nothing runs, and the client is told why.
+refused() {
+	local said
+	! said=$(once "${2:-subject}" 'echo ran $((6 * 7))' 2>&1) || complain "logged in: $said" || return
+	contains "agentjail: login refused: " "$said" && contains "$1" "$said" && lacks 'ran 42' "$said"
+}
