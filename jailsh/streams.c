@@ -6,6 +6,7 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/host.h"
 
 /* What a terminal's input queue holds. */
 #define TYPEAHEAD_MAX 4096
@@ -116,7 +117,8 @@ static int open_pipe(struct streams *streams, int fd)
 	const int theirs = fd == STDIN_FILENO ? 0 : 1;
 	int ends[2];
 
-	if (open_up_pipe(fd))
+	/* Under SELinux, the caller's pipe may have categories that the jail lacks. */
+	if (!file_exists(SELINUX_FS) && open_up_pipe(fd))
 		return streams->inside[fd] = copy_fd(fd);
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return -1;

@@ -5,6 +5,7 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/mount_table.h"
 
 static const struct guarded {
 	const char *path;
@@ -14,6 +15,7 @@ static const struct guarded {
 	{ CONFIG_FILE, false, "agentjail's configuration" },
 	{ CONFIG_DIR, false, "agentjail's configuration" },
 	{ STATE_DIR, false, "agentjail's state" },
+	{ WORK_DIR, false, "the agents' workspaces" }, /* it may be a filesystem of its own */
 	{ LOG_DIR, false, "agentjail's log" },
 	{ RUN_DIR, false, "agentjail's sockets" },
 	{ "/etc/ssh", false, "sshd's keys and settings" },
@@ -47,23 +49,44 @@ int share_check_name(const char *path, bool writable, struct error *err)
 	return 0;
 }
 
-/* Whether `path` or a directory above it is the file `outer`, under whatever name. */
-static bool lies_in(const char *path, const struct stat *outer)
+/* Whether the share, or anything that is mounted within it, is another name for `other`. */
+static bool reaches(const struct mount_table *mounts, const char *path, const struct place *share,
+		    const struct place *other)
 {
-	AUTO_FREE char *part = realpath(path, NULL);
-	struct stat status;
-
-	for (bool more = part != NULL; more; more = path_up(part))
-		if (stat(part, &status) == 0 && status.st_dev == outer->st_dev &&
-		    status.st_ino == outer->st_ino)
+	for (size_t i = 0; i < mounts->count; i++)
+		if (path_within(mounts->entries[i].point, path) &&
+		    places_overlap(&mounts->entries[i].root, other))
 			return true;
-	return false;
+	return places_overlap(share, other);
+}
+
+static int check_aliases(const char *path, bool writable, struct error *err)
+{
+	AUTO_MOUNT_TABLE struct mount_table mounts = { 0 };
+	struct place share, other;
+	int result = 0;
+
+	if (mount_table_read(&mounts) < 0 || mount_table_locate(&mounts, path, &share) < 0)
+		return fail_errno(err, "find the mount of %s", path);
+	for (const struct guarded *g = guarded; result == 0 && g < guarded + COUNT(guarded); g++) {
+		if (!writable && g->readable)
+			continue;
+		if (mount_table_locate(&mounts, g->path, &other) < 0) {
+			result = errno == ENOENT ? 0 : fail_errno(err, "find %s", g->path);
+			continue;
+		}
+		if (reaches(&mounts, path, &share, &other))
+			result = refuse(path, g->path, g->what, err);
+		free(other.path);
+	}
+	free(share.path);
+	return result;
 }
 
 int share_open(const char *path, bool writable, const char *account, struct error *err)
 {
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, account);
-	struct stat share, other;
+	struct stat share;
 
 	if (overlap(path, home))
 		return refuse(path, home, "where the workspace appears", err);
@@ -75,10 +98,5 @@ int share_open(const char *path, bool writable, const char *account, struct erro
 		return fail_errno(err, "%s", path);
 	if (!S_ISDIR(share.st_mode) && !S_ISREG(share.st_mode))
 		return fail(err, "%s is neither a directory nor a regular file", path);
-
-	for (const struct guarded *g = guarded; g < guarded + COUNT(guarded); g++)
-		if ((writable || !g->readable) && stat(g->path, &other) == 0 &&
-		    (lies_in(g->path, &share) || lies_in(path, &other)))
-			return refuse(path, g->path, g->what, err);
-	return take_fd(&fd);
+	return check_aliases(path, writable, err) < 0 ? -1 : take_fd(&fd);
 }

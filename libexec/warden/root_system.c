@@ -1,10 +1,10 @@
 /* The host's system files, as root.list names them: through one overlay for each host mount. */
 #include <glob.h>
 #include <limits.h>
-#include <mntent.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/mount_table.h"
 #include "lib/text.h"
 #include "libexec/warden/mounts.h"
 #include "libexec/warden/root.h"
@@ -32,14 +32,13 @@ static bool holds_files(const char *type)
 
 static int list_mounts(struct strings *mounts)
 {
-	FILE *table = setmntent("/proc/self/mounts", "re");
+	AUTO_MOUNT_TABLE struct mount_table table = { 0 };
 
-	if (!table)
+	if (mount_table_read(&table) < 0)
 		return -1;
-	for (const struct mntent *entry; (entry = getmntent(table));)
-		if (holds_files(entry->mnt_type))
-			strings_add(mounts, entry->mnt_dir);
-	endmntent(table);
+	for (size_t i = 0; i < table.count; i++)
+		if (holds_files(table.entries[i].type))
+			strings_add(mounts, table.entries[i].point);
 	strings_sort(mounts);
 	return 0;
 }

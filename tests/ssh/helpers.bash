@@ -17,6 +17,14 @@ once() {
 	timeout 120 ssh -S none "$1@host" "${@:2}"
 }
 
+# with_password PASSWORD USER METHOD COMMAND
+with_password() {
+	printf '#!/bin/sh\necho %s\n' "$1" >"$BATS_TEST_TMPDIR/ask"
+	chmod +x "$BATS_TEST_TMPDIR/ask"
+	SSH_ASKPASS=$BATS_TEST_TMPDIR/ask SSH_ASKPASS_REQUIRE=force once "$2" -o BatchMode=no \
+		-o NumberOfPasswordPrompts=1 -o "PreferredAuthentications=$3" -- "${@:4}"
+}
+
 socket_of() {
 	echo "/run/ssh-test-$1"
 }

@@ -98,7 +98,8 @@ load ../helpers
 
 @test "a setuid program gives nothing" {
 	make_share
-	install -m 4755 /usr/bin/id "$SHARE/id"
+	cp /usr/bin/id "$SHARE"
+	chmod 4755 "$SHARE/id"
 	prints 0 as alice "$SHARE/id -u"
 	policy "read = $SHARE"
 	prints "$(id -u subject)" as subject "$SHARE/id -u"

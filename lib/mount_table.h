@@ -1,0 +1,33 @@
+/* The caller's mounts, and where within its filesystem a path really lies. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A place in a filesystem. It is the same under every name that bind mounts give it. */
+struct place {
+	dev_t device;
+	char *path;
+};
+
+struct mount_table {
+	struct mount_entry {
+		uint64_t id;
+		struct place root;
+		char *point;
+		char *type;
+	} * entries;
+	size_t count;
+};
+
+int mount_table_read(struct mount_table *table);
+void mount_table_free(struct mount_table *table);
+
+/* Finds the place of a file that exists. place->path is allocated. */
+int mount_table_locate(const struct mount_table *table, const char *path, struct place *place);
+
+/* Whether one of the two is, or lies within, the other. */
+bool places_overlap(const struct place *a, const struct place *b);
+
+#define AUTO_MOUNT_TABLE __attribute__((cleanup(mount_table_free)))

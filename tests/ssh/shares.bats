@@ -1,0 +1,93 @@
+load helpers
+
+setup() {
+	make_share
+	mkdir -m 777 "$SHARE"/{sub,sub/deep,'with space'}
+	echo dummy | tee "$SHARE"/{file,sub/file,sub/deep/file,'with space/file'} >/dev/null
+}
+
+@test "read shares a directory that cannot be written" {
+	as alice "touch $SHARE/new"
+	policy "read = $SHARE"
+	prints dummy as subject "cat $SHARE/sub/file"
+	fails 'Read-only' as subject "touch $SHARE/other"
+	fails 'No such file' as bot "cat $SHARE/file"
+}
+
+@test "write shares a directory, and new files are the account's on the host" {
+	policy "write = $SHARE"
+	as subject "mkdir $SHARE/made && echo new >$SHARE/made/file"
+	prints 'subject subject new' echo "$(stat -c '%U %G' "$SHARE/made/file")" "$(cat "$SHARE/made/file")"
+}
+
+@test "a share gives no more than the account has on the host" {
+	chmod 600 "$SHARE/file"
+	policy "write = $SHARE"
+	fails 'Permission denied' as subject "cat $SHARE/file"
+	fails 'Permission denied' as subject "echo more >>$SHARE/sub/file"
+	prints dummy as subject "cat $SHARE/sub/file"
+}
+
+@test "one file, and a quoted path with a space, can be shared alone" {
+	policy "read = $SHARE/file, \"$SHARE/with space\""
+	prints $'file\nwith space\ndummy\ndummy' as subject "cd $SHARE && ls && cat file with*/file"
+}
+
+@test "between read and write the longer path wins, and cannot be moved aside" {
+	policy "write = $SHARE" "read = $SHARE/sub/deep"
+	as subject "touch $SHARE/sub/new"
+	fails 'Read-only' as subject "touch $SHARE/sub/deep/new"
+	fails 'busy' as subject "mv $SHARE/sub $SHARE/moved"
+	policy "read = $SHARE" "write = $SHARE/sub/deep"
+	as subject "touch $SHARE/sub/deep/new"
+	fails 'Read-only' as subject "touch $SHARE/sub/other"
+}
+
+@test "hide covers files and directories, beats a share, and cannot be moved aside" {
+	policy "write = $SHARE $SHARE/sub/deep" "hide = $SHARE/file $SHARE/sub/deep /bin/uname"
+	prints dummy as subject "cat $SHARE/sub/file"
+	fails 'Permission denied' as subject "cat $SHARE/file"
+	fails 'Permission denied' as subject "cat $SHARE/sub/deep/file"
+	fails 'Permission denied' as subject /usr/bin/uname
+	fails 'busy' as subject "mv $SHARE/sub $SHARE/moved"
+	fails 'cannot' as subject "rm -f $SHARE/file"
+	fails 'failed to create' as subject "ln $SHARE/file $SHARE/link"
+}
+
+@test "nothing is made in the host's directories" {
+	local before
+	before=$(find /srv /usr/local | sort)
+	policy "write = $SHARE" "read = $SHARE/sub/deep" "hide = $SHARE/absent $SHARE/sub/absent/file"
+	as subject true
+	equal "$before" "$(find /srv /usr/local | sort)"
+}
+
+@test "a share that is missing, or passes through a link, refuses the login" {
+	policy "read = $SHARE/absent"
+	refused "test.conf:2: $SHARE/absent: No such file"
+	ln -s /etc "$SHARE/link"
+	policy "read = $SHARE/link/ssl"
+	refused 'passes through a symbolic link'
+}
+
+@test "a share that overlaps our files or sshd's is refused, under any name" {
+	local path
+	for path in /etc /etc/ssh /var /var/lib/agentjail/work/peer /run /var/log; do
+		policy "read = $path"
+		refused "$path overlaps"
+	done
+	afterwards umount "$SHARE/sub"
+	mount --bind /var/lib "$SHARE/sub"
+	policy "read = $SHARE/sub"
+	refused "overlaps /var/lib/agentjail"
+	policy "read = $SHARE"
+	refused "overlaps /var/lib/agentjail"
+	umount "$SHARE/sub"
+	afterwards umount "$SHARE/with space"
+	mount --bind "$WORK/peer" "$SHARE/with space"
+	refused "overlaps /var/lib/agentjail"
+	policy "read = '$SHARE/with space'"
+	refused "overlaps /var/lib/agentjail"
+	policy "read = $SHARE/sub"
+	once subject true
+}

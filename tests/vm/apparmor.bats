@@ -1,0 +1,26 @@
+load mac
+
+PROFILE=/etc/apparmor.d/agentjail
+
+@test "AppArmor: the label is read back from inside" {
+	prints unconfined as alice "$LABEL"
+	prints 'agentjail (enforce)' as bot "$LABEL"
+}
+
+@test "AppArmor: it alone refuses a shared secret, and check and verify can tell" {
+	share_a_secret
+	fails 'AppArmor keeps /etc/ssl/private from every jail' agentjail check
+	fails 'Permission denied' as subject cat "$SECRET"
+	says "$SECRET" denials
+
+	afterwards apparmor_parser -rK $PROFILE
+	grep -v deny $PROFILE | apparmor_parser -rK
+	prints dummy as subject cat "$SECRET"
+	fails 'not true: a file that all else allows cannot be read' agentjail verify bot
+}
+
+@test "AppArmor: a profile that only complains refuses agents, unless it is optional" {
+	afterwards apparmor_parser -rK $PROFILE
+	apparmor_parser -rK --complain $PROFILE
+	policy_is_needed_unless_optional
+}
