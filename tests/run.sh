@@ -8,7 +8,6 @@ tests=$(dirname "$0")
 run_one() {
 	case $1 in
 	*.bats)
-		# shellcheck disable=SC2016 # for the inner shell
 		"$tests/lab/lab.sh" sh -c 'tests/lab/provision.sh bot peer subject >/dev/null && exec "$@"' - \
 			bats --tap --filter "${FILTER:-.}" "$1"
 		;;

@@ -35,7 +35,6 @@ tree=$src/build/vm/tree-$suite
 rm -rf "$out"
 mkdir -p "$tree" "$out"
 rsync -a --delete --exclude=/build --exclude=/.git "$src/" "$tree"
-# shellcheck disable=SC2016 # for the inner shell
 unshare --mount sh -ec 'mount --bind "$2" "$1/src"
 	env -i PATH=/usr/bin:/usr/sbin chroot "$1" make -s -C /src -j"$(nproc)" all build/tests/probe' - "$image/root" "$tree" >/dev/null
 

@@ -27,12 +27,10 @@ bootstrap() {
 	local -a sources=()
 	# A Debian machine's own mirrors; elsewhere, mmdebstrap's default.
 	release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
-	# shellcheck disable=SC2016 # apt's own placeholders
 	apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Origin: Debian' |
 		sort -u | sed "s/ $release/ $suite/" >"$dir/sources.list"
 	[ ! -s "$dir/sources.list" ] || sources=("$dir/sources.list")
 	# The kernels are only unpacked: with NVMe and ext4 built in, they need no initramfs.
-	# shellcheck disable=SC2016 # for the hook's shell
 	mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io \
 		--dpkgopt='path-exclude=/usr/share/'{doc,man,locale}'/*' --include="${packages[*]}" \
 		--customize-hook='export APT_CONFIG=$MMDEBSTRAP_APT_CONFIG; mkdir "$1/k" && cd "$1/k" &&
@@ -83,7 +81,6 @@ configure() {
 # setfiles needs /proc; through a bind mount it also reaches the mount point itself.
 label() {
 	sed -i 's/^SELINUX=.*/SELINUX=enforcing/' "$root/etc/selinux/config"
-	# shellcheck disable=SC2016 # for the inner shell
 	unshare --mount sh -ec 'mount --bind "$1" "$1/mnt"; mount -t proc proc "$1/proc"
 		chroot "$1" sh -c "cd /etc/selinux/default &&
 			setfiles -F -m -r /mnt -c policy/policy.* contexts/files/file_contexts /mnt"' - "$root"

@@ -106,9 +106,9 @@ load ../helpers
 }
 
 @test "planted start-up files and keys do nothing outside the jail" {
-	local marker=/tmp/escaped key=$BATS_TEST_TMPDIR/key
+	local plant marker=/tmp/escaped key=$BATS_TEST_TMPDIR/key
 	ssh-keygen -q -t ed25519 -N '' -f "$key"
-	local plant="mkdir -p .ssh; echo 'touch $marker' >.ssh/rc; echo '$(cat "$key.pub")' >>.ssh/authorized_keys"
+	plant="mkdir -p .ssh; echo 'touch $marker' >.ssh/rc; echo '$(cat "$key.pub")' >>.ssh/authorized_keys"
 	local -a stranger=(ssh -F /dev/null -o BatchMode=yes -o HostKeyAlias=host -o IdentitiesOnly=yes -i "$key"
 		-o KexAlgorithms=curve25519-sha256)
 

@@ -41,7 +41,7 @@ internal_sftp_shows_no_host_file() {
 	disconnect alice
 	connect alice
 	connect subject
-	cd "$BATS_TEST_TMPDIR"
+	cd "$BATS_TEST_TMPDIR" || return
 	sftp_batch alice 'get /etc/dummy' 'put dummy /tmp/uploaded' 'rm /tmp/uploaded'
 	sftp_batch subject 'get /etc/hosts'
 	lacks "$(uname -n)" "$(cat hosts)"

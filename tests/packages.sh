@@ -1,0 +1,37 @@
+#!/bin/bash
+# packages.sh SET...
+# Installs what this Debian or Ubuntu machine lacks for: build, demo, test, lint, fuzz or vm.
+# None of it brings an account, a PAM file or a server; unpack.sh deals with those that would.
+set -euo pipefail
+
+declare -A sets=(
+	[build]='gcc make libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev
+		libevent-dev libsystemd-dev'
+	[demo]='openssh-client iproute2 procps git'
+	[test]='libcmocka-dev bats jq rsync tmux python3 binutils'
+	[lint]='clang-format clang-tidy shellcheck libcmocka-dev'
+	[fuzz]='clang libclang-rt-dev'
+	[vm]='mmdebstrap e2fsprogs rsync'
+)
+# A test host runs sshd from an unpacked package, with this machine's libraries.
+sets[demo]+=' libwrap0'
+
+if ! command -v apt-get >/dev/null; then
+	for set in "$@"; do echo "packages.sh: no apt-get; you need the likes of: ${sets[$set]}" >&2; done
+	exit 0
+fi
+
+missing=()
+for set in "$@"; do
+	for package in ${sets[$set]}; do
+		dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+			missing+=("$package")
+	done
+done
+((${#missing[@]})) || exit 0
+
+echo "Installing ${missing[*]}"
+[ "$(id -u)" = 0 ] || { echo "packages.sh: this needs root; use sudo" >&2 && exit 1; }
+apt-get update -qq
+DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends --no-upgrade \
+	-o APT::Get::Upgrade-By-Source-Package=false "${missing[@]}" >/dev/null

@@ -1,0 +1,30 @@
+load helpers
+
+PROGRAMS=(/usr/local/bin/{agentjail,jailsh} /usr/local/libexec/agentjail/* /usr/lib/*/security/pam_agentjail.so)
+
+@test "every program is position-independent, with full RELRO and no executable stack" {
+	local program headers
+	equal 6 ${#PROGRAMS[@]}
+	for program in "${PROGRAMS[@]}"; do
+		headers=$(readelf -Whld "$program" | tr -s ' ')
+		contains 'Type: DYN' "$headers"
+		contains GNU_RELRO "$headers"
+		contains BIND_NOW "$headers"
+		contains ' RW ' "$(grep GNU_STACK <<<"$headers")"
+		says __stack_chk_fail nm "$program"
+		says printf_chk nm "$program"
+	done
+}
+
+@test "nothing is setuid, and nothing runs while no agent is logged in" {
+	prints '' find "${PROGRAMS[@]}" -perm /6000
+	once bot true
+	eventually exits 1 pgrep -f '^(agentjail|jailsh)'
+}
+
+@test "the module brings only libpam into sshd, and exports only its hooks" {
+	equal 'libpam.so.0 libc.so.6' "$(objdump -p "${PROGRAMS[-1]}" | awk '/NEEDED/ { print $2 }' | xargs)"
+	equal 'pam_sm_acct_mgmt pam_sm_authenticate pam_sm_close_session pam_sm_open_session pam_sm_setcred' \
+		"$(nm -D --defined-only -j "${PROGRAMS[-1]}" | xargs)"
+	lacks NEEDED "$(objdump -p /usr/local/bin/jailsh)"
+}

@@ -1,0 +1,34 @@
+#include "cli/host/pam_stack.h"
+#include "tests/unit/unit.h"
+
+#define BLOCK                                                                                      \
+	"# BEGIN agentjail (\"agentjail setup\" rewrites these lines)\nours\n# END agentjail\n"
+
+TEST(our_block_comes_first_once_and_leaves_no_trace)
+{
+	static const char *const cases[][2] = {
+		{ "", BLOCK },
+		{ "auth a\r\nauth b", BLOCK "auth a\r\nauth b" },
+		{ "#%PAM-1.0\nauth a\n", "#%PAM-1.0\n" BLOCK "auth a\n" },
+	};
+	struct error err;
+
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		assert_made(pam_stack_edit(cases[i][0], "ours\n", &err), cases[i][1]);
+		assert_made(pam_stack_edit(cases[i][1], "ours\n", &err), cases[i][1]);
+		assert_made(pam_stack_edit(cases[i][1], NULL, &err), cases[i][0]);
+	}
+	assert_made(pam_stack_edit("auth a\n" BLOCK "auth b\n", "ours\n", &err),
+		    BLOCK "auth a\nauth b\n");
+}
+
+TEST(a_block_without_its_end_swallows_no_rule)
+{
+	struct error err;
+
+	assert_null(pam_stack_edit("# BEGIN agentjail\nours\nauth a\n", NULL, &err));
+	assert_contains(err.text, "\"# END agentjail\" is missing");
+}
+
+RUN_TESTS(T(our_block_comes_first_once_and_leaves_no_trace),
+	  T(a_block_without_its_end_swallows_no_rule))
