@@ -13,6 +13,17 @@
 #define ANSWER_MS 60000
 #define CLOSE_MS 5000
 
+/* The warden may outlive the caller's terminal and pipes, and has no use for them. */
+static int silence(void)
+{
+	const int null = open("/dev/null", O_RDWR);
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (null < 0 || dup2(null, fd) < 0)
+			return -1;
+	return 0;
+}
+
 __attribute__((noreturn)) static void become_warden(int socket)
 {
 	static char *const argv[] = { "agentjail-warden", NULL };
@@ -26,8 +37,10 @@ __attribute__((noreturn)) static void become_warden(int socket)
 	if (warden == 0 && setsid() >= 0 && dup2(socket, PARENT_FD) >= 0 &&
 	    fcntl(PARENT_FD, F_SETFD, 0) == 0) {
 		socket = PARENT_FD;
-		closefrom(PARENT_FD + 1);
-		execve(WARDEN_PATH, argv, environment);
+		if (silence() == 0) {
+			closefrom(PARENT_FD + 1);
+			execve(WARDEN_PATH, argv, environment);
+		}
 	}
 	fail_errno(&err, "start %s", WARDEN_PATH);
 	message_send_text(socket, MSG_REFUSED, 0, err.text);

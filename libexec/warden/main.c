@@ -25,16 +25,11 @@ static bool started_by_root(void)
 /* Keeps nothing of the process that we were forked from. */
 static int detach(struct error *err)
 {
-	const int null = open("/dev/null", O_RDWR);
 	struct rlimit files;
 
 	signals_reset();
 	(void)signal(SIGPIPE, SIG_IGN);
 	umask(0);
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		if (null < 0 || dup2(null, fd) < 0)
-			return fail_errno(err, "open /dev/null");
-	closefrom(PARENT_FD + 1);
 	if (chdir("/") < 0 || fcntl(PARENT_FD, F_SETFD, FD_CLOEXEC) < 0 ||
 	    getrlimit(RLIMIT_NOFILE, &files) < 0)
 		return fail_errno(err, "detach the warden");

@@ -22,6 +22,7 @@ useradd --create-home --shell /bin/bash --password '*' alice
 install -d -o alice -g alice -m 700 /home/alice/.ssh
 install -o alice -g alice /root/.ssh/id_ed25519.pub /home/alice/.ssh/authorized_keys
 touch /home/alice/.hushlogin
+[ ! -e /sys/fs/selinux/enforce ] || restorecon -R /home/alice
 
 for controller in memory pids; do
 	if ! grep -qw "$controller" /sys/fs/cgroup/cgroup.controllers; then

@@ -19,9 +19,9 @@ denials() {
 # Shares a dummy secret that its mode, the mount tree and Landlock all let subject read.
 share_a_secret() {
 	SECRET=/etc/ssl/private/dummy
-	afterwards chmod 700 /etc/ssl/private
-	afterwards rm $SECRET
-	chmod 755 /etc/ssl/private
+	mkdir -p /etc/ssl
+	afterwards rm -r /etc/ssl/private
+	mkdir -m 755 /etc/ssl/private
 	echo dummy >$SECRET
 	policy 'read = /etc/ssl/private'
 }

@@ -1,20 +1,28 @@
 load mac
 
+# on_shadow DOMAIN: whether the kernel lets it write the shadow file, and whether it is permissive.
+on_shadow() {
+	local class=/sys/fs/selinux/class/file allowed flags
+	{
+		printf 'system_u:system_r:%s:s0 system_u:object_r:shadow_t:s0 %s' "$1" "$(cat $class/index)" >&5
+		read -r allowed _ _ _ _ flags < <(cat <&5 && echo)
+	} 5<>/sys/fs/selinux/access
+	echo "$((0x$allowed >> ($(cat $class/perms/write) - 1) & 1)) $((0x$flags & 1))"
+}
+
 @test "SELinux: the label is read back from inside, and no domain of ours is let off" {
 	prints Enforcing getenforce
 	prints system_u:system_r:agentjail_t:s0:c0,c512 as bot "$LABEL"
 	prints system_u:system_r:agentjail_t:s0:c0,c513 as peer "$LABEL"
 	says agentjail_warden_t ps -o label= -p "$(jails_of bot warden)"
-	local exempt
-	exempt=$(seinfo --permissive -a unconfined_domain_type -x)
-	contains unconfined_t "$exempt"
-	lacks agentjail "$exempt"
+	local domain
+	prints '1 0' on_shadow useradd_t
+	for domain in agentjail_t agentjail_shell_t agentjail_warden_t; do prints '0 0' on_shadow $domain; done
 }
 
 @test "SELinux: it alone refuses a shared secret, and check names the label that is needed" {
 	share_a_secret
 	chcon -R -t shadow_t /etc/ssl/private
-	afterwards restorecon -R /etc/ssl/private
 	fails 'needs the SELinux type agentjail_share_t' agentjail check
 	fails 'Permission denied' as subject cat "$SECRET"
 	says shadow_t denials
