@@ -54,8 +54,8 @@ load ../ssh/helpers
 @test "an agent's cron and at jobs never run, while a person's do" {
 	local user
 	afterwards rm -f /etc/cron.d/test /tmp/{cron,at}-{alice,bot} /var/spool/cron/atjobs/[a=]*
-	# Debian's policy leaves this file without a label.
-	[ "$(mac)" != SELinux ] || chcon --reference /var/spool/cron/atjobs{,/.SEQ}
+	# Debian's SELinux policy lets nobody use at, which would hide whether PAM refuses the agent.
+	if [ "$(mac)" = SELinux ]; then afterwards setenforce 1 && setenforce 0; fi
 	for user in bot alice; do
 		echo "@reboot $user touch /tmp/cron-$user" >>/etc/cron.d/test
 		SHELL=/bin/sh setpriv --reuid $user --regid $user --init-groups env -C /tmp at now <<<"touch /tmp/at-$user"
