@@ -63,7 +63,7 @@ load ../ssh/helpers
 	rm /run/crond.reboot
 	systemctl restart cron
 	eventually test -e /tmp/cron-alice -a -e /tmp/at-alice
-	eventually says 'Permission denied' journalctl -q -t cron -t CRON
-	eventually says 'Permission denied' journalctl -q -t atd
+	eventually says 'Authentication failure' journalctl -q -t cron -t CRON
+	eventually says 'Authentication failure' journalctl -q -t atd
 	prints '' find /tmp -maxdepth 1 -name '*-bot'
 }
