@@ -21,7 +21,7 @@ LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-secti
 objects = $(patsubst %.c,$(B)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 SOURCE_DIRS = lib pam_agentjail jailsh libexec/warden libexec/scope cli cli/host cli/inside
 HELPERS = $(addprefix $(B)/agentjail-,warden scope inside)
-TEMPLATES = conf/pam/login conf/pam/run selinux/agentjail.cil
+TEMPLATES = conf/agentjail@.service conf/pam/login conf/pam/run apparmor/agentjail selinux/agentjail.cil
 
 all: $(B)/agentjail $(B)/jailsh $(B)/pam_agentjail.so $(HELPERS) $(addprefix $(B)/,$(TEMPLATES))
 
@@ -39,7 +39,10 @@ $(B)/obj/%.o: %.c $(B)/build.h
 
 $(addprefix $(B)/,$(TEMPLATES)): $(B)/%: %.in $(B)/build.h
 	@mkdir -p $(@D)
-	@sed $(foreach v,BINDIR LIBEXECDIR PAMDIR,-e 's|@$(v)@|$($(v))|g') $< >$@
+	@sed $(foreach v,BINDIR LIBEXECDIR PAMDIR,-e 's|@$(v)@|$($(v))|g') \
+		-e '/^@RULES@$$/ { r apparmor/rules' -e 'd }' $< >$@
+
+$(B)/apparmor/agentjail: apparmor/rules
 
 $(B)/libagentjail.a: $(call objects,lib)
 	@rm -f $@ && $(AR) rcs $@ $^
@@ -47,7 +50,7 @@ $(B)/libagentjail.a: $(call objects,lib)
 $(B)/agentjail: $(call objects,cli cli/host) $(B)/libagentjail.a
 $(B)/agentjail: LINKING = -pie -lpam -linih -lseccomp -ljansson
 $(B)/agentjail-warden: $(call objects,libexec/warden) $(B)/libagentjail.a
-$(B)/agentjail-warden: LINKING = -pie -linih -lseccomp -ljansson -levent_core
+$(B)/agentjail-warden: LINKING = -pie -linih -lseccomp -ljansson -levent_core -lcap -lresolv
 $(B)/agentjail-scope: $(call objects,libexec/scope) $(B)/libagentjail.a
 $(B)/agentjail-scope: LINKING = -pie -lsystemd
 $(B)/agentjail-inside: $(call objects,cli/inside) $(B)/obj/cli/command.o $(B)/libagentjail.a
@@ -68,12 +71,13 @@ install: all
 	$(call put,755,$(BINDIR)) $(B)/agentjail $(B)/jailsh
 	$(call put,755,$(LIBEXECDIR)) $(HELPERS)
 	$(call put,644,$(PAMDIR)) $(B)/pam_agentjail.so
-	$(call put,644,$(DATADIR)) conf/profiles.conf conf/root.list
+	$(call put,644,$(DATADIR)) conf/profiles.conf conf/root.list conf/root-user.list
 	$(call put,644,$(DATADIR)/syscalls) conf/syscalls/*.list
 	$(call put,644,$(DATADIR)/pam) $(B)/conf/pam/login $(B)/conf/pam/run conf/pam/scheduler
 	$(call put,644,$(DATADIR)/sshd) conf/sshd/*.conf
-	$(call put,644,$(DATADIR)/apparmor) apparmor/agentjail
+	$(call put,644,$(DATADIR)/apparmor) $(B)/apparmor/agentjail
 	$(call put,644,$(DATADIR)/selinux) $(B)/selinux/agentjail.cil
+	$(call put,644,$(PREFIX)/lib/systemd/system) $(B)/conf/agentjail@.service
 	test -e '$(DESTDIR)/etc/agentjail.conf' || { $(call put,644,/etc) conf/agentjail.conf; }
 
 clean:

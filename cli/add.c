@@ -1,7 +1,9 @@
 #include <pwd.h>
 
 #include "cli/command.h"
+#include "cli/host/adopt.h"
 #include "cli/host/agents.h"
+#include "cli/host/jails.h"
 #include "cli/host/keys.h"
 #include "cli/host/mac.h"
 #include "cli/host/pam_stack.h"
@@ -32,8 +34,10 @@ static int clear_name(const char *name, struct error *err)
 	if (recorded < 0)
 		return -1;
 	if (entry && !(recorded && record.removed && record.uid == uid))
-		return fail(err, "the account %s already exists", name);
-	if (agents_end_jails(name, err) < 0 || agent_set_aside(name, err) < 0)
+		return fail(err, "the account %s already exists; --adopt takes one over", name);
+	if (entry && !agent_is_local(name))
+		return fail(err, "%s is a directory's account; use --adopt", name);
+	if (jails_end(name, NULL, err) < 0 || agent_set_aside(name, err) < 0)
 		return -1;
 	return agent_delete_account(name, err);
 }
@@ -64,6 +68,9 @@ static int make_workspace(const struct account *account, struct error *err)
 	AUTO_FREE char *path = agent_workspace(account->name);
 	AUTO_FREE char *owner = xformat("%u:%u", account->uid, account->gid);
 
+	/* An adopted account's home is there already. */
+	if (file_exists(path))
+		return mac_label_workspace(path, err);
 	if (mkdir(path, 0700) < 0)
 		return fail_errno(err, "make %s", path);
 	if (file_exists("/etc/skel") &&
@@ -94,8 +101,8 @@ static int make_home(const char *name, const char *authorized, struct error *err
 	return mac_relabel(home, err);
 }
 
-/* The keys come last: until then nobody can log in. */
-static int furnish(const char *name, const char *authorized, const char *profile,
+/* The record comes last: until then nobody can log in. */
+static int furnish(const char *name, const char *authorized, const char *profile, bool made,
 		   struct ledger *ledger, struct error *err)
 {
 	AUTO_ACCOUNT struct account account = { 0 };
@@ -104,22 +111,64 @@ static int furnish(const char *name, const char *authorized, const char *profile
 	if (account_lookup_agent(name, &account, err) < 0 ||
 	    range_take(ledger, &record.base, err) < 0)
 		return -1;
-	record.uid = ledger->last_uid = account.uid;
-	if (ledger_write(ledger, err) < 0 || account_record_write(name, &record, err) < 0 ||
-	    range_reserve(name, record.base, err) < 0 ||
+	record.uid = account.uid;
+	if (made)
+		ledger->last_uid = account.uid;
+	if (ledger_write(ledger, err) < 0 || range_reserve(name, record.base, err) < 0 ||
 	    agent_mask_manager(account.uid, true, err) < 0 || make_workspace(&account, err) < 0 ||
-	    (profile && choose_profile(name, profile, err) < 0))
+	    (profile && choose_profile(name, profile, err) < 0) ||
+	    make_home(name, authorized, err) < 0)
 		return -1;
-	return make_home(name, authorized, err);
+	return account_record_write(name, &record, err);
+}
+
+static int create(const char *name, const char *authorized, const char *profile,
+		  struct ledger *ledger, struct error *err)
+{
+	struct error later;
+
+	if (clear_name(name, err) < 0 || create_user(name, ledger->last_uid, err) < 0)
+		return -1;
+	if (furnish(name, authorized, profile, true, ledger, err) == 0)
+		return 0;
+	if (agent_delete_data(name, false, &later) < 0 || agent_delete_account(name, &later) < 0)
+		report("%s is half made (%s); run: agentjail remove --purge %s", name, later.text,
+		       name);
+	return -1;
+}
+
+/* Nothing is taken back after a failure, since the workspace holds the account's files. */
+static int take_over(const char *name, const char *authorized, const char *profile,
+		     struct ledger *ledger, struct error *err)
+{
+	AUTO_ACCOUNT struct account account = { 0 };
+	struct account_record record;
+	const int recorded = account_record_read(name, &record, err);
+
+	if (recorded < 0 || account_lookup(name, &account, err) < 0)
+		return -1;
+	if (recorded && !record.removed && record.uid == account.uid)
+		return fail(err, "%s is an agent already", name);
+	if (adopt_check(&account, err) < 0)
+		return -1;
+	/* What an earlier agent of that name had is not this one's. */
+	if (recorded && (jails_end(name, NULL, err) < 0 || agent_set_aside(name, err) < 0 ||
+			 agent_delete_record(name, err) < 0))
+		return -1;
+	if (adopt(&account, err) < 0 || furnish(name, authorized, profile, false, ledger, err) < 0)
+		return fail_within(err, "%s cannot log in until you mend this and adopt it again",
+				   name);
+	return 0;
 }
 
 static int add(const struct arguments *arguments, struct error *err)
 {
 	const char *name = arguments->operands[0], *profile = arguments->option[OPT_PROFILE];
+	const char *source = arguments->option[OPT_KEY];
+	const bool adopting = arguments->option[OPT_ADOPT];
 	struct ledger ledger;
-	struct error later;
 
-	if (!arguments->option[OPT_KEY])
+	if (!source && !adopting)
 		return usage_error(arguments->command, "--key is missing");
 	if (account_check_name(name, err) < 0)
 		return usage_error(arguments->command, err->text);
@@ -127,18 +176,11 @@ static int add(const struct arguments *arguments, struct error *err)
 	if (pam_stacks_check(err) < 0 || (profile && check_profile(profile, err) < 0))
 		return -1;
 
-	AUTO_FREE char *authorized = keys_read(arguments->option[OPT_KEY], err);
+	AUTO_FREE char *authorized = source ? keys_read(source, err) : xstrdup("");
 	AUTO_CLOSE int lock = authorized ? changes_begin(err) : -1;
-	if (lock < 0 || ledger_read(&ledger, err) < 0 || clear_name(name, err) < 0 ||
-	    create_user(name, ledger.last_uid, err) < 0)
+	if (lock < 0 || ledger_read(&ledger, err) < 0 ||
+	    (adopting ? take_over : create)(name, authorized, profile, &ledger, err) < 0)
 		return -1;
-	if (furnish(name, authorized, profile, &ledger, err) < 0) {
-		if (agent_delete_data(name, false, &later) < 0 ||
-		    agent_delete_account(name, &later) < 0)
-			report("%s is half made (%s); run: agentjail remove --purge %s", name,
-			       later.text, name);
-		return -1;
-	}
 	printf("Added %s. Its workspace is %s/%s\n", name, WORK_DIR, name);
 	(void)fflush(stdout);
 	review_prospects(name);
@@ -147,14 +189,19 @@ static int add(const struct arguments *arguments, struct error *err)
 
 const struct command_spec add_command = {
 	.name = "add",
-	.synopsis = "NAME --key FILE [--profile PROFILE]",
+	.synopsis = "NAME --key FILE [--profile PROFILE] [--adopt]",
 	.summary = "Make an account for an agent",
 	.help = "Makes an account whose every login is jailed, with an empty workspace.\n\n"
 		"  --key FILE         Public keys, one a line as in authorized_keys. \"-\" reads "
 		"stdin.\n"
 		"  --profile PROFILE  dev (the default), debug, strict, single, sealed, or your "
-		"own.\n",
-	.options = TAKES(OPT_KEY) | TAKES(OPT_PROFILE),
+		"own.\n"
+		"  --adopt            Take over an account that exists. Its processes end, its "
+		"jobs are set\n"
+		"                     aside, and its home becomes the workspace. Its old keys stop "
+		"working.\n"
+		"                     Leave out --key if sshd gets its keys from elsewhere.\n",
+	.options = TAKES(OPT_KEY) | TAKES(OPT_PROFILE) | TAKES(OPT_ADOPT),
 	.least = 1,
 	.most = 1,
 	.needs_root = true,

@@ -18,6 +18,7 @@ static const struct option options[] = {
 	{ "purge", no_argument, NULL, OPT_PURGE },
 	{ "as", required_argument, NULL, OPT_AS },
 	{ "all", no_argument, NULL, OPT_ALL },
+	{ "adopt", no_argument, NULL, OPT_ADOPT },
 	{ "help", no_argument, NULL, OPT_HELP },
 	{ 0 },
 };
@@ -27,7 +28,7 @@ static void print_overview(const struct command_spec *const *commands, FILE *to)
 	(void)fputs("Usage: agentjail COMMAND [ARGUMENTS]\n\n", to);
 	for (; *commands; commands++)
 		if ((*commands)->summary)
-			(void)fprintf(to, "  %-8s%s\n", (*commands)->name, (*commands)->summary);
+			(void)fprintf(to, "  %-9s%s\n", (*commands)->name, (*commands)->summary);
 	(void)fputs(
 		"\nEach command has --help. Exit status: 0 yes, 1 no or failed, 2 wrong usage.\n",
 		to);

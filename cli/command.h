@@ -17,6 +17,7 @@ enum option_id {
 	OPT_PURGE,
 	OPT_AS,
 	OPT_ALL,
+	OPT_ADOPT,
 	OPT_COUNT,
 };
 

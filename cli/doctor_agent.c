@@ -46,33 +46,14 @@ static int check_range(const struct patient *patient, struct error *err)
 	return range_check(patient->account.name, patient->record.base, err);
 }
 
-static int check_spool(const char *dir, uid_t uid, const char *name, struct error *err)
-{
-	AUTO_STRINGS struct strings names = { 0 };
-	struct stat status;
-
-	dir_list(AT_FDCWD, dir, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = xformat("%s/%s", dir, names.item[i]);
-
-		if (lstat(path, &status) == 0 &&
-		    (status.st_uid == uid || text_equal(names.item[i], name)))
-			return fail(err, "%s would run outside the jail; remove it", path);
-	}
-	return 0;
-}
-
 static int check_jobs(const struct patient *patient, struct error *err)
 {
-	static const char *const spools[] = {
-		"/var/spool/cron", "/var/spool/cron/crontabs", "/var/spool/cron/atjobs",
-		"/var/spool/at",   "/var/lib/systemd/linger",
-	};
 	const struct account *account = &patient->account;
+	AUTO_STRINGS struct strings jobs = { 0 };
 
-	for (size_t i = 0; i < COUNT(spools); i++)
-		if (check_spool(spools[i], account->uid, account->name, err) < 0)
-			return -1;
+	agent_list_jobs(account, &jobs);
+	if (jobs.count)
+		return fail(err, "%s would run outside the jail; remove it", jobs.item[0]);
 	if (host_runs_systemd() && !agent_manager_is_masked(account->uid))
 		return fail(err, "systemd --user could run; run: systemctl mask user@%u.service",
 			    account->uid);
@@ -122,8 +103,10 @@ static void examine_agent(struct patient *patient, const char *name, struct find
 	bool clean = true;
 	struct error err;
 
-	if (account_record_read(name, &patient->record, &err) > 0 && patient->record.removed) {
-		finding(findings, VERDICT_OK, "account", "%s: removed", name);
+	if (account_record_read(name, &patient->record, &err) > 0 &&
+	    (patient->record.removed || patient->record.disabled)) {
+		finding(findings, VERDICT_OK, "account", "%s: %s", name,
+			patient->record.removed ? "removed" : "disabled");
 		return;
 	}
 	if (account_lookup_agent(name, &patient->account, &err) < 0 ||

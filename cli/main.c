@@ -3,7 +3,8 @@
 #include "cli/command.h"
 
 extern const struct command_spec setup_command, check_command, show_command, doctor_command,
-	verify_command, add_command, remove_command, run_command, list_command, kill_command;
+	verify_command, add_command, remove_command, run_command, list_command, kill_command,
+	edit_command, key_command, disable_command, enable_command, freeze_command, thaw_command;
 
 static int explain_status(const struct arguments *arguments, struct error *err)
 {
@@ -22,9 +23,12 @@ static const struct command_spec status_command = {
 int main(int argc, char **argv)
 {
 	static const struct command_spec *const commands[] = {
-		&setup_command,	 &check_command, &show_command,	  &doctor_command,
-		&verify_command, &add_command,	 &remove_command, &run_command,
-		&list_command,	 &kill_command,	 &status_command, NULL,
+		&setup_command,	  &edit_command,   &check_command,
+		&show_command,	  &doctor_command, &verify_command,
+		&add_command,	  &remove_command, &key_command,
+		&disable_command, &enable_command, &run_command,
+		&list_command,	  &kill_command,   &freeze_command,
+		&thaw_command,	  &status_command, NULL,
 	};
 
 	umask(022);

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/host/agents.h"
 #include "cli/host/changes.h"
+#include "cli/host/jails.h"
 #include "lib/account.h"
 #include "lib/cleanup.h"
 #include "lib/spawn.h"
@@ -44,9 +45,10 @@ static int stop_logins(const char *name, struct error *err)
 	record.removed = true;
 	if (recorded && account_record_write(name, &record, err) < 0)
 		return -1;
-	return exists ? spawn_run(ARGV("usermod", "--lock", "--expiredate", "1", "--", name), NULL,
-				  err)
-		      : 0;
+	return agent_is_local(name)
+		       ? spawn_run(ARGV("usermod", "--lock", "--expiredate", "1", "--", name), NULL,
+				   err)
+		       : 0;
 }
 
 static int remove_agent(const struct arguments *arguments, struct error *err)
@@ -58,7 +60,7 @@ static int remove_agent(const struct arguments *arguments, struct error *err)
 		return usage_error(arguments->command, err->text);
 
 	AUTO_CLOSE int lock = changes_begin(err);
-	if (lock < 0 || stop_logins(name, err) < 0 || agents_end_jails(name, err) < 0)
+	if (lock < 0 || stop_logins(name, err) < 0 || jails_end(name, NULL, err) < 0)
 		return -1;
 	if (purge ? agent_delete_data(name, true, err) < 0 || agent_delete_account(name, err) < 0
 		  : agent_set_aside(name, err) < 0)

@@ -3,12 +3,15 @@
 #include <grp.h>
 
 #include "cli/host/mac.h"
+#include "cli/review_shares.h"
 #include "lib/account.h"
 #include "lib/cleanup.h"
+#include "lib/device.h"
 #include "lib/file.h"
 #include "lib/host_limits.h"
 #include "lib/share.h"
 #include "lib/text.h"
+#include "lib/variables.h"
 
 int installation_check(struct error *err)
 {
@@ -54,7 +57,7 @@ static void review_unread_files(struct findings *findings)
 }
 
 static void review_paths(const struct host *host, const char *agent, const struct policy *policy,
-			 struct findings *findings)
+			 struct share_uses *uses, struct findings *findings)
 {
 	const struct setting *hidden = &policy->settings[KEY_HIDE];
 	size_t count;
@@ -67,6 +70,8 @@ static void review_paths(const struct host *host, const char *agent, const struc
 
 		if (share < 0 || mac_check_share(host, shares[i]->text, writable, &err) < 0)
 			note_at(findings, VERDICT_FAIL, "share", &shares[i]->origin, err.text);
+		else if (uses)
+			review_share(uses, host, agent, policy, shares[i], share, findings);
 	}
 	for (size_t i = 0; i < hidden->count; i++) {
 		const char *path = hidden->values[i]->text;
@@ -80,9 +85,48 @@ static void review_paths(const struct host *host, const char *agent, const struc
 	}
 }
 
+/* The host's base, devices and secrets, as the warden will look for them. */
+static void review_sources(const struct policy *policy, struct findings *findings)
+{
+	const struct setting *secrets = &policy->settings[KEY_SECRET];
+	AUTO_DEVICES struct devices devices = { 0 };
+	struct error err;
+
+	if (policy_base(policy) && base_check(policy_base(policy), &err) < 0)
+		note_at(findings, VERDICT_FAIL, "base", &policy_value(policy, KEY_BASE)->origin,
+			err.text);
+	if (devices_find(policy, &devices, &err) < 0)
+		finding(findings, VERDICT_FAIL, "device", "%s", err.text);
+	for (size_t i = 0; i < secrets->count; i++) {
+		AUTO_FREE char *variable = secret_read(secrets->values[i], &err);
+
+		if (!variable)
+			note_at(findings, VERDICT_FAIL, "secret", &secrets->values[i]->origin,
+				err.text);
+	}
+}
+
+static void review_idle_keys(const char *agent, const struct policy *policy,
+			     struct findings *findings)
+{
+	const struct setting *granted = &policy->settings[KEY_CAPABILITIES];
+	struct error err;
+
+	if (policy_number(policy, KEY_LINGER) &&
+	    policy_number(policy, KEY_SCOPE) == SCOPE_CONNECTION) {
+		fail(&err, "linger does nothing for %s without scope = key or account", agent);
+		note_at(findings, VERDICT_WARN, "idle", &policy_value(policy, KEY_LINGER)->origin,
+			err.text);
+	}
+	if (granted->count && !policy_is_root(policy)) {
+		fail(&err, "capabilities does nothing for %s without user = root", agent);
+		note_at(findings, VERDICT_WARN, "idle", &granted->values[0]->origin, err.text);
+	}
+}
+
 /* An empty name stands for an agent that no section names. */
 static void review_agent(const struct config *config, const struct host *host, const char *name,
-			 struct findings *findings)
+			 struct share_uses *uses, struct findings *findings)
 {
 	AUTO_ACCOUNT struct account account = { 0 };
 	AUTO_POLICY struct policy policy = { 0 };
@@ -95,16 +139,19 @@ static void review_agent(const struct config *config, const struct host *host, c
 		finding(findings, VERDICT_FAIL, "policy", "%s", err.text);
 		return;
 	}
+	review_idle_keys(name[0] ? name : "agents", &policy, findings);
 	/* What follows needs root's view of the host. */
 	if (geteuid() != 0)
 		return;
 	if (host_check_policy(host, &policy, &err) < 0)
 		finding(findings, VERDICT_FAIL, "host", "%s", err.text);
-	review_paths(host, name, &policy, findings);
+	review_paths(host, name, &policy, uses, findings);
+	review_sources(&policy, findings);
 }
 
 static void review_host(const struct config *config, struct findings *findings)
 {
+	__attribute__((cleanup(share_uses_free))) struct share_uses uses = { 0 };
 	AUTO_STRINGS struct strings agents = { 0 };
 	struct host host;
 
@@ -114,16 +161,17 @@ static void review_host(const struct config *config, struct findings *findings)
 	if (agents.count == 0)
 		strings_add(&agents, "");
 	for (size_t i = 0; i < agents.count; i++)
-		review_agent(config, &host, agents.item[i], findings);
+		review_agent(config, &host, agents.item[i], &uses, findings);
 }
 
-void review_config(const char *path, struct findings *findings)
+static void review(const char *path, const struct draft *draft, struct findings *findings)
 {
 	AUTO_CONFIG struct config config = { 0 };
 	const bool failed_before = findings->failed;
 	struct error err;
 
-	if ((path ? config_load_file(&config, path, &err) : config_load(&config, &err)) < 0) {
+	if ((path ? config_load_file(&config, path, &err)
+		  : config_load_draft(&config, draft, &err)) < 0) {
 		finding(findings, VERDICT_FAIL, "config", "%s", err.text);
 		return;
 	}
@@ -142,6 +190,16 @@ void review_config(const char *path, struct findings *findings)
 	findings->failed = findings->failed || failed_before;
 }
 
+void review_config(const char *path, struct findings *findings)
+{
+	review(path, NULL, findings);
+}
+
+void review_draft(const struct draft *draft, struct findings *findings)
+{
+	review(NULL, draft, findings);
+}
+
 void review_prospects(const char *agent)
 {
 	AUTO_CONFIG struct config config = { 0 };
@@ -155,7 +213,7 @@ void review_prospects(const char *agent)
 	if (config_load(&config, &err) < 0)
 		finding(&findings, VERDICT_FAIL, "config", "%s", err.text);
 	else
-		review_agent(&config, &host, agent ? agent : "", &findings);
+		review_agent(&config, &host, agent ? agent : "", NULL, &findings);
 	json_object_foreach(findings.items, text, item)
 		if (text_equal(json_get_text(item, "verdict"), "fail"))
 			report("mend this in %s before %s can work: %s", CONFIG_FILE,

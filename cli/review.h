@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/findings.h"
+#include "lib/config.h"
 
 /* Reviews one file on its own, or for NULL the host's configuration against the host. */
 void review_config(const char *path, struct findings *findings);
@@ -11,3 +12,6 @@ int installation_check(struct error *err);
 
 /* Says on stderr why the host would now refuse this agent, or any new one for NULL. */
 void review_prospects(const char *agent);
+
+/* Reviews the host's configuration as it would be with the draft in place. */
+void review_draft(const struct draft *draft, struct findings *findings);

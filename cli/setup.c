@@ -1,7 +1,7 @@
 #include <grp.h>
 
 #include "cli/command.h"
-#include "cli/host/agents.h"
+#include "cli/host/jails.h"
 #include "cli/host/mac.h"
 #include "cli/host/pam_stack.h"
 #include "cli/host/sshd.h"
@@ -76,7 +76,7 @@ static int undo(struct changes *changes, struct error *err)
 				      "\"agentjail setup\" removes this file.\n", err) == 0 &&
 			  (chmod(HOMES_DIR, 0700) == 0 || errno == ENOENT ||
 			   !fail_errno(err, "close %s", HOMES_DIR)) &&
-			  agents_end_jails(NULL, err) >= 0 &&
+			  jails_end(NULL, NULL, err) >= 0 &&
 			  pam_stacks_change(changes, false, err) == 0;
 	changes_print(changes);
 	if (!done)

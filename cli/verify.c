@@ -16,6 +16,7 @@
 #include "lib/text.h"
 
 #define ANSWER_MS 60000
+#define LANDLOCK_LAYERS 16 /* the most that the kernel stacks */
 
 /* Each is open to any account on the host, so only the jail can be what keeps the probe out. */
 struct dummies {
@@ -118,7 +119,8 @@ static void judge_limits(struct trial *trial)
 static void judge_mac(struct trial *trial)
 {
 	const enum mac mac = trial->host.mac;
-	AUTO_FREE char *label = mac_label(mac, trial->record.base, NULL);
+	AUTO_FREE char *label =
+		mac_process_label(mac, trial->record.base, policy_is_root(&trial->policy));
 
 	if (!trial->host.mac_loaded || !trial->host.mac_enforcing) {
 		finding(&trial->findings, VERDICT_WARN, "mac",
@@ -133,21 +135,39 @@ static void judge_mac(struct trial *trial)
 	judge_act(trial, "mac", "read_canary", "a file that all else allows cannot be read");
 }
 
+static void judge_landlock(struct trial *trial)
+{
+	const uint64_t room = json_get_quantity(trial->seen, "landlock_room");
+
+	if (!trial->host.landlock_abi)
+		finding(&trial->findings, VERDICT_WARN, "landlock",
+			"absent, and optional: Landlock");
+	else if (!policy_is_root(&trial->policy))
+		judge_act(trial, "landlock", "write_canary",
+			  "a directory that all else allows cannot be written");
+	else if (room == UNLIMITED)
+		finding(&trial->findings, VERDICT_WARN, "landlock",
+			"not probed: root may write anywhere, and may not call Landlock");
+	else
+		judge(trial, room < LANDLOCK_LAYERS, "landlock", "a ruleset is in force");
+}
+
 static void judge_all(struct trial *trial)
 {
 	judge_namespaces(trial);
 	judge_limits(trial);
 	judge_act(trial, "mounts", "read_dummy", "a world-readable file of the host is not there");
-	judge_act(trial, "mounts", "see_secrets",
-		  "nor are the host's shadow file and sshd settings");
-	if (trial->host.landlock_abi)
-		judge_act(trial, "landlock", "write_canary",
-			  "a directory that all else allows cannot be written");
-	else
-		finding(&trial->findings, VERDICT_WARN, "landlock",
-			"absent, and optional: Landlock");
+	/* A base has such files of its own. */
+	if (!policy_base(&trial->policy))
+		judge_act(trial, "mounts", "see_secrets",
+			  "nor are the host's shadow file and sshd settings");
+	judge_landlock(trial);
 	judge_mac(trial);
-	judge_act(trial, "capabilities", "hold_capabilities", "all five capability sets are empty");
+
+	const uint64_t granted = policy_capabilities(&trial->policy);
+	judge(trial, json_get_quantity(trial->seen, "capabilities") == granted, "capabilities",
+	      granted ? "it has only the capabilities that are granted"
+		      : "all five capability sets are empty");
 	judge_act(trial, "capabilities", "gain_privileges", "no_new_privs is set");
 	judge_act(trial, "seccomp", "run_unfiltered", "a filter is loaded");
 	judge_act(trial, "seccomp", "forbidden_call",

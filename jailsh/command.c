@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
+#include "jailsh/environment.h"
 #include "jailsh/jailsh.h"
 #include "jailsh/request.h"
 #include "jailsh/single.h"
@@ -11,8 +12,6 @@
 #include "lib/process.h"
 #include "lib/quantity.h"
 #include "lib/text.h"
-
-#define COMMAND_PATH "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 
 static int take_stdio(const struct message *run, struct error *err)
 {
@@ -46,26 +45,6 @@ static int apply_limits(const struct plan *plan, const struct request_header *he
 	return 0;
 }
 
-static void complete_environment(const struct plan *plan, const char *home, bool terminal,
-				 struct strings *variables)
-{
-	const char *tty = terminal ? ttyname(STDIN_FILENO) : NULL;
-	bool has_language = false;
-
-	for (size_t i = 0; i < variables->count; i++)
-		has_language = has_language || text_after(variables->item[i], "LANG=");
-	if (!has_language)
-		strings_add(variables, "LANG=C.UTF-8");
-	if (tty)
-		strings_take(variables, xformat("SSH_TTY=%s", tty));
-	strings_add(variables, "PATH=" COMMAND_PATH);
-	strings_take(variables, xformat("HOME=%s", home));
-	strings_take(variables, xformat("USER=%s", plan->account));
-	strings_take(variables, xformat("LOGNAME=%s", plan->account));
-	strings_take(variables, xformat("SHELL=%s", plan->shell));
-	strings_take(variables, xformat("XDG_RUNTIME_DIR=/run/user/%u", plan->uid));
-}
-
 static int load_list(const struct confinement *jail, struct error *err)
 {
 	if (!(jail->plan.flags & PLAN_FILTER_INIT) && load_filter(&jail->filter) < 0)
@@ -73,42 +52,43 @@ static int load_list(const struct confinement *jail, struct error *err)
 	return 0;
 }
 
-static int exec_shell(const struct confinement *jail, const struct request *request,
-		      bool interactive, struct error *err)
+static int exec_shell(const struct confinement *jail, const char *command,
+		      const struct strings *variables, bool interactive, struct error *err)
 {
 	const char *shell = jail->plan.shell;
 	AUTO_FREE char *name = xformat("%s%s", interactive ? "-" : "", strrchr(shell, '/') + 1);
-	char *const argv[] = { name, interactive ? NULL : "-c", (char *)request->command, NULL };
+	char *const argv[] = { name, interactive ? NULL : "-c", (char *)command, NULL };
 
 	if (load_list(jail, err) < 0)
 		return -1;
-	execve(shell, argv, request->environment.item);
+	execve(shell, argv, variables->item);
 	return fail_errno(err, "run the shell %s", shell);
 }
 
-static int exec_single(const struct confinement *jail, const struct request *request,
-		       struct error *err)
+static int exec_single(const struct confinement *jail, const char *command,
+		       const struct strings *variables, struct error *err)
 {
 	AUTO_STRINGS struct strings words = { 0 };
 	struct exec_ticket ticket;
 
-	if (single_split(request->command, &words, err) < 0)
+	if (single_split(command, &words, err) < 0)
 		return -1;
 
-	AUTO_FREE char *program = path_search(words.item[0], COMMAND_PATH);
+	AUTO_FREE char *program = path_search(words.item[0], environment_get(variables, "PATH"));
 	if (!program)
 		return fail(err, "%.100s: command not found", words.item[0]);
 	if (single_restrict(&ticket) < 0)
 		return fail_errno(err, "limit the command to one exec");
 	if (load_list(jail, err) < 0)
 		return -1;
-	single_exec(&ticket, program, words.item, request->environment.item);
+	single_exec(&ticket, program, words.item, variables->item);
 	return fail_errno(err, "run %s", program);
 }
 
 static int run_command(const struct confinement *jail, const struct message *run, struct error *err)
 {
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, jail->plan.account);
+	AUTO_STRINGS struct strings variables = { 0 };
 	static struct request request;
 
 	if (take_stdio(run, err) < 0 || request_unpack(run->fds[RUN_REQUEST], &request, err) < 0)
@@ -119,10 +99,13 @@ static int run_command(const struct confinement *jail, const struct message *run
 		return -1;
 	if (chdir(home) < 0)
 		report("cannot enter %s: %s", home, strerror(errno));
-	complete_environment(&jail->plan, home, run->command.terminal, &request.environment);
+	environment_build(&jail->plan, &request.session, &jail->variables,
+			  run->command.terminal ? ttyname(STDIN_FILENO) : NULL, &variables);
 	if (jail->plan.flags & PLAN_SINGLE)
-		return exec_single(jail, &request, err);
-	return exec_shell(jail, &request, run->command.interactive, err);
+		return exec_single(jail, request.command, &variables, err);
+	if (run->command.interactive && run->command.terminal)
+		file_write_fd(STDOUT_FILENO, jail->plan.banner, strlen(jail->plan.banner));
+	return exec_shell(jail, request.command, &variables, run->command.interactive, err);
 }
 
 void command_exec(const struct confinement *jail, const struct message *run)

@@ -2,6 +2,7 @@
  */
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/securebits.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/capability.h>
@@ -67,16 +68,44 @@ static int apply_landlock(struct confinement *jail)
 	return 0;
 }
 
+/* The jail's root keeps these across exec, and loses them when it becomes another user. */
+static int keep_only(uint64_t granted)
+{
+	/* KEEP_CAPS stays free for programs that change user: it does not survive an exec. */
+	const unsigned locks = SECBIT_NOROOT_LOCKED | SECBIT_NO_SETUID_FIXUP_LOCKED |
+			       SECBIT_NO_CAP_AMBIENT_RAISE | SECBIT_NO_CAP_AMBIENT_RAISE_LOCKED;
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct sets[2] = { 0 };
+
+	if (capget(&header, sets) < 0)
+		return -1;
+	sets[0].effective = sets[0].permitted;
+	if (capset(&header, sets) < 0 || cap_set_secbits(locks) < 0)
+		return -1;
+	for (cap_value_t each = 0; each < cap_max_bits(); each++)
+		if (!(granted >> each & 1) && cap_drop_bound(each) < 0)
+			return -1;
+	memset(sets, 0, sizeof(sets));
+	sets[0].effective = sets[0].permitted = (uint32_t)granted;
+	return capset(&header, sets);
+}
+
 static int drop_capabilities(struct confinement *jail)
 {
-	(void)jail;
-	/* Empties all five sets, and sets and locks the securebits. */
-	if (cap_set_mode(CAP_MODE_NOPRIV) < 0)
+	const struct plan *plan = &jail->plan;
+
+	/* NOPRIV empties all five sets, and sets and locks the securebits. */
+	if ((plan->capabilities ? keep_only(plan->capabilities) : cap_set_mode(CAP_MODE_NOPRIV)) <
+	    0)
 		return -1;
-	if (cap_get_mode() == CAP_MODE_NOPRIV && setuid(0) < 0 && setgid(0) < 0)
-		return 0;
+
+	/* Try to use one: to name the host, or to become root (or as root, to become another). */
+	const bool dropped = plan->capabilities
+				     ? sethostname(JAIL_HOSTNAME, strlen(JAIL_HOSTNAME)) < 0
+				     : cap_get_mode() == CAP_MODE_NOPRIV &&
+					       setuid(!plan->uid) < 0 && setgid(!plan->gid) < 0;
 	errno = EPERM;
-	return -1;
+	return dropped ? 0 : -1;
 }
 
 static int enter_label(struct confinement *jail)
@@ -126,7 +155,8 @@ static const struct step {
 	{ "drop capabilities", drop_capabilities },
 	{ "enter the MAC label", enter_label }, /* so that the label needs no capability */
 	{ "shield the init", shield_init },
-	{ "load seccomp", load_filters }, /* last: it forbids the steps above */
+	{ "watch for set-id bits", watch_modes }, /* its thread inherits all of the above */
+	{ "load seccomp", load_filters },	  /* last: it forbids the steps above */
 };
 
 int confine(struct confinement *jail, struct error *err)

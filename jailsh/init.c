@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "jailsh/jailsh.h"
+#include "jailsh/request.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
 
@@ -37,8 +38,11 @@ static int receive_plan(struct confinement *jail, struct error *err)
 
 	if (message_expect(PARENT_FD, MSG_PLAN, "the warden", -1, &plan, err) < 0 ||
 	    read_filter(plan.fds[PLAN_GUARD], &jail->guard, err) < 0 ||
-	    read_filter(plan.fds[PLAN_FILTER], &jail->filter, err) < 0)
+	    read_filter(plan.fds[PLAN_FILTER], &jail->filter, err) < 0 ||
+	    read_filter(plan.fds[PLAN_MODES], &jail->modes, err) < 0)
 		return -1;
+	if (strings_read(plan.fds[PLAN_VARIABLES], 0, &jail->variables) < 0)
+		return fail_errno(err, "read the policy's variables");
 	jail->plan = plan.plan;
 	jail->root = take_fd(&plan.fds[PLAN_ROOT]);
 	jail->landlock = take_fd(&plan.fds[PLAN_LANDLOCK]);

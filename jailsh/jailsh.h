@@ -7,6 +7,7 @@
 
 #include <linux/filter.h>
 
+#include "lib/alloc.h"
 #include "lib/message.h"
 
 /* Like sshd's, for a session that could not be set up. */
@@ -17,6 +18,8 @@ struct confinement {
 	struct plan plan;
 	struct sock_fprog guard;
 	struct sock_fprog filter;
+	struct sock_fprog modes; /* may be empty */
+	struct strings variables;
 	int root;
 	int landlock;
 	int label;
@@ -33,6 +36,9 @@ int prepare_namespaces(struct error *err);
 
 /* Takes the init through every layer. */
 int confine(struct confinement *jail, struct error *err);
+
+/* Keeps set-id bits off files, in a jail that has a filter for that. */
+int watch_modes(struct confinement *jail);
 
 /* In a child of the init: becomes the command that MSG_RUN asks for. */
 __attribute__((noreturn)) void command_exec(const struct confinement *jail,

@@ -16,11 +16,15 @@ struct request_header {
 struct request {
 	struct request_header header;
 	const char *command;
-	struct strings environment;
+	struct strings session; /* the login shell's variables */
+	struct strings strings; /* holds both */
 };
 
-/* Packs the command, and this process's limits, umask and allowed variables. */
+/* Packs the command, and this process's limits, umask and variables. */
 int request_pack(const char *command, struct error *err);
+
+/* Adds the strings, each with its NUL, that a memory file holds from `offset` on. */
+int strings_read(int fd, off_t offset, struct strings *strings);
 
 /* For a process that is about to exec: what it reads is never freed. */
 int request_unpack(int fd, struct request *request, struct error *err);

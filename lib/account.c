@@ -11,20 +11,20 @@
 #include "lib/text.h"
 
 #define RECORD_VERSION 1
-#define NAME_LENGTH_MAX 32
 
 int account_check_name(const char *name, struct error *err)
 {
-	bool valid = (isalpha((unsigned char)name[0]) || name[0] == '_') &&
-		     strlen(name) <= NAME_LENGTH_MAX;
+	/* Digits alone would be taken for a uid. */
+	bool valid = (isalnum((unsigned char)name[0]) || name[0] == '_') &&
+		     name[strspn(name, "0123456789")] && strlen(name) < ACCOUNT_NAME_MAX;
 
 	for (const char *c = name; valid && *c; c++)
-		valid = isalnum((unsigned char)*c) || strchr("_.@-", *c);
+		valid = isalnum((unsigned char)*c) || strchr("_.@-+\\", *c);
 	if (!valid)
 		return fail(err,
-			    "\"%.60s\" is not an account name; use a letter and then up to %d "
-			    "letters, digits or _ . @ -",
-			    name, NAME_LENGTH_MAX - 1);
+			    "\"%.60s\" is not an account name; use up to %d letters, digits or "
+			    "_ . @ - + \\, and start with a letter",
+			    name, ACCOUNT_NAME_MAX - 1);
 	return 0;
 }
 
@@ -85,6 +85,9 @@ int account_check(const struct account *account, struct account_record *record, 
 		return fail(err, "the account %s was not made by \"agentjail add\"", name);
 	if (record->removed)
 		return fail(err, "the account %s has been removed", name);
+	if (record->disabled)
+		return fail(err, "the account %s is disabled; run: agentjail enable %s", name,
+			    name);
 	if (!text_equal(account->shell, JAILSH_PATH))
 		return fail(err, "the shell of %s is not jailsh; run: usermod -s %s %s", name,
 			    JAILSH_PATH, name);
@@ -152,6 +155,7 @@ int account_record_read(const char *name, struct account_record *record, struct 
 		.uid = (uid_t)uid,
 		.base = (uid_t)base,
 		.removed = json_is_true(json_object_get(stored, "removed")),
+		.disabled = json_is_true(json_object_get(stored, "disabled")),
 	};
 	return 1;
 }
@@ -159,9 +163,10 @@ int account_record_read(const char *name, struct account_record *record, struct 
 int account_record_write(const char *name, const struct account_record *record, struct error *err)
 {
 	AUTO_FREE char *path = xformat("%s/%s", ACCOUNTS_DIR, name);
-	AUTO_JSON json_t *stored = json_pack("{si sI sI sb}", "version", RECORD_VERSION, "uid",
-					     (json_int_t)record->uid, "base",
-					     (json_int_t)record->base, "removed", record->removed);
+	AUTO_JSON json_t *stored =
+		json_pack("{si sI sI sb sb}", "version", RECORD_VERSION, "uid",
+			  (json_int_t)record->uid, "base", (json_int_t)record->base, "removed",
+			  record->removed, "disabled", record->disabled);
 	AUTO_FREE char *line = json_line(stored);
 
 	return file_replace(path, line, 0600, err);

@@ -22,6 +22,7 @@ struct account_record {
 	uid_t uid;
 	uid_t base; /* the first of its subordinate host ids */
 	bool removed;
+	bool disabled;
 };
 
 /* Fails for a name that is not safe in a path, a unit name and a passwd line. */
@@ -32,7 +33,7 @@ int account_lookup(const char *name, struct account *account, struct error *err)
 /* The same, and fails unless it is in the agents' group. */
 int account_lookup_agent(const char *name, struct account *account, struct error *err);
 
-/* Fails unless the account is set up so that it can be jailed. Reads its record. */
+/* Fails unless the account is set up so that it can be jailed, and may log in. Reads its record. */
 int account_check(const struct account *account, struct account_record *record, struct error *err);
 
 /* Looks up an agent, loads the host's configuration, and resolves the agent's policy. */

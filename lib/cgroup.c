@@ -1,12 +1,14 @@
 #include "lib/cgroup.h"
 
 #include <poll.h>
+#include <string.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/host.h"
 
 #define EMPTY_STEP_MS 20
+#define FREEZE_WAIT_MS 10000
 
 char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail)
 {
@@ -21,7 +23,7 @@ char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail
 		 */
 		xappend(&unit, "-");
 		for (const char *c = account; *c; c++)
-			xappend(&unit, *c == '-' || *c == '@' ? "\\x%02x" : "%c", *c);
+			xappend(&unit, strchr("-@+\\", *c) ? "\\x%02x" : "%c", *c);
 	}
 	xappend(&unit, ".slice");
 	return unit;
@@ -58,6 +60,32 @@ int cgroup_destroy(const char *account, const char *jail, int wait_ms, struct er
 			changed.fd = -1;
 		file_write(dir, "cgroup.kill", "1");
 		poll(&changed, 1, EMPTY_STEP_MS);
+	}
+	return 0;
+}
+
+bool cgroup_is_frozen(const char *account, const char *jail)
+{
+	AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, jail);
+	uint64_t frozen;
+
+	xappend(&path, "/cgroup.freeze");
+	return file_number(AT_FDCWD, path, NULL, &frozen) == 0 && frozen;
+}
+
+int cgroup_freeze(const char *account, const char *jail, bool frozen, struct error *err)
+{
+	AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, jail);
+	AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	uint64_t now;
+
+	if (dir < 0 || file_write(dir, "cgroup.freeze", frozen ? "1" : "0") < 0)
+		return fail_errno(err, "%s jail %s", frozen ? "freeze" : "thaw", jail);
+	for (int waited = 0;
+	     file_number(dir, "cgroup.events", "frozen", &now) == 0 && now != frozen; waited++) {
+		if (waited == FREEZE_WAIT_MS)
+			return fail(err, "a process of jail %s is stuck in the kernel", jail);
+		usleep(1000);
 	}
 	return 0;
 }

@@ -82,7 +82,7 @@ static int add_values(struct section *section, const struct key *key, const char
 {
 	AUTO_STRINGS struct strings items = { 0 };
 
-	if (!key->list)
+	if (!key->list || (key->variables && text[0]))
 		strings_take(&items, ini_unquote(text));
 	else if (ini_split(text, &items, err) < 0)
 		return -1;

@@ -53,6 +53,15 @@ int config_finish(struct config *config, struct error *err);
 /* Loads the host's configuration, all of which only root may be able to change. */
 int config_load(struct config *config, struct error *err);
 
+/* A file that stands in for one of the host's, which need not exist. */
+struct draft {
+	const char *path;
+	const char *copy;
+};
+
+/* Loads what the host's configuration would be with the draft in place. `draft` may be NULL. */
+int config_load_draft(struct config *config, const struct draft *draft, struct error *err);
+
 /* Loads the shipped profiles and one file, whoever owns it. */
 int config_load_file(struct config *config, const char *path, struct error *err);
 

@@ -5,13 +5,16 @@
 #include "lib/config.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/text.h"
 
 #define PROFILES_FILE DATADIR "/profiles.conf"
 
-static int add_trusted(struct config *config, const char *path, struct error *err)
+static int add_trusted(struct config *config, const char *path, const struct draft *draft,
+		       struct error *err)
 {
 	size_t length;
-	AUTO_FREE char *data = file_read_trusted(path, &length, err);
+	AUTO_FREE char *data = file_read_trusted(
+		draft && text_equal(draft->path, path) ? draft->copy : path, &length, err);
 
 	return data ? config_add(config, path, data, length, err) : -1;
 }
@@ -21,7 +24,7 @@ bool config_is_drop_in(const char *name)
 	return fnmatch("*.conf", name, FNM_PERIOD) == 0;
 }
 
-static int add_drop_ins(struct config *config, struct error *err)
+static int add_drop_ins(struct config *config, const struct draft *draft, struct error *err)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 	struct stat status;
@@ -32,13 +35,17 @@ static int add_drop_ins(struct config *config, struct error *err)
 		return -1;
 	if (dir_list(AT_FDCWD, CONFIG_DIR, &names) < 0)
 		return fail_errno(err, "read %s", CONFIG_DIR);
+	if (draft && text_after(draft->path, CONFIG_DIR "/")) {
+		strings_add(&names, strrchr(draft->path, '/') + 1);
+		strings_sort(&names);
+	}
 	if (names.count > CONFIG_FILES_MAX)
 		return fail(err, "%s has more than %d files; join some", CONFIG_DIR,
 			    CONFIG_FILES_MAX);
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *path = xformat("%s/%s", CONFIG_DIR, names.item[i]);
 
-		if (config_is_drop_in(names.item[i]) && add_trusted(config, path, err) < 0)
+		if (config_is_drop_in(names.item[i]) && add_trusted(config, path, draft, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -46,8 +53,14 @@ static int add_drop_ins(struct config *config, struct error *err)
 
 int config_load(struct config *config, struct error *err)
 {
-	if (add_trusted(config, PROFILES_FILE, err) < 0 ||
-	    add_trusted(config, CONFIG_FILE, err) < 0 || add_drop_ins(config, err) < 0)
+	return config_load_draft(config, NULL, err);
+}
+
+int config_load_draft(struct config *config, const struct draft *draft, struct error *err)
+{
+	if (add_trusted(config, PROFILES_FILE, NULL, err) < 0 ||
+	    add_trusted(config, CONFIG_FILE, draft, err) < 0 ||
+	    add_drop_ins(config, draft, err) < 0)
 		return -1;
 	return config_finish(config, err);
 }

@@ -44,20 +44,27 @@ static bool file_starts(const char *path, const char *prefix)
 	return text && text_after(text, prefix);
 }
 
+static bool is_enforced(const char *profiles, const char *name)
+{
+	AUTO_FREE char *mode = profiles ? text_field(profiles, name) : NULL;
+
+	return mode && text_equal(mode, "(enforce)");
+}
+
 static void probe_mac(struct host *host)
 {
 	uint64_t enforce;
 
 	if (file_starts("/sys/module/apparmor/parameters/enabled", "Y")) {
 		AUTO_FREE char *all = file_read(AT_FDCWD, "/sys/kernel/security/apparmor/profiles");
-		AUTO_FREE char *mode = all ? text_field(all, APPARMOR_PROFILE) : NULL;
 
 		host->mac = MAC_APPARMOR;
 		host->mac_enforcing = true;
-		host->mac_loaded = mode && text_equal(mode, "(enforce)");
+		host->mac_loaded = is_enforced(all, APPARMOR_PROFILE) &&
+				   is_enforced(all, APPARMOR_ROOT_PROFILE);
 	} else if (file_number(AT_FDCWD, SELINUX_FS "/enforce", NULL, &enforce) == 0 &&
 		   file_exists(SELINUX_FS "/class/process")) {
-		AUTO_FREE char *label = mac_label(MAC_SELINUX, RANGE_FIRST, NULL);
+		AUTO_FREE char *label = mac_process_label(MAC_SELINUX, RANGE_FIRST, false);
 
 		host->mac = MAC_SELINUX;
 		host->mac_enforcing = enforce == 1;
@@ -107,13 +114,22 @@ const char *mac_name(enum mac mac)
 	return mac == MAC_APPARMOR ? "AppArmor" : mac == MAC_SELINUX ? "SELinux" : "none";
 }
 
-char *mac_label(enum mac mac, uint32_t base, const char *object_type)
+static char *selinux_label(const char *role, const char *type, uint32_t base)
 {
 	/* One category from each half: no two ranges get the same pair, or one within another. */
 	const uint32_t index = (base - RANGE_FIRST) / RANGE_SIZE;
 
-	if (mac != MAC_SELINUX)
-		return xstrdup(mac == MAC_APPARMOR ? APPARMOR_PROFILE : "");
-	return xformat("system_u:%s:%s:s0:c%u,c%u", object_type ? "object_r" : "system_r",
-		       object_type ? object_type : "agentjail_t", index / 512, 512 + index % 512);
+	return xformat("system_u:%s:%s:s0:c%u,c%u", role, type, index / 512, 512 + index % 512);
+}
+
+char *mac_process_label(enum mac mac, uint32_t base, bool root)
+{
+	if (mac == MAC_SELINUX)
+		return selinux_label("system_r", root ? "agentjail_root_t" : "agentjail_t", base);
+	return xstrdup(mac == MAC_NONE ? "" : root ? APPARMOR_ROOT_PROFILE : APPARMOR_PROFILE);
+}
+
+char *selinux_file_label(uint32_t base, const char *type)
+{
+	return selinux_label("object_r", type, base);
 }

@@ -7,6 +7,7 @@
 
 #define SELINUX_FS "/sys/fs/selinux"
 #define APPARMOR_PROFILE "agentjail"
+#define APPARMOR_ROOT_PROFILE "agentjail-root"
 
 struct host {
 	const char *cgroup_root; /* NULL without cgroup v2 */
@@ -31,6 +32,8 @@ char *selinux_policy_name(void);
 
 const char *mac_name(enum mac mac);
 
-/* The label of a jail's processes, or with `object_type` of its files, given the account's range.
- */
-char *mac_label(enum mac mac, uint32_t base, const char *object_type);
+/* The label of a jail's processes, given the account's range. Allocated. */
+char *mac_process_label(enum mac mac, uint32_t base, bool root);
+
+/* The SELinux label of a jail's files of that type. Allocated. */
+char *selinux_file_label(uint32_t base, const char *type);

@@ -1,7 +1,5 @@
 #include "lib/idmap.h"
 
-#include <stdbool.h>
-
 #include "lib/alloc.h"
 
 /* Ids below this keep their place in the range. Larger ones take the places from here on. */
@@ -27,6 +25,8 @@ uint32_t idmap_host_id(const struct id_set *set, uint32_t id)
 {
 	uint32_t place = 0;
 
+	if (set->as_root && id == set->ids[0])
+		return set->base;
 	if (!is_large(id))
 		return set->base + id;
 	while (place < set->count && set->ids[place] != id)
@@ -47,7 +47,7 @@ char *idmap_for_jail(const struct id_set *set)
 	add_extent(&map, 0, set->base, SMALL_IDS);
 	add_extent(&map, NOBODY_ID, set->base + NOBODY_ID, 1);
 	for (uint32_t id = next_id(set, 0); id != UINT32_MAX; id = next_id(set, id + 1))
-		if (is_large(id))
+		if (is_large(id) && idmap_host_id(set, id) != set->base)
 			add_extent(&map, id, idmap_host_id(set, id), 1);
 	return map;
 }
@@ -76,5 +76,25 @@ char *idmap_for_shares(const struct id_set *set)
 		from = id + 1;
 	}
 	add_unchanged(&map, set, from, UINT32_MAX);
+	return map;
+}
+
+char *idmap_for_workspace(const struct id_set *set)
+{
+	char *map = idmap_for_shares(set);
+	uint32_t from = set->base;
+
+	for (const uint32_t end = set->base + RANGE_SIZE; from < end; from++) {
+		uint32_t taken = end;
+
+		for (size_t i = 0; i < set->count; i++) {
+			const uint32_t id = idmap_host_id(set, set->ids[i]);
+
+			if (id >= from && id < taken)
+				taken = id;
+		}
+		add_extent(&map, from, from, taken - from);
+		from = taken;
+	}
 	return map;
 }

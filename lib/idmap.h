@@ -1,6 +1,7 @@
 /* How an account's ids relate to its range of subordinate host ids. Pure. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,7 +17,14 @@ struct id_set {
 	uint32_t base;
 	const uint32_t *ids;
 	size_t count;
+	bool as_root; /* the first of them is 0 inside */
 };
+
+/* What the set's Nth id is inside the jail. */
+static inline uint32_t idmap_inside_id(const struct id_set *set, size_t n)
+{
+	return set->as_root && set->ids[n] == set->ids[0] ? 0 : set->ids[n];
+}
 
 /* The host id that stands for `id`, a small id or one of the set, inside the jail. */
 uint32_t idmap_host_id(const struct id_set *set, uint32_t id);
@@ -30,3 +38,7 @@ char *idmap_for_jail(const struct id_set *set);
  * instead make the kernel refuse all writes to a group-writable directory that someone else owns.
  */
 char *idmap_for_shares(const struct id_set *set);
+
+/* The same, and the jail's other ids are stored as they are, so that its root can give files away.
+ */
+char *idmap_for_workspace(const struct id_set *set);

@@ -31,6 +31,17 @@ uint64_t json_get_quantity(const json_t *object, const char *name)
 	return json_is_integer(member) ? (uint64_t)json_integer_value(member) : UNLIMITED;
 }
 
+bool json_array_has_text(const json_t *array, const char *text)
+{
+	const json_t *item;
+	size_t index;
+
+	json_array_foreach(array, index, item)
+		if (json_is_string(item) && text_equal(json_string_value(item), text))
+			return true;
+	return false;
+}
+
 json_t *json_read_versioned(int fd, const char *name, int version, struct error *err)
 {
 	AUTO_FREE char *text = fd < 0 ? NULL : file_read_fd(fd, NULL);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "lib/error.h"
@@ -17,6 +18,8 @@ json_t *json_quantity(uint64_t number);
 /* An object's member, with "" and UNLIMITED standing for one that is absent or null. */
 const char *json_get_text(const json_t *object, const char *name);
 uint64_t json_get_quantity(const json_t *object, const char *name);
+
+bool json_array_has_text(const json_t *array, const char *text);
 
 /* Reads a stored object, and fails unless its "version" is the given one. */
 json_t *json_read_versioned(int fd, const char *name, int version, struct error *err);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <strings.h>
 
 #include "lib/cleanup.h"
@@ -9,6 +10,7 @@
 #include "lib/share.h"
 #include "lib/syscalls.h"
 #include "lib/text.h"
+#include "lib/variables.h"
 
 char *profile_name(const char *text)
 {
@@ -34,7 +36,8 @@ static int parse_profile(const char *text, struct value *value, struct error *er
 	return 0;
 }
 
-static int parse_path(const char *text, struct value *value, struct error *err)
+static int parse_pattern(const char *text, const char *refused, struct value *value,
+			 struct error *err)
 {
 	AUTO_STRINGS struct strings parts = { 0 };
 
@@ -46,9 +49,9 @@ static int parse_path(const char *text, struct value *value, struct error *err)
 	if (strlen(text) >= PATH_MAX)
 		return fail(err, "the path is longer than %d bytes; name a parent", PATH_MAX - 1);
 	/* Taken literally, these would hide nothing while seeming to. */
-	if (strpbrk(text, "*?$\\\""))
-		return fail(err, "\"%.60s\" has one of * ? $ \\ \"; write each path out in full",
-			    text);
+	if (strpbrk(text, refused))
+		return fail(err, "\"%.60s\" has one of %s; write each path out in full", text,
+			    refused);
 	text_split(text, "/", &parts);
 	for (size_t i = 0; i < parts.count; i++) {
 		if (text_equal(parts.item[i], ".."))
@@ -59,6 +62,68 @@ static int parse_path(const char *text, struct value *value, struct error *err)
 	if (!value->text)
 		return fail(err, "/ is the whole host; name a directory in it");
 	return 0;
+}
+
+int parse_path(const char *text, struct value *value, struct error *err)
+{
+	return parse_pattern(text, "*?$\\\"", value, err);
+}
+
+static int parse_device(const char *text, struct value *value, struct error *err)
+{
+	if (parse_pattern(text, "$\\\"", value, err) < 0)
+		return -1;
+	if (!text_after(value->text, "/dev/"))
+		return fail(err, "\"%.60s\" is not a device; write one like /dev/nvidia*", text);
+	return 0;
+}
+
+static int parse_base(const char *text, struct value *value, struct error *err)
+{
+	if (text_equal(text, "/")) {
+		value->text = xstrdup(text);
+		return 0;
+	}
+	return parse_path(text, value, err) < 0 ? -1 : share_check_name(value->text, false, err);
+}
+
+/* Each has power over the jail's own files, ids, processes and ports, and nothing else. */
+static int parse_capability(const char *text, struct value *value, struct error *err)
+{
+	static const char *const safe[] = {
+		[CAP_CHOWN] = "chown",	 [CAP_DAC_OVERRIDE] = "dac_override",
+		[CAP_FOWNER] = "fowner", [CAP_FSETID] = "fsetid",
+		[CAP_KILL] = "kill",	 [CAP_SETGID] = "setgid",
+		[CAP_SETUID] = "setuid", [CAP_NET_BIND_SERVICE] = "net_bind_service",
+	};
+	const char *name = strncasecmp(text, "cap_", 4) == 0 ? text + 4 : text;
+	AUTO_FREE char *all = NULL;
+
+	for (size_t i = 0; i < COUNT(safe); i++) {
+		if (!safe[i])
+			continue;
+		if (strcasecmp(name, safe[i]) == 0) {
+			value->number = i;
+			value->text = xstrdup(safe[i]);
+			return 0;
+		}
+		xappend(&all, " %s", safe[i]);
+	}
+	return fail(err, "\"%.60s\" cannot be granted; choose from:%s", text, all);
+}
+
+static int parse_switch(const char *text, struct value *value, struct error *err)
+{
+	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
+
+	for (size_t i = 0; i < COUNT(words); i++) {
+		if (strcasecmp(text, words[i]) == 0) {
+			value->number = i % 2;
+			value->text = xstrdup(words[i % 2]);
+			return 0;
+		}
+	}
+	return fail(err, "\"%.60s\" is not known; write yes or no", text);
 }
 
 static int parse_share(const char *text, struct value *value, struct error *err)
@@ -96,6 +161,15 @@ static const struct value_type profile_type = { .parse_word = parse_profile };
 static const struct value_type path_type = { .parse_word = parse_path };
 static const struct value_type share_type = { .parse_word = parse_share };
 static const struct value_type syscall_type = { .parse_word = parse_syscall };
+static const struct value_type base_type = { .parse_word = parse_base };
+static const struct value_type device_type = { .parse_word = parse_device };
+static const struct value_type capability_type = { .parse_word = parse_capability };
+static const struct value_type env_type = { .parse_word = parse_env };
+static const struct value_type pass_env_type = { .parse_word = parse_pass_env };
+static const struct value_type secret_type = { .parse_word = parse_secret };
+static const struct value_type switch_type = { .parse_word = parse_switch };
+static const struct value_type scope_type = CHOICES("connection", "key", "account");
+static const struct value_type user_type = CHOICES("self", "root");
 static const struct value_type workspace_type = CHOICES("persistent", "ephemeral");
 static const struct value_type list_type = CHOICES("dev", "debug", "strict", "single");
 static const struct value_type layer_type = CHOICES("limits", "landlock", "mac");
@@ -126,11 +200,21 @@ const struct key keys[KEY_COUNT] = {
 			       .place = ONLY_DEFAULTS },
 	[KEY_TOTAL_TASKS] = { "total_tasks", &count_type, "unlimited", .least = LEAST_TASKS,
 			      .place = ONLY_DEFAULTS },
+	[KEY_SCOPE] = { "scope", &scope_type, .built_in = "connection" },
+	[KEY_LINGER] = { "linger", &time_type, "0s", .least = 0 },
+	[KEY_BASE] = { "base", &base_type, .built_in = "/" },
 	[KEY_READ] = { "read", &share_type, .list = true },
 	[KEY_WRITE] = { "write", &share_type, .list = true },
 	[KEY_HIDE] = { "hide", &path_type, .list = true },
+	[KEY_DEVICE] = { "device", &device_type, .list = true },
 	[KEY_WORKSPACE] = { "workspace", &workspace_type, .built_in = "persistent" },
+	[KEY_USER] = { "user", &user_type, .built_in = "self" },
+	[KEY_CAPABILITIES] = { "capabilities", &capability_type, .list = true },
 	[KEY_SHELL] = { "shell", &path_type, .built_in = "/bin/bash" },
+	[KEY_ENV] = { "env", &env_type, .list = true, .variables = true },
+	[KEY_PASS_ENV] = { "pass_env", &pass_env_type, .list = true },
+	[KEY_SECRET] = { "secret", &secret_type, .list = true, .variables = true },
+	[KEY_FORWARD_AGENT] = { "forward_agent", &switch_type, .built_in = "no" },
 	[KEY_SYSCALLS] = { "syscalls", &list_type, .built_in = "dev" },
 	[KEY_ALLOW_SYSCALLS] = { "allow_syscalls", &syscall_type, .list = true },
 	[KEY_DENY_SYSCALLS] = { "deny_syscalls", &syscall_type, .list = true },
@@ -215,5 +299,6 @@ char *value_format(const struct value *value)
 {
 	if (value->key->type->format)
 		return value->key->type->format(value->number);
-	return xformat(strpbrk(value->text, " \t,") ? "\"%s\"" : "%s", value->text);
+	return xformat(!value->key->variables && strpbrk(value->text, " \t,") ? "\"%s\"" : "%s",
+		       value->text);
 }

@@ -22,11 +22,21 @@ enum key_id {
 	KEY_DISK,
 	KEY_TOTAL_MEMORY,
 	KEY_TOTAL_TASKS,
+	KEY_SCOPE,
+	KEY_LINGER,
+	KEY_BASE,
 	KEY_READ,
 	KEY_WRITE,
 	KEY_HIDE,
+	KEY_DEVICE,
 	KEY_WORKSPACE,
+	KEY_USER,
+	KEY_CAPABILITIES,
 	KEY_SHELL,
+	KEY_ENV,
+	KEY_PASS_ENV,
+	KEY_SECRET,
+	KEY_FORWARD_AGENT,
 	KEY_SYSCALLS,
 	KEY_ALLOW_SYSCALLS,
 	KEY_DENY_SYSCALLS,
@@ -35,6 +45,8 @@ enum key_id {
 };
 
 /* A keyword's number is its place among the key's choices. */
+enum { SCOPE_CONNECTION, SCOPE_KEY, SCOPE_ACCOUNT };
+enum { USER_SELF, USER_ROOT };
 enum { WORKSPACE_PERSISTENT, WORKSPACE_EPHEMERAL };
 enum { SYSCALLS_DEV, SYSCALLS_DEBUG, SYSCALLS_STRICT, SYSCALLS_SINGLE };
 enum layer { LAYER_LIMITS, LAYER_LANDLOCK, LAYER_MAC };
@@ -55,7 +67,8 @@ struct key {
 	const char *built_in; /* as an admin would write it */
 	uint64_t least;
 	bool list;
-	bool bounded; /* cannot be unlimited */
+	bool variables; /* a list with one entry a line, of which the last for each name holds */
+	bool bounded;	/* cannot be unlimited */
 	enum key_place place;
 };
 
@@ -68,6 +81,9 @@ int key_check_place(const struct key *key, enum section_kind kind, struct error 
 
 /* Parses one value, or one item of a list, into value->number and value->text. */
 int key_parse(const struct key *key, const char *text, struct value *value, struct error *err);
+
+/* Stores an absolute path in its one normal form. */
+int parse_path(const char *text, struct value *value, struct error *err);
 
 /* The value as an admin would write it. Allocated. */
 char *value_format(const struct value *value);

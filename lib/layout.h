@@ -23,6 +23,8 @@
 #define REMOVED_DIR WORK_DIR "/.removed" /* on the workspaces' filesystem, so a move is quick */
 #define UNDONE_FILE STATE_DIR "/undone"
 
+#define ADOPTED_DIR STATE_DIR "/adopted"
+
 #define LOG_DIR "/var/log/agentjail"
 #define AUDIT_FILE LOG_DIR "/audit.jsonl"
 
@@ -34,6 +36,7 @@
 #define STATUS_FILE RUN_DIR "/status.json"	   /* only in a jail */
 #define LANDLOCK_CANARY RUN_DIR "/landlock-canary" /* a directory that only Landlock keeps shut */
 #define MAC_CANARY RUN_DIR "/mac-canary"	   /* a file that only the MAC policy keeps shut */
+#define AGENT_DIR RUN_DIR "/agent"		   /* in a jail; it is the vestibule's /tmp */
 #define INSIDE_COMMAND "/usr/local/bin/agentjail"
 #define JAIL_HOMES "/home"
 #define JAIL_HOSTNAME "agentjail"

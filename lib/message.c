@@ -15,11 +15,19 @@ static const struct {
 	size_t body;
 	unsigned fds;
 } shapes[MSG_TYPE_END] = {
-	[MSG_REFUSED] = { BODY(text), 0 },	[MSG_OPEN] = { BODY(login), 0 },
-	[MSG_ENTER] = { BODY(pid), 0 },		[MSG_ENTRY] = { 0, ENTRY_FDS },
-	[MSG_PLAN] = { BODY(plan), PLAN_FDS },	[MSG_PTY] = { 0, 1 },
-	[MSG_RUN] = { BODY(command), RUN_FDS }, [MSG_SIGNAL] = { BODY(signal), 0 },
-	[MSG_NOTICE] = { BODY(text), 0 },	[MSG_EXITED] = { BODY(outcome), 0 },
+	[MSG_REFUSED] = { BODY(text), 0 },
+	[MSG_OPEN] = { BODY(login), 0 },
+	[MSG_OPENED] = { BODY(later), 0 },
+	[MSG_ATTACH] = { BODY(login), 0 },
+	[MSG_JOIN] = { BODY(login), 1 },
+	[MSG_ENTER] = { BODY(pid), 0 },
+	[MSG_ENTRY] = { 0, ENTRY_FDS },
+	[MSG_PLAN] = { BODY(plan), PLAN_FDS },
+	[MSG_PTY] = { 0, 1 },
+	[MSG_RUN] = { BODY(command), RUN_FDS },
+	[MSG_SIGNAL] = { BODY(signal), 0 },
+	[MSG_NOTICE] = { BODY(text), 0 },
+	[MSG_EXITED] = { BODY(outcome), 0 },
 };
 
 union control {
@@ -93,14 +101,17 @@ static int validate(struct message *message, size_t size, int flags)
 
 	if (message->type == MSG_REFUSED || message->type == MSG_NOTICE) {
 		TERMINATE(message->text.text);
-	} else if (message->type == MSG_OPEN) {
+	} else if (message->type == MSG_OPEN || message->type == MSG_ATTACH ||
+		   message->type == MSG_JOIN) {
 		TERMINATE(message->login.account);
 		TERMINATE(message->login.service);
 		TERMINATE(message->login.source);
+		TERMINATE(message->login.key);
 	} else if (message->type == MSG_PLAN) {
 		TERMINATE(message->plan.account);
 		TERMINATE(message->plan.label);
 		TERMINATE(message->plan.shell);
+		TERMINATE(message->plan.banner);
 		if (message->plan.group_count > GROUPS_MAX)
 			return EPROTO;
 	}

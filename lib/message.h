@@ -13,7 +13,7 @@
 /* Changes with any structure here, and with the request that jailsh passes to the jail's init. */
 #define PROTOCOL_VERSION 1
 
-#define MESSAGE_FDS_MAX 4
+#define MESSAGE_FDS_MAX 6
 #define COMMAND_LOG_MAX 4096
 #define CHANNELS_MAX 256
 #define GROUPS_MAX 64
@@ -27,9 +27,12 @@ enum message_type {
 	MSG_OK,
 	/* From pam_agentjail to the warden, and back. */
 	MSG_OPEN,
+	MSG_OPENED,
 	MSG_ATTACH,
 	MSG_ENTER,
 	MSG_ENTRY,
+	/* From a new warden to that of a live jail, with the socket to pam_agentjail. */
+	MSG_JOIN,
 	/* From the warden to the init, once the jail is staged. */
 	MSG_PLAN,
 	/* Between jailsh, the warden and the init, for each channel. */
@@ -45,7 +48,7 @@ enum message_type {
 
 /* The descriptors that come with MSG_ENTRY, MSG_PLAN and MSG_RUN. */
 enum { ENTRY_CGROUP, ENTRY_NETWORK, ENTRY_VESTIBULE, ENTRY_LIFELINE, ENTRY_FDS };
-enum { PLAN_ROOT, PLAN_GUARD, PLAN_FILTER, PLAN_LANDLOCK, PLAN_FDS };
+enum { PLAN_ROOT, PLAN_GUARD, PLAN_FILTER, PLAN_MODES, PLAN_LANDLOCK, PLAN_VARIABLES, PLAN_FDS };
 enum { RUN_STDIN, RUN_STDOUT, RUN_STDERR, RUN_REQUEST, RUN_FDS };
 
 enum mac { MAC_NONE, MAC_APPARMOR, MAC_SELINUX };
@@ -54,11 +57,13 @@ enum plan_flag {
 	PLAN_HAS_LANDLOCK = 1 << 0,
 	PLAN_FILTER_INIT = 1 << 1, /* the init can work under the list, so it loads it once */
 	PLAN_SINGLE = 1 << 2,	   /* no shell, and no exec after the first */
+	PLAN_FORWARD_AGENT = 1 << 3,
 };
 
 /* What the init needs to confine itself and to start commands. Ids are those seen inside. */
 struct plan {
 	uint64_t open_files;
+	uint64_t capabilities; /* one bit each */
 	uint32_t flags;
 	uint32_t mac;
 	uint32_t uid, gid;
@@ -67,12 +72,15 @@ struct plan {
 	char account[ACCOUNT_NAME_MAX];
 	char label[LABEL_MAX];
 	char shell[256];
+	char banner[256];
 };
 
 struct login {
 	char account[ACCOUNT_NAME_MAX];
 	char service[64];
 	char source[256];
+	uint32_t authenticated; /* only then is the key known */
+	char key[8192];		/* "TYPE BASE64", or empty */
 };
 
 /* For the audit log alone. What is run travels in the request, which root never reads. */
@@ -100,6 +108,8 @@ struct message {
 		struct command command;
 		struct outcome outcome;
 		int32_t pid;
+		uint32_t later; /* the login is not refused, but its key decides which jail it gets
+				 */
 		int32_t signal;
 	};
 	/* Not sent as data. */

@@ -2,6 +2,7 @@
 
 #include "lib/cleanup.h"
 #include "lib/text.h"
+#include "lib/variables.h"
 
 static void put(struct setting *setting, const struct value *value)
 {
@@ -32,10 +33,23 @@ static int disagree(const struct value *earlier, const struct value *later, stru
 	return fail_at(err, &later->origin);
 }
 
+static bool same_item(const struct value *a, const struct value *b)
+{
+	return a->key->variables ? strncmp(a->text, b->text, variable_name_length(a->text) + 1) == 0
+				 : value_equal(a, b);
+}
+
+/* Whether neither of two entries can be said to come later. */
+static bool are_peers(const struct value *a, const struct value *b)
+{
+	return rival_groups(a, b) ||
+	       (same_subject(&a->origin, &b->origin) && a->origin.file == b->origin.file);
+}
+
 static const struct value **find_item(const struct setting *setting, const struct value *value)
 {
 	for (size_t i = 0; i < setting->count; i++)
-		if (value_equal(setting->values[i], value))
+		if (same_item(setting->values[i], value))
 			return &setting->values[i];
 	return NULL;
 }
@@ -47,8 +61,7 @@ static int displace(struct setting *other, const struct value *value, struct err
 
 	if (!same)
 		return 0;
-	if (rival_groups(*same, value) || (same_subject(&(*same)->origin, &value->origin) &&
-					   (*same)->origin.file == value->origin.file))
+	if (are_peers(*same, value))
 		return disagree(*same, value, err);
 	*same = other->values[--other->count];
 	return 0;
@@ -74,6 +87,8 @@ static int apply_item(struct policy *policy, const struct value *value, struct e
 		return -1;
 
 	const struct value **same = find_item(setting, value);
+	if (same && !value_equal(*same, value) && are_peers(*same, value))
+		return disagree(*same, value, err);
 	if (same) {
 		*same = value;
 	} else if (setting->count < POLICY_LIST_MAX) {
@@ -186,6 +201,16 @@ void policy_free(struct policy *policy)
 		free(policy->built_in[id].text);
 	}
 	memset(policy, 0, sizeof(*policy));
+}
+
+uint64_t policy_capabilities(const struct policy *policy)
+{
+	const struct setting *granted = &policy->settings[KEY_CAPABILITIES];
+	uint64_t bits = 0;
+
+	for (size_t i = 0; policy_is_root(policy) && i < granted->count; i++)
+		bits |= (uint64_t)1 << granted->values[i]->number;
+	return bits;
 }
 
 bool policy_may_lack(const struct policy *policy, enum layer layer)

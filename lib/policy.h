@@ -37,6 +37,22 @@ static inline uint64_t policy_number(const struct policy *policy, enum key_id id
 	return policy_value(policy, id)->number;
 }
 
+static inline bool policy_is_root(const struct policy *policy)
+{
+	return policy_number(policy, KEY_USER) == USER_ROOT;
+}
+
+/* The directory that `base` names, or NULL for the host's own system. */
+static inline const char *policy_base(const struct policy *policy)
+{
+	const char *base = policy_value(policy, KEY_BASE)->text;
+
+	return base[1] ? base : NULL;
+}
+
+/* The capabilities that the jail has, one bit each. */
+uint64_t policy_capabilities(const struct policy *policy);
+
 /* Whether `optional` lets the host lack this layer. */
 bool policy_may_lack(const struct policy *policy, enum layer layer);
 

@@ -154,6 +154,8 @@ int parse_duration(const char *text, uint64_t *seconds, struct error *err)
 	uint64_t previous = UINT64_MAX;
 	__uint128_t total = 0;
 
+	if (text_equal(text, "0"))
+		return bounded(text, 0, seconds, err);
 	do {
 		struct decimal number;
 		const uint64_t worth = scan_decimal(&at, &number) ? scan_unit(&at, time_units) : 0;

@@ -21,6 +21,11 @@ static char *entry_path(const struct jail_entry *jail)
 	return xformat("%s/%s.%s", JAILS_DIR, jail->id, jail->account);
 }
 
+char *registry_door(const struct jail_entry *jail)
+{
+	return xformat("%s/%s", JAILS_DIR, jail->id);
+}
+
 static int open_entry(const struct jail_entry *jail, int flags)
 {
 	AUTO_FREE char *path = entry_path(jail);
@@ -43,8 +48,10 @@ static int find_warden(const struct jail_entry *jail, pid_t *warden)
 static void forget(const struct jail_entry *jail)
 {
 	AUTO_FREE char *path = entry_path(jail);
+	AUTO_FREE char *door = registry_door(jail);
 
 	cgroup_prune(jail->account);
+	unlink(door);
 	unlink(path);
 }
 
@@ -114,6 +121,20 @@ int registry_add(const struct jail_entry *jail, const json_t *record, struct err
 		return -1;
 	}
 	return take_fd(&fd);
+}
+
+int registry_update(int registration, const json_t *record, struct error *err)
+{
+	AUTO_FREE char *line = json_line(record);
+	AUTO_CLOSE int lock = file_lock(LOCK_FILE, err);
+
+	if (lock < 0)
+		return -1;
+	if (lseek(registration, 0, SEEK_SET) < 0 ||
+	    file_write_fd(registration, line, strlen(line)) < 0 ||
+	    ftruncate(registration, (off_t)strlen(line)) < 0)
+		return fail_errno(err, "update the jail's record in %s", JAILS_DIR);
+	return 0;
 }
 
 int registry_remove(const struct jail_entry *jail, struct error *err)

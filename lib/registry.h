@@ -37,9 +37,16 @@ void registry_close(struct registry *registry);
 /* Registers the caller as a jail's warden for as long as the returned descriptor stays open. */
 int registry_add(const struct jail_entry *jail, const json_t *record, struct error *err);
 
+/* Rewrites the caller's own record. */
+int registry_update(int registration, const json_t *record, struct error *err);
+
+/* The socket at which a jail takes in further logins, if it does. Allocated. */
+char *registry_door(const struct jail_entry *jail);
+
 /* Removes the caller's own jail and its cgroup. */
 int registry_remove(const struct jail_entry *jail, struct error *err);
 
+/* Needs the lock. */
 json_t *registry_read(const struct jail_entry *jail, struct error *err);
 
 /* Ends jails through their wardens, by force if need be, and waits for the wardens to go. */

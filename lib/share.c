@@ -100,3 +100,18 @@ int share_open(const char *path, bool writable, const char *account, struct erro
 		return fail(err, "%s is neither a directory nor a regular file", path);
 	return check_aliases(path, writable, err) < 0 ? -1 : take_fd(&fd);
 }
+
+int base_check(const char *path, struct error *err)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	AUTO_FREE char *programs = xformat("%s/bin", path);
+	struct stat status;
+
+	if (!real)
+		return fail_errno(err, "base = %s", path);
+	if (lstat(programs, &status) < 0)
+		return fail(err, "base = %s has no bin; unpack a root filesystem there", path);
+	if (file_check_trusted(path, err) < 0 || check_aliases(real, false, err) < 0)
+		return fail_within(err, "base");
+	return 0;
+}

@@ -1,4 +1,4 @@
-/* Which host paths `read` and `write` may name. */
+/* Which host paths `read`, `write` and `base` may name. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,3 +13,6 @@ int share_check_name(const char *path, bool writable, struct error *err);
  * a directory or a regular file, and another name for what share_check_name() refuses.
  */
 int share_open(const char *path, bool writable, const char *account, struct error *err);
+
+/* Fails unless `path` is a root filesystem that only root can replace, and that could be shared. */
+int base_check(const char *path, struct error *err);

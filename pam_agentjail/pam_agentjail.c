@@ -1,11 +1,11 @@
 /*
  * The hooks, in the order in which sshd calls them for an agent:
  *
- *   monitor  acct_mgmt      The warden builds the jail. A refusal here reaches the client's stderr.
+ *   monitor  acct_mgmt      The warden builds or finds the jail. A refusal reaches the client.
  *   monitor  setcred        Shows that our auth line is in the stack and is not skipped.
  *   monitor  open_session   The login is logged.
  *   child    setcred        Still as root, the child enters the cgroup, network and vestibule.
- *   monitor  close_session  The jail ends.
+ *   monitor  close_session  The login leaves the jail.
  */
 #include <security/pam_ext.h>
 #include <security/pam_modules.h>
@@ -86,20 +86,37 @@ static int refuse(pam_handle_t *pam, struct state *state, const struct error *er
 	return code;
 }
 
-static int ensure_jail(pam_handle_t *pam, struct state *state, struct error *err)
+/* sshd lists each method that succeeded on a line of its own. The first key counts. */
+static int find_key(pam_handle_t *pam, struct login *login, struct error *err)
 {
-	struct login login;
+	const char *line = pam_getenv(pam, "SSH_AUTH_INFO_0");
 
+	for (; line && *line; line += strcspn(line, "\n"), line += *line == '\n') {
+		const char *key = text_after(line, "publickey ");
+
+		if (key && strcspn(key, "\n") >= sizeof(login->key))
+			return fail(err, "the key or certificate is too long");
+		if (key) {
+			memcpy(login->key, key, strcspn(key, "\n"));
+			break;
+		}
+	}
+	return 0;
+}
+
+/* Completes `login`, and opens a jail for it unless it has one. */
+static int ensure_jail(pam_handle_t *pam, struct state *state, struct login *login,
+		       struct error *err)
+{
 	if (!state)
 		return fail(err, "out of memory");
-	if (state->warden >= 0)
-		return 0;
-	if (!text_copy(login.account, sizeof(login.account), item(pam, PAM_USER)))
+	if (!text_copy(login->account, sizeof(login->account), item(pam, PAM_USER)))
 		return fail(err, "the account's name is too long");
-	text_copy(login.service, sizeof(login.service), item(pam, PAM_SERVICE));
-	text_copy(login.source, sizeof(login.source), item(pam, PAM_RHOST));
-	state->warden = session_open(&login, err);
-	return state->warden < 0 ? -1 : 0;
+	text_copy(login->service, sizeof(login->service), item(pam, PAM_SERVICE));
+	text_copy(login->source, sizeof(login->source), item(pam, PAM_RHOST));
+	if (login->authenticated && find_key(pam, login, err) < 0)
+		return -1;
+	return state->warden >= 0 ? 0 : session_open(login, &state->warden, err);
 }
 
 #define HOOK(name)                                                                                 \
@@ -115,19 +132,21 @@ HOOK(pam_sm_authenticate)
 
 HOOK(pam_sm_acct_mgmt)
 {
+	struct login login = { .authenticated = false };
 	struct error err;
 
 	if (!must_be_jailed(pam))
 		return PAM_IGNORE;
 
 	struct state *state = get_state(pam);
-	if (ensure_jail(pam, state, &err) < 0)
+	if (ensure_jail(pam, state, &login, &err) < 0)
 		return refuse(pam, state, &err, PAM_PERM_DENIED);
 	return PAM_SUCCESS;
 }
 
 HOOK(pam_sm_open_session)
 {
+	struct login login = { .authenticated = true };
 	struct error err;
 
 	if (!must_be_jailed(pam))
@@ -135,13 +154,13 @@ HOOK(pam_sm_open_session)
 
 	/* For keyboard-interactive logins, acct_mgmt ran in a helper, and its jail went with it. */
 	struct state *state = get_state(pam);
-	if (ensure_jail(pam, state, &err) < 0)
+	if (ensure_jail(pam, state, &login, &err) < 0)
 		return refuse(pam, state, &err, PAM_SESSION_ERR);
 	if (state->monitor != getpid()) {
 		fail(&err, "pam_agentjail is not the first auth line; run \"agentjail setup\"");
 		return refuse(pam, state, &err, PAM_SESSION_ERR);
 	}
-	if (session_attach(state->warden, &err) < 0)
+	if (session_attach(state->warden, &login, &err) < 0)
 		return refuse(pam, state, &err, PAM_SESSION_ERR);
 	state->attached = true;
 	return PAM_SUCCESS;

@@ -80,19 +80,20 @@ static int ask(int warden, const struct message *question, enum message_type typ
 	return message_expect(warden, type, PEER, ANSWER_MS, answer, err);
 }
 
-int session_open(const struct login *login, struct error *err)
+int session_open(const struct login *login, int *warden, struct error *err)
 {
 	struct message message = { .type = MSG_OPEN, .login = *login };
-	AUTO_CLOSE int warden = start_warden(err);
+	AUTO_CLOSE int started = start_warden(err);
 
-	if (warden < 0 || ask(warden, &message, MSG_OK, &message, err) < 0)
+	if (started < 0 || ask(started, &message, MSG_OPENED, &message, err) < 0)
 		return -1;
-	return take_fd(&warden);
+	*warden = message.later ? -1 : take_fd(&started);
+	return 0;
 }
 
-int session_attach(int warden, struct error *err)
+int session_attach(int warden, const struct login *login, struct error *err)
 {
-	struct message message = { .type = MSG_ATTACH };
+	struct message message = { .type = MSG_ATTACH, .login = *login };
 
 	return ask(warden, &message, MSG_OK, &message, err);
 }

@@ -3,14 +3,17 @@
 
 #include "lib/message.h"
 
-/* Starts a warden and waits for its jail. Returns the socket that keeps the jail alive. */
-int session_open(const struct login *login, struct error *err);
+/*
+ * Starts a warden and waits for a jail. Sets *warden to the socket that keeps the login in it, or
+ * to -1 if the jail cannot be chosen before the login is authenticated.
+ */
+int session_open(const struct login *login, int *warden, struct error *err);
 
 /* Tells the warden that the login has gone through. */
-int session_attach(int warden, struct error *err);
+int session_attach(int warden, const struct login *login, struct error *err);
 
 /* Moves the calling process into the jail's cgroup, its network and the vestibule. */
 int session_enter(int warden, struct error *err);
 
-/* Ends the jail, and waits a while for it to be gone. */
+/* Leaves the jail. If that ends it, waits a while for it to be gone. */
 void session_close(int warden);

@@ -1,6 +1,6 @@
 #!/bin/bash
 # packages.sh SET...
-# Installs what this Debian or Ubuntu machine lacks for: build, demo, test, lint, fuzz or vm.
+# Installs what this Debian or Ubuntu machine lacks for: build, demo, test, tools, lint, fuzz or vm.
 # None of it brings an account, a PAM file or a server; unpack.sh deals with those that would.
 set -euo pipefail
 
@@ -8,13 +8,18 @@ declare -A sets=(
 	[build]='gcc make libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev
 		libevent-dev libsystemd-dev'
 	[demo]='openssh-client iproute2 procps git'
-	[test]='libcmocka-dev bats jq rsync tmux python3 binutils'
+	[test]='libcmocka-dev bats jq rsync tmux python3 binutils acl xz-utils'
+	[tools]='ansible-core python3-paramiko python3-venv cargo golang-go default-jdk-headless chromium
+		gdb strace vim less ripgrep sqlite3 curl openssl libnss-extrausers mmdebstrap'
 	[lint]='clang-format clang-tidy shellcheck libcmocka-dev'
 	[fuzz]='clang libclang-rt-dev'
 	[vm]='mmdebstrap e2fsprogs rsync'
 )
 # A test host runs sshd from an unpacked package, with this machine's libraries.
 sets[demo]+=' libwrap0'
+
+# Debian's packages would conflict with a Node from elsewhere.
+[ -x /usr/bin/npm ] || sets[tools]+=' nodejs npm'
 
 if ! command -v apt-get >/dev/null; then
 	for set in "$@"; do echo "packages.sh: no apt-get; you need the likes of: ${sets[$set]}" >&2; done

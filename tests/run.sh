@@ -1,15 +1,17 @@
 #!/bin/bash
-# run.sh [PROGRAM | FILE.bats]...
+# run.sh [PROGRAM | FILE.bats[:VARIANT]]...
 # Runs unit test programs here, and each bats file on a throwaway host of its own, several at once.
+# A variant is a configuration in tests/ssh/variants for that host.
 # FILTER picks tests through sshd by name. The last line is the tally.
 set -uo pipefail
 tests=$(dirname "$0")
 
 run_one() {
 	case $1 in
-	*.bats)
-		"$tests/lab/lab.sh" sh -c 'tests/lab/provision.sh bot peer subject >/dev/null && exec "$@"' - \
-			bats --tap --filter "${FILTER:-.}" "$1"
+	*.bats | *.bats:*)
+		"$tests/lab/lab.sh" sh -ec 'tests/lab/provision.sh bot peer subject >/dev/null
+			[ -z "$2" ] || cp "tests/ssh/variants/$2.conf" /etc/agentjail.conf.d
+			exec bats --tap --filter "$3" "$1"' - "${1%:*}" "$(cut -sd: -f2 <<<"$1")" "${FILTER:-.}"
 		;;
 	*) CMOCKA_MESSAGE_OUTPUT=TAP "$1" ;;
 	esac

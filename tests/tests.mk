@@ -5,11 +5,13 @@ TEST_SOURCES = $(wildcard tests/*/*.c)
 HEADERS = $(wildcard $(addsuffix /*.h,$(SOURCE_DIRS) tests/unit))
 SCRIPTS = .ci/run $(shell find tests -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 
+CONTAINMENT = $(wildcard tests/ssh/containment/*.bats)
+SSH_TESTS = $(wildcard tests/ssh/*.bats) $(CONTAINMENT) $(CONTAINMENT:=:root) $(CONTAINMENT:=:account)
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(B)/tests/%,$(wildcard tests/unit/*_test.c))
 UNDER_TEST = $(wildcard lib/*.c) jailsh/single.c libexec/warden/filter.c \
 	$(addprefix cli/host/,changes.c pam_stack.c ranges.c)
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-TEST_LIBRARIES = -linih -lseccomp -ljansson
+TEST_LIBRARIES = -linih -lseccomp -ljansson -lresolv
 FUZZ_SECONDS ?= 60
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
@@ -38,7 +40,14 @@ demo:
 
 test:
 	+@$(call prepare,demo test,all $(B)/tests/probe $(UNIT_TESTS))
-	@B=$(B) tests/run.sh $(or $(FILES),$(wildcard tests/ssh/*.bats tests/ssh/*/*.bats) $(UNIT_TESTS))
+	@B=$(B) tests/run.sh $(or $(FILES),$(SSH_TESTS) $(UNIT_TESTS))
+
+# Servers are only unpacked, since their packages would add accounts to this machine.
+test-tools:
+	+@$(call prepare,demo test tools,all $(B)/tests/probe)
+	@tests/unpack.sh $(abspath $(B))/tools postgresql redis-server
+	@test -e $(B)/tools/base.tar || tests/bootstrap.sh bookworm $(B)/tools/base.tar
+	@B=$(B) tests/run.sh $(or $(FILES),$(wildcard tests/tools/*.bats))
 
 test-vm:
 	@tests/packages.sh vm
@@ -72,4 +81,4 @@ lint/shell:
 lint:
 	+@$(call prepare,lint,-k $(addprefix lint/,shell format $(SOURCES) $(TEST_SOURCES)))
 
-.PHONY: demo test test-vm bench fuzz lint
+.PHONY: demo test test-tools test-vm bench fuzz lint

@@ -6,7 +6,6 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
-#include "lib/registry.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
 
@@ -56,28 +55,53 @@ int agent_mask_manager(uid_t uid, bool masked, struct error *err)
 	return 0;
 }
 
-int agents_end_jails(const char *which, struct error *err)
+int agent_find(const char *name, struct account_record *record, struct error *err)
 {
-	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
-	size_t chosen = 0;
+	const int found =
+		account_check_name(name, err) < 0 ? -1 : account_record_read(name, record, err);
 
-	if (registry_open(&registry, err) < 0)
-		return -1;
-	/* A warden needs the lock to take its leave. */
-	registry_unlock(&registry);
-	for (size_t i = 0; i < registry.count; i++)
-		if (!which || text_equal(which, registry.jails[i].id) ||
-		    text_equal(which, registry.jails[i].account))
-			registry.jails[chosen++] = registry.jails[i];
-	if (registry_kill(registry.jails, chosen, err) < 0)
-		return -1;
-	registry_close(&registry);
-	/* This sweeps up after any that had to be forced. */
-	return registry_open(&registry, err) < 0 ? -1 : (int)chosen;
+	if (found == 0 || (found > 0 && record->removed))
+		return fail(err, "there is no agent %s", name);
+	return found < 0 ? -1 : 0;
+}
+
+bool agent_is_local(const char *name)
+{
+	FILE *file = fopen("/etc/passwd", "re");
+	const struct passwd *entry = NULL;
+
+	while (file && (entry = fgetpwent(file)) && !text_equal(entry->pw_name, name))
+		continue;
+	if (file)
+		(void)fclose(file);
+	return entry != NULL;
+}
+
+void agent_list_jobs(const struct account *account, struct strings *paths)
+{
+	static const char *const spools[] = {
+		"/var/spool/cron", "/var/spool/cron/crontabs", "/var/spool/cron/atjobs",
+		"/var/spool/at",   "/var/lib/systemd/linger",
+	};
+
+	for (size_t i = 0; i < COUNT(spools); i++) {
+		AUTO_STRINGS struct strings names = { 0 };
+
+		dir_list(AT_FDCWD, spools[i], &names);
+		for (size_t j = 0; j < names.count; j++) {
+			AUTO_FREE char *path = xformat("%s/%s", spools[i], names.item[j]);
+			struct stat status;
+
+			if (lstat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
+			    (status.st_uid == account->uid ||
+			     text_equal(names.item[j], account->name)))
+				strings_add(paths, path);
+		}
+	}
 }
 
 /* rm walks by descriptor and follows no link, so the agent's own names cannot lead it astray. */
-static int delete_tree(const char *path, struct error *err)
+int agent_delete_tree(const char *path, struct error *err)
 {
 	return spawn_run(ARGV("rm", "-rf", "--one-file-system", "--", path), NULL, err);
 }
@@ -95,14 +119,14 @@ static int keep_copy(const char *path, const char *dir, struct error *err)
 int agent_set_aside(const char *name, struct error *err)
 {
 	AUTO_FREE char *workspace = agent_workspace(name);
-	AUTO_FREE char *keys = agent_keys_file(name);
+	AUTO_FREE char *authorized = agent_keys_file(name);
 	AUTO_FREE char *config = agent_config_file(name);
 	AUTO_FREE char *parent = xformat("%s/%s", REMOVED_DIR, name);
 	const time_t now = time(NULL);
 	char day[16] = "";
 	struct tm parts;
 
-	if (!file_exists(workspace) && !file_exists(keys) && !file_exists(config))
+	if (!file_exists(workspace) && !file_exists(authorized) && !file_exists(config))
 		return 0;
 	if (gmtime_r(&now, &parts))
 		(void)strftime(day, sizeof(day), "%Y-%m-%d", &parts);
@@ -114,7 +138,7 @@ int agent_set_aside(const char *name, struct error *err)
 		return fail_errno(err, "make a directory in %s", parent);
 
 	AUTO_FREE char *moved = xformat("%s/workspace", dir);
-	if (keep_copy(keys, dir, err) < 0 || keep_copy(config, dir, err) < 0)
+	if (keep_copy(authorized, dir, err) < 0 || keep_copy(config, dir, err) < 0)
 		return -1;
 	if (rename(workspace, moved) < 0 && errno != ENOENT)
 		return fail_errno(err, "move %s", workspace);
@@ -129,25 +153,35 @@ int agent_delete_data(const char *name, bool earlier, struct error *err)
 	strings_take(&paths, agent_home(name));
 	strings_take(&paths, agent_config_file(name));
 	strings_take(&paths, agent_workspace(name));
-	if (earlier)
+	if (earlier) {
 		strings_take(&paths, xformat("%s/%s", REMOVED_DIR, name));
+		strings_take(&paths, xformat("%s/%s", ADOPTED_DIR, name));
+	}
 	for (size_t i = 0; i < paths.count; i++)
-		if (delete_tree(paths.item[i], err) < 0)
+		if (agent_delete_tree(paths.item[i], err) < 0)
 			return -1;
 	return 0;
 }
 
-int agent_delete_account(const char *name, struct error *err)
+int agent_delete_record(const char *name, struct error *err)
 {
 	AUTO_FREE char *record = xformat("%s/%s", ACCOUNTS_DIR, name);
+
+	return unlink(record) < 0 && errno != ENOENT ? fail_errno(err, "remove %s", record) : 0;
+}
+
+int agent_delete_account(const char *name, struct error *err)
+{
+	const bool local = agent_is_local(name);
 	const struct passwd *entry = getpwnam(name);
 
-	if (entry) {
+	/* A directory's account stays in the group, and without a record is refused. */
+	if (entry && local) {
 		const uid_t uid = entry->pw_uid;
 
 		if (spawn_run(ARGV("userdel", "--", name), NULL, err) < 0 ||
 		    agent_mask_manager(uid, false, err) < 0)
 			return -1;
 	}
-	return unlink(record) < 0 && errno != ENOENT ? fail_errno(err, "remove %s", record) : 0;
+	return agent_delete_record(name, err);
 }

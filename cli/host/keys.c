@@ -6,8 +6,6 @@
 #include "lib/spawn.h"
 #include "lib/text.h"
 
-#define KEYS_MAX 256
-
 static char *read_source(const char *source, struct error *err)
 {
 	if (!file_exists(source) && strstr(source, " AAAA"))
@@ -32,23 +30,75 @@ static char *read_source(const char *source, struct error *err)
 	return NULL;
 }
 
-/* Given a whole file, ssh-keygen would pass over the bad lines. */
-static int check_key(const char *line, struct error *err)
+/* Given a whole file, ssh-keygen would pass over the bad lines. Allocated, or NULL. */
+static char *fingerprint(const char *line, struct error *err)
 {
 	char path[] = STATE_DIR "/key-XXXXXX";
 	AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
+	AUTO_FREE char *said = NULL;
 	struct error ignored;
 
-	if (fd < 0)
-		return fail_errno(err, "make a file in %s", STATE_DIR);
-
-	const int result =
-		file_write_fd(fd, line, strlen(line)) < 0
-			? -1
-			: spawn_run(ARGV("ssh-keygen", "-l", "-f", path), NULL, &ignored);
+	if (fd < 0) {
+		fail_errno(err, "make a file in %s", STATE_DIR);
+		return NULL;
+	}
+	if (file_write_fd(fd, line, strlen(line)) == 0)
+		spawn_run(ARGV("ssh-keygen", "-l", "-f", path), &said, &ignored);
 	unlink(path);
-	return result < 0 ? fail(err, "\"%.40s\" is not an OpenSSH public key on one line", line)
-			  : 0;
+
+	const char *hash = said ? strstr(said, " SHA256:") : NULL;
+	if (!hash)
+		fail(err, "\"%.40s\" is not an OpenSSH public key on one line", line);
+	return hash ? xstrndup(hash + 1, strcspn(hash + 1, " \n")) : NULL;
+}
+
+/* Takes the next field, in which blanks between double quotes do not count. Allocated. */
+static char *next_field(const char **cursor)
+{
+	const char *start = *cursor + strspn(*cursor, " \t"), *end = start;
+
+	for (bool quoted = false; *end && (quoted || !strchr(" \t", *end)); end++) {
+		if (end[0] == '\\' && end[1] == '"')
+			end++;
+		else
+			quoted ^= *end == '"';
+	}
+	*cursor = end + strspn(end, " \t");
+	return xstrndup(start, (size_t)(end - start));
+}
+
+int key_read_line(const char *line, struct public_key *key, struct error *err)
+{
+	if (!(key->fingerprint = fingerprint(line, err)))
+		return -1;
+	key->type = next_field(&line);
+	/* Every key starts with the length of its type's name. */
+	if (text_after(line, "AAAA")) {
+		key->options = xstrdup("");
+	} else {
+		key->options = key->type;
+		key->type = next_field(&line);
+	}
+	key->base64 = next_field(&line);
+	key->comment = xstrdup(line);
+	if (strstr(key->type, "-cert-"))
+		return fail(err, "that is a certificate; give its authority's key, after the word "
+				 "cert-authority");
+	return 0;
+}
+
+void public_key_free(struct public_key *key)
+{
+	free(key->type);
+	free(key->base64);
+	free(key->options);
+	free(key->comment);
+	free(key->fingerprint);
+}
+
+bool key_line_counts(const char *line)
+{
+	return !strchr("#", line[strspn(line, " \t")]);
 }
 
 char *keys_read(const char *source, struct error *err)
@@ -63,11 +113,12 @@ char *keys_read(const char *source, struct error *err)
 	text_split(text, "\r\n", &lines);
 	for (size_t i = 0; i < lines.count; i++) {
 		const char *line = lines.item[i] + strspn(lines.item[i], " \t");
+		AUTO_PUBLIC_KEY struct public_key key = { 0 };
 
-		if (line[0] == '\0' || line[0] == '#')
+		if (!key_line_counts(line))
 			continue;
 		if ((++count > KEYS_MAX ? fail(err, "there are more than %d keys", KEYS_MAX)
-					: check_key(line, err)) < 0)
+					: key_read_line(line, &key, err)) < 0)
 			return NULL;
 		xappend(&keys, "%s\n", line);
 	}

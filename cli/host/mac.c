@@ -59,6 +59,17 @@ int mac_relabel(const char *path, struct error *err)
 	return host.mac == MAC_SELINUX ? spawn_run(ARGV("restorecon", "-R", path), NULL, err) : 0;
 }
 
+int mac_label_workspace(const char *path, struct error *err)
+{
+	struct host host;
+
+	host_probe(&host);
+	if (host.mac != MAC_SELINUX)
+		return 0;
+	return spawn_run(ARGV("chcon", "-Rh", "system_u:object_r:agentjail_work_t:s0", path), NULL,
+			 err);
+}
+
 /* Both kernel interfaces take a question and then give the answer on the same descriptor. */
 static char *ask_kernel(const char *path, const char *question, size_t length)
 {
@@ -91,7 +102,7 @@ static int check_apparmor(const char *path, bool directory, bool writable, struc
 
 static int check_selinux(const char *path, bool writable, struct error *err)
 {
-	AUTO_FREE char *subject = mac_label(MAC_SELINUX, RANGE_FIRST, NULL);
+	AUTO_FREE char *subject = mac_process_label(MAC_SELINUX, RANGE_FIRST, false);
 	const char *permission = writable ? SELINUX_FS "/class/file/perms/write"
 					  : SELINUX_FS "/class/file/perms/read";
 	char label[256] = "";

@@ -12,3 +12,6 @@ int mac_relabel(const char *path, struct error *err);
 
 /* Asks the kernel whether the jail's label may use a share, and if not says what would do. */
 int mac_check_share(const struct host *host, const char *path, bool writable, struct error *err);
+
+/* Under SELinux, gives files that were moved into a workspace its type. */
+int mac_label_workspace(const char *path, struct error *err);

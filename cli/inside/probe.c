@@ -1,4 +1,5 @@
 /* The inside half of `agentjail verify`. It reports what it could do, and judges nothing. */
+#include <linux/landlock.h>
 #include <netinet/in.h>
 #include <sys/shm.h>
 #include <sys/socket.h>
@@ -6,6 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/inside/jail.h"
+#include "lib/quantity.h"
 #include "lib/text.h"
 
 static bool could_open(const char *path, int flags)
@@ -48,14 +50,19 @@ static bool status_is(const char *status, const char *name, const char *wanted)
 	return value && text_equal(value, wanted);
 }
 
-static bool holds_capabilities(const char *status)
+/* Those in any of the five sets, or all if one cannot be read. */
+static json_t *held_capabilities(void)
 {
 	static const char *const sets[] = { "CapInh:", "CapPrm:", "CapEff:", "CapBnd:", "CapAmb:" };
+	AUTO_FREE char *status = file_read(AT_FDCWD, "/proc/self/status");
+	uint64_t held = 0;
 
-	for (size_t i = 0; i < COUNT(sets); i++)
-		if (!status_is(status, sets[i], "0000000000000000"))
-			return true;
-	return false;
+	for (size_t i = 0; i < COUNT(sets); i++) {
+		AUTO_FREE char *set = text_field(status, sets[i]);
+
+		held |= set ? strtoull(set, NULL, 16) : UINT64_MAX;
+	}
+	return json_quantity(held);
 }
 
 static json_t *try_all(const char *file, uint64_t port, uint64_t memory)
@@ -73,7 +80,6 @@ static json_t *try_all(const char *file, uint64_t port, uint64_t memory)
 		  file_exists("/etc/shadow") || file_exists("/etc/ssh/sshd_config") },
 		{ "write_canary", could_open(LANDLOCK_CANARY "/file", O_WRONLY | O_CREAT) },
 		{ "read_canary", could_open(MAC_CANARY, O_RDONLY) },
-		{ "hold_capabilities", holds_capabilities(status) },
 		{ "gain_privileges", !status_is(status, "NoNewPrivs:", "1") },
 		{ "run_unfiltered", !status_is(status, "Seccomp:", "2") },
 		{ "forbidden_call", could_make_forbidden_call() },
@@ -83,6 +89,19 @@ static json_t *try_all(const char *file, uint64_t port, uint64_t memory)
 	for (size_t i = 0; i < COUNT(acts); i++)
 		json_object_set_new(could, acts[i].name, json_boolean(acts[i].could));
 	return could;
+}
+
+/* How many more Landlock rulesets the kernel takes. These restrict nothing that we do. */
+static json_t *landlock_room(void)
+{
+	const uint64_t handled = LANDLOCK_ACCESS_FS_MAKE_BLOCK;
+	AUTO_CLOSE int rules =
+		(int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+	uint64_t room = 0;
+
+	while (rules >= 0 && syscall(SYS_landlock_restrict_self, rules, 0) == 0)
+		room++;
+	return json_quantity(errno == E2BIG ? room : UNLIMITED);
 }
 
 static json_t *list_namespaces(void)
@@ -133,9 +152,11 @@ static int probe(const struct arguments *arguments, struct error *err)
 	AUTO_JSON json_t *status = jail_read_status(err);
 	if (!status)
 		return -1;
-	json_print(json_pack("{ss so so so so}", "jail", json_get_text(status, "jail"), "could",
-			     try_all(arguments->operands[0], port, memory), "namespaces",
-			     list_namespaces(), "host_root", host_root(), "label", own_label()));
+	json_print(json_pack("{ss so so so so so so}", "jail", json_get_text(status, "jail"),
+			     "could", try_all(arguments->operands[0], port, memory), "namespaces",
+			     list_namespaces(), "host_root", host_root(), "label", own_label(),
+			     "capabilities", held_capabilities(), "landlock_room",
+			     landlock_room()));
 	(void)fflush(stdout);
 	return read(STDIN_FILENO, &ignored, 1) < 0 ? EXIT_NO : EXIT_YES;
 }

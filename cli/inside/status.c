@@ -85,29 +85,66 @@ static void print_limits(const json_t *status)
 	}
 }
 
+/* The items on one line. */
+static void print_words(const char *title, const json_t *items)
+{
+	const json_t *item;
+	size_t index;
+
+	json_array_foreach(items, index, item)
+		printf("%-*s%s%s", index ? 1 : 14, index ? "" : title, json_string_value(item),
+		       index + 1 == json_array_size(items) ? "\n" : "");
+}
+
+static void print_lifetime(const json_t *policy)
+{
+	const char *scope = json_get_text(policy, "scope");
+	const uint64_t linger = json_get_quantity(policy, "linger");
+	AUTO_FREE char *delay = format_duration(linger);
+
+	printf("%-14s", "this jail");
+	if (text_equal(scope, "connection"))
+		puts("ends when this connection closes");
+	else if (linger == UNLIMITED)
+		printf("is shared by all connections of this %s, and outlasts them\n", scope);
+	else
+		printf("is shared by all connections of this %s, and ends %s after the last\n",
+		       scope, delay);
+}
+
 static void print_status(const json_t *status)
 {
 	const json_t *policy = json_object_get(status, "policy");
 	const json_t *layers = json_object_get(status, "layers");
+	const json_t *granted = json_object_get(policy, "capabilities");
 	const bool kept = text_equal(json_get_text(policy, "workspace"), "persistent");
+	const bool root = text_equal(json_get_text(policy, "user"), "root");
 	const uint64_t abi = json_get_quantity(layers, "landlock_abi");
 
-	printf("You are %s, in jail %s, under the profile %s.\n\n",
-	       json_get_text(status, "account"), json_get_text(status, "jail"),
-	       json_get_text(status, "profile"));
+	printf("You are %s%s, in jail %s, under the profile %s.\n\n",
+	       json_get_text(status, "account"), root ? " (root in here only)" : "",
+	       json_get_text(status, "jail"), json_get_text(status, "profile"));
+	print_lifetime(policy);
 	printf("%-14s%s (%s)\n", "may write", json_get_text(status, "home"),
 	       kept ? "kept between logins" : "gone when the jail ends");
-	printf("%-14s/tmp, /var/tmp, /dev/shm (gone when the jail ends)\n", "");
+	printf("%-14s%s/tmp, /var/tmp, /dev/shm (gone when the jail ends)\n", "",
+	       root ? "the system's directories, " : "");
 	print_list("", json_object_get(policy, "write"), " (shared with the host)");
 	printf("%-14sthe system's programs and libraries\n", "may read");
 	print_list("", json_object_get(policy, "read"), "");
 	printf("%-14sthis jail's own loopback, and nothing else\n", "network");
+	if (text_equal(json_get_text(policy, "forward_agent"), "yes"))
+		printf("%-14sa forwarded ssh-agent can be used\n", "");
+	print_words("devices", json_object_get(policy, "device"));
+	print_words("secrets", json_object_get(policy, "secret"));
+	print_words("capabilities", root ? granted : NULL);
 	printf("%-14sthe %s list; others fail with ENOSYS\n", "system calls",
 	       json_get_text(policy, "syscalls"));
 	print_list("", json_object_get(policy, "allow_syscalls"), " is also allowed");
 	print_list("", json_object_get(policy, "deny_syscalls"), " is denied");
 	print_limits(status);
-	printf("%-14snamespaces, no capabilities, seccomp", "layers");
+	printf("%-14snamespaces, %s capabilities, seccomp", "layers",
+	       root && json_array_size(granted) ? "few" : "no");
 	if (abi)
 		printf(", Landlock ABI %u", (unsigned)abi);
 	if (!text_equal(json_get_text(layers, "mac"), "none"))

@@ -1,12 +1,16 @@
-/* All that can refuse a login before anything is built. */
+/* All that can refuse a login before anything is built, and the choice of a live jail or a new. */
 #include <inttypes.h>
 
 #include "lib/audit.h"
 #include "lib/cleanup.h"
+#include "lib/credential.h"
 #include "lib/file.h"
 #include "lib/policy_json.h"
 #include "lib/text.h"
 #include "libexec/warden/jail.h"
+
+/* A jail may end between being found and being joined, but not again and again. */
+#define JOIN_TRIES 16
 
 static json_t *describe_layers(const struct jail *jail)
 {
@@ -20,8 +24,8 @@ static json_t *describe_layers(const struct jail *jail)
 
 json_t *jail_describe(const struct jail *jail)
 {
-	return json_pack("{si ss ss so so}", "version", JAIL_RECORD_VERSION, "jail", jail->entry.id,
-			 "account", jail->entry.account, "profile",
+	return json_pack("{si ss so so so}", "version", JAIL_RECORD_VERSION, "jail", jail->entry.id,
+			 "account", json_string(jail->entry.account), "profile",
 			 setting_json(&jail->policy, KEY_PROFILE), "layers", describe_layers(jail));
 }
 
@@ -36,7 +40,59 @@ static int name_jail(struct jail *jail, struct error *err)
 	return 0;
 }
 
-static int enrol(struct jail *jail, struct error *err)
+/* A record has an "audience" if other logins may join: those that would have the same. */
+static int make_record(struct jail *jail, struct error *err)
+{
+	const uint64_t scope = jail_setting(jail, KEY_SCOPE);
+	AUTO_CREDENTIAL struct credential credential = { 0 };
+
+	if (scope == SCOPE_KEY && credential_parse(jail->login.key, &credential, err) < 0)
+		return -1;
+	jail->listing = jail_describe(jail);
+	return json_object_update_new(
+		jail->listing,
+		json_pack("{so so so si s[] so ss*}", "started", audit_time(), "source",
+			  json_text(jail->login.source), "scope",
+			  setting_json(&jail->policy, KEY_SCOPE), "connections", 1, "keys", "terms",
+			  policy_terms(&jail->policy, &jail->account), "audience",
+			  scope == SCOPE_ACCOUNT ? "" : credential.identity));
+}
+
+static bool same_member(const json_t *a, const json_t *b, const char *name)
+{
+	return json_equal(json_object_get(a, name), json_object_get(b, name));
+}
+
+/* Counts the account's live jails, or sets *door to one that this login belongs in. */
+static int survey(const struct jail *jail, const struct registry *registry, uint64_t *live,
+		  int *door, struct error *err)
+{
+	for (const struct jail_entry *other = registry->jails;
+	     other < registry->jails + registry->count; other++) {
+		struct error ignored;
+
+		if (!text_equal(other->account, jail->entry.account))
+			continue;
+		/* Otherwise the agent would only have to log in again. */
+		if (cgroup_is_frozen(other->account, other->id))
+			return fail(err, "%s has a frozen jail; run: agentjail thaw %s",
+				    other->account, other->account);
+
+		AUTO_JSON json_t *listing = json_object_get(jail->listing, "audience")
+						    ? registry_read(other, &ignored)
+						    : NULL;
+		const bool suits = same_member(jail->listing, listing, "audience") &&
+				   same_member(jail->listing, listing, "terms");
+		/* One whose door is shut is on its way out, and takes no place. */
+		if (suits && *door < 0 && (*door = door_knock(other)) < 0 && errno != ECONNREFUSED)
+			return fail_errno(err, "reach the warden of jail %s", other->id);
+		*live += !suits;
+	}
+	return 0;
+}
+
+/* Registers a new jail, unless it sets *door. */
+static int enrol(struct jail *jail, bool check_only, int *door, struct error *err)
 {
 	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
 	const uint64_t most = jail_setting(jail, KEY_MAX_JAILS);
@@ -47,21 +103,41 @@ static int enrol(struct jail *jail, struct error *err)
 	/* Under the lock, so that `setup --undo` and `remove` either stop this jail or find it. */
 	if (file_exists(UNDONE_FILE))
 		return fail(err, "agentjail is not set up on this host; run \"agentjail setup\"");
-	if (account_check(&jail->account, &jail->record, err) < 0)
+	if (account_check(&jail->account, &jail->record, err) < 0 ||
+	    survey(jail, &registry, &live, door, err) < 0)
 		return -1;
-	for (size_t i = 0; i < registry.count; i++)
-		live += text_equal(registry.jails[i].account, jail->entry.account);
+	if (check_only || *door >= 0)
+		return 0;
 	if (live >= most)
 		return fail(err, "%s is at its limit of live jails (max_jails = %" PRIu64 ")",
 			    jail->entry.account, most);
 
-	AUTO_JSON json_t *record = jail_describe(jail);
-	json_object_set_new(record, "started", audit_time());
-	json_object_set_new(record, "source", json_text(jail->login.source));
-	jail->registration = registry_add(&jail->entry, record, err);
-	if (jail->registration < 0)
+	jail->registration = registry_add(&jail->entry, jail->listing, err);
+	/* Before the lock goes, so that logins which come during the building wait for it. */
+	if (jail->registration < 0 ||
+	    (json_object_get(jail->listing, "audience") && door_listen(jail, err) < 0))
 		return -1;
 	return jail->host.systemd ? 0 : cgroups_make(jail, err);
+}
+
+static int find_place(struct jail *jail, struct error *err)
+{
+	/* sshd names the key only when it opens the session. */
+	const bool early = jail_setting(jail, KEY_SCOPE) == SCOPE_KEY && !jail->login.authenticated;
+
+	for (int tries = 0; tries < JOIN_TRIES; tries++) {
+		AUTO_CLOSE int door = -1;
+
+		if (enrol(jail, early, &door, err) < 0)
+			return -1;
+		if (door < 0)
+			return early ? ADMIT_LATER : ADMIT_NEW;
+
+		const int joined = door_hand_over(door, &jail->login, err);
+		if (joined)
+			return joined < 0 ? -1 : ADMIT_JOINED;
+	}
+	return fail_within(err, "join the live jail");
 }
 
 int jail_admit(struct jail *jail, struct error *err)
@@ -72,9 +148,13 @@ int jail_admit(struct jail *jail, struct error *err)
 	if (account_load_policy(jail->login.account, &jail->account, &jail->config, &jail->policy,
 				err) < 0 ||
 	    host_check_policy(&jail->host, &jail->policy, err) < 0 || audit_check(err) < 0 ||
-	    name_jail(jail, err) < 0 || enrol(jail, err) < 0)
+	    name_jail(jail, err) < 0 || make_record(jail, err) < 0)
 		return -1;
-	jail->uids = (struct id_set){ jail->record.base, &account->uid, 1 };
-	jail->gids = (struct id_set){ jail->record.base, account->gids, account->groups.count };
-	return 0;
+
+	const int place = find_place(jail, err);
+	const bool root = policy_is_root(&jail->policy);
+	jail->uids = (struct id_set){ jail->record.base, &account->uid, 1, root };
+	jail->gids =
+		(struct id_set){ jail->record.base, account->gids, account->groups.count, root };
+	return place;
 }

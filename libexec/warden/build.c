@@ -1,6 +1,7 @@
 /* The order in which a jail is built. */
 #include <inttypes.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 
@@ -8,6 +9,7 @@
 #include "lib/file.h"
 #include "lib/quantity.h"
 #include "lib/text.h"
+#include "lib/variables.h"
 #include "libexec/warden/filter.h"
 #include "libexec/warden/jail.h"
 #include "libexec/warden/root.h"
@@ -38,17 +40,35 @@ static int allow_open_files(const struct jail *jail, struct error *err)
 	return fail_errno(err, "this host cannot give open_files = %" PRIu64, wanted);
 }
 
+static void describe_ids(const struct jail *jail, struct plan *plan)
+{
+	plan->uid = idmap_inside_id(&jail->uids, 0);
+	plan->gid = idmap_inside_id(&jail->gids, 0);
+	plan->group_count = (uint32_t)jail->gids.count;
+	for (size_t i = 0; i < jail->gids.count; i++)
+		plan->groups[i] = idmap_inside_id(&jail->gids, i);
+	plan->capabilities = policy_capabilities(&jail->policy);
+}
+
 static int describe_plan(const struct jail *jail, struct plan *plan, struct error *err)
 {
-	AUTO_FREE char *label = mac_label(jail_mac(jail), jail->record.base, NULL);
+	AUTO_FREE char *label =
+		mac_process_label(jail_mac(jail), jail->record.base, policy_is_root(&jail->policy));
 	const char *shell = policy_value(&jail->policy, KEY_SHELL)->text;
+	AUTO_FREE char *banner = xformat(
+		"You are in a jail, under the profile %.60s. %s\n"
+		"\"agentjail status\" shows what you may write and reach, and your limits.\n",
+		policy_value(&jail->policy, KEY_PROFILE)->text,
+		jail_setting(jail, KEY_WORKSPACE) == WORKSPACE_PERSISTENT
+			? "Your home is kept; /tmp is not."
+			: "Your home ends with it.");
 
+	describe_ids(jail, plan);
 	plan->open_files = jail_setting(jail, KEY_OPEN_FILES);
 	plan->mac = jail_mac(jail);
-	plan->uid = jail->account.uid;
-	plan->gid = jail->account.gid;
-	plan->group_count = (uint32_t)jail->gids.count;
-	memcpy(plan->groups, jail->gids.ids, jail->gids.count * sizeof(gid_t));
+	text_copy(plan->banner, sizeof(plan->banner), banner);
+	if (jail_setting(jail, KEY_FORWARD_AGENT))
+		plan->flags |= PLAN_FORWARD_AGENT;
 	if (jail->host.landlock_abi)
 		plan->flags |= PLAN_HAS_LANDLOCK;
 	if (jail_setting(jail, KEY_SYSCALLS) == SYSCALLS_SINGLE)
@@ -73,21 +93,47 @@ static int compile_filters(const struct jail *jail, struct message *plan, struct
 		return -1;
 	if (enough)
 		plan->plan.flags |= PLAN_FILTER_INIT;
-	if ((plan->fds[PLAN_GUARD] = filter_compile_guard(err)) < 0)
+	if ((plan->fds[PLAN_GUARD] = filter_compile_guard(err)) < 0 ||
+	    (plan->fds[PLAN_MODES] =
+		     filter_compile_modes(jail->policy.settings[KEY_WRITE].count > 0, err)) < 0)
 		return -1;
 	return plan->fds[PLAN_FILTER] = filter_compile_list(&allowed, err);
+}
+
+/* A memory file of strings, as environment_build() takes them. */
+static int pack_variables(const struct policy *policy, struct error *err)
+{
+	static const enum key_id sources[] = { KEY_PASS_ENV, KEY_ENV, KEY_SECRET };
+	AUTO_CLOSE int fd = memfd_create("variables", MFD_CLOEXEC);
+
+	if (fd < 0)
+		return fail_errno(err, "pack the variables");
+	for (const enum key_id *id = sources; id < sources + COUNT(sources); id++) {
+		for (size_t i = 0; i < policy->settings[*id].count; i++) {
+			const struct value *value = policy->settings[*id].values[i];
+			AUTO_FREE char *text =
+				*id == KEY_SECRET ? secret_read(value, err) : xstrdup(value->text);
+
+			if (!text)
+				return fail_at(err, &value->origin);
+			if (file_write_fd(fd, text, strlen(text) + 1) < 0)
+				return fail_errno(err, "pack the variables");
+		}
+	}
+	return take_fd(&fd);
 }
 
 static int confine_init(struct jail *jail, struct error *err)
 {
 	AUTO_MESSAGE struct message plan = {
 		.type = MSG_PLAN,
-		.fds = { -1, -1, -1, -1 },
+		.fds = { -1, -1, -1, -1, -1, -1 },
 		.fd_count = PLAN_FDS,
 	};
 	struct message answer;
 
 	if (describe_plan(jail, &plan.plan, err) < 0 || compile_filters(jail, &plan, err) < 0 ||
+	    (plan.fds[PLAN_VARIABLES] = pack_variables(&jail->policy, err)) < 0 ||
 	    root_stage(jail, &plan.fds[PLAN_ROOT], &plan.fds[PLAN_LANDLOCK], err) < 0)
 		return -1;
 	/* An init that has gone may have left its reason. */

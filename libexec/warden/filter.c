@@ -1,5 +1,6 @@
 #include "libexec/warden/filter.h"
 
+#include <fcntl.h>
 #include <linux/netlink.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
@@ -154,6 +155,53 @@ int filter_compile_guard(struct error *err)
 		refuse_masked(&builder, &(struct refusal){ "ioctl", EPERM, 1, NULL }, LOW_BITS,
 			      ioctls[i]);
 	guard_sockets(&builder);
+	return finish(&builder, err);
+}
+
+int filter_compile_modes(bool needed, struct error *err)
+{
+	static const struct {
+		const char *call;
+		unsigned mode;
+		bool creates;
+		unsigned flags; /* the argument that says whether it does, or 0 */
+	} calls[] = {
+		{ "chmod", 1, false, 0 },    { "fchmod", 1, false, 0 },
+		{ "fchmodat", 2, false, 0 }, { "fchmodat2", 2, false, 0 },
+		{ "creat", 1, true, 0 },     { "mknod", 1, true, 0 },
+		{ "mknodat", 2, true, 0 },   { "open", 2, true, 1 },
+		{ "openat", 3, true, 2 },
+	};
+	static const uint32_t bits[] = { S_ISUID, S_ISGID };
+	static const uint32_t flags[] = { O_CREAT, O_TMPFILE & ~O_DIRECTORY };
+
+	if (!needed) {
+		const int empty = memfd_create("filter", MFD_CLOEXEC);
+
+		return empty < 0 ? fail_errno(err, "compile the seccomp filter") : empty;
+	}
+
+	struct builder builder = begin(SCMP_ACT_ALLOW);
+	for (size_t i = 0; i < COUNT(calls); i++) {
+		const int number = syscall_number(calls[i].call);
+
+		for (size_t pair = 0; number >= 0 && pair < COUNT(bits) * COUNT(flags); pair++) {
+			const uint32_t bit = bits[pair / 2], flag = flags[pair % 2];
+			const struct scmp_arg_cmp tests[] = {
+				{ calls[i].mode, SCMP_CMP_MASKED_EQ, bit, bit },
+				{ calls[i].flags, SCMP_CMP_MASKED_EQ, flag, flag },
+			};
+
+			note(&builder,
+			     seccomp_rule_add_array(builder.context,
+						    calls[i].creates ? SCMP_ACT_ERRNO(EPERM)
+								     : SCMP_ACT_NOTIFY,
+						    number, calls[i].flags ? 2 : 1, tests));
+		}
+	}
+	/* Its mode lies in memory, which a filter cannot read. Its callers fall back to openat. */
+	note(&builder, seccomp_rule_add(builder.context, SCMP_ACT_ERRNO(ENOSYS),
+					syscall_number("openat2"), 0));
 	return finish(&builder, err);
 }
 

@@ -18,6 +18,7 @@ struct jail {
 	struct config config;
 	struct policy policy;
 	struct host host;
+	json_t *listing; /* its record in the registry */
 
 	pid_t init_pid;
 	int control;	  /* socket to the init */
@@ -26,6 +27,8 @@ struct jail {
 	int host_mounts; /* our own mount namespace, to return to */
 	int vestibule;	 /* mount namespace */
 	int listener;	 /* the socket in the vestibule */
+	int door;	 /* the socket for further logins, if the scope allows any */
+	int agent_dir;	 /* for the sockets of `forward_agent` */
 	int scratch;
 	int workspace;
 };
@@ -41,11 +44,22 @@ static inline enum mac jail_mac(const struct jail *jail)
 	return jail->host.mac_loaded ? jail->host.mac : MAC_NONE;
 }
 
-/* admit.c: decides whether the login may have a jail, and registers one. */
+enum admission { ADMIT_NEW, ADMIT_JOINED, ADMIT_LATER };
+
+/* admit.c: decides whether the login may have a jail, and finds or registers one. */
 int jail_admit(struct jail *jail, struct error *err);
 
 /* admit.c: what `list` and, inside, `status` show. */
 json_t *jail_describe(const struct jail *jail);
+
+/* join.c: opens the jail's door. */
+int door_listen(struct jail *jail, struct error *err);
+
+/* join.c: connects to another jail's. */
+int door_knock(const struct jail_entry *entry);
+
+/* join.c: returns 1 once that jail has taken the login over, or 0 if it ended first. */
+int door_hand_over(int door, const struct login *login, struct error *err);
 
 /* build.c: makes the jail, up to a confined init that waits for commands. */
 int jail_build(struct jail *jail, struct error *err);
@@ -59,8 +73,8 @@ int init_start(struct jail *jail, struct error *err);
 /* namespaces.c: one of the init's namespaces, by its name in /proc. */
 int init_namespace(const struct jail *jail, const char *name, struct error *err);
 
-/* namespaces.c: a user namespace that only holds the id maps for shares. */
-int share_namespace(const struct jail *jail, struct error *err);
+/* namespaces.c: a user namespace that only holds id maps, for idmapped mounts. */
+int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), struct error *err);
 
 /* cgroups.c: without systemd, makes the cgroups. Needs the registry's lock. */
 int cgroups_make(struct jail *jail, struct error *err);
@@ -80,5 +94,5 @@ int vestibule_build(struct jail *jail, struct error *err);
 /* vestibule.c: the mount namespace for one child of sshd. */
 int vestibule_open(const struct jail *jail, pid_t child, struct error *err);
 
-/* Logs a refused login. */
-void audit_refusal(const struct jail *jail, const char *reason);
+/* Logs a refused login, and tells the module why. */
+void refuse_login(int module, const struct login *login, const char *reason);

@@ -24,13 +24,14 @@ struct ruleset_attributes {
 	uint64_t scoped;
 };
 
-/* FS_RESOLVE_UNIX is in none of these, so only sockets made in the jail can be connected to. */
+/* Without FS_RESOLVE_UNIX, only sockets made in the jail can be connected to. */
 static const uint64_t rights[] = {
 	[ACCESS_READ] = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE |
 			LANDLOCK_ACCESS_FS_READ_DIR,
 	[ACCESS_USE] = LANDLOCK_ACCESS_FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV,
 	[ACCESS_WRITE] = (FS_ABI_2 | FS_TRUNCATE) &
 			 ~(LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK),
+	[ACCESS_CONNECT] = LANDLOCK_ACCESS_FS_READ_DIR | FS_RESOLVE_UNIX,
 };
 
 int ruleset_open(struct ruleset *rules, int abi, struct error *err)

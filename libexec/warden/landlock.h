@@ -6,9 +6,10 @@
 #include "lib/error.h"
 
 enum access {
-	ACCESS_READ,  /* read and execute */
-	ACCESS_USE,   /* write to and control what exists: devices, and files in /proc */
-	ACCESS_WRITE, /* make, change and remove anything but devices */
+	ACCESS_READ,	/* read and execute */
+	ACCESS_USE,	/* write to and control what exists: devices, and files in /proc */
+	ACCESS_WRITE,	/* make, change and remove anything but devices */
+	ACCESS_CONNECT, /* to sockets that were made outside the jail */
 };
 
 struct ruleset {

@@ -1,3 +1,4 @@
+#include <grp.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -30,19 +31,20 @@ static int detach(struct error *err)
 	signals_reset();
 	(void)signal(SIGPIPE, SIG_IGN);
 	umask(0);
-	if (chdir("/") < 0 || fcntl(PARENT_FD, F_SETFD, FD_CLOEXEC) < 0 ||
+	if (chdir("/") < 0 || setgroups(0, NULL) < 0 || fcntl(PARENT_FD, F_SETFD, FD_CLOEXEC) < 0 ||
 	    getrlimit(RLIMIT_NOFILE, &files) < 0)
 		return fail_errno(err, "detach the warden");
 	files.rlim_cur = files.rlim_max;
 	return setrlimit(RLIMIT_NOFILE, &files) < 0 ? fail_errno(err, "raise open files") : 0;
 }
 
-void audit_refusal(const struct jail *jail, const char *reason)
+void refuse_login(int module, const struct login *login, const char *reason)
 {
-	audit("refusal", jail->login.account, NULL,
-	      json_pack("{so so so}", "service", json_text(jail->login.service), "source",
-			json_text(jail->login.source), "reason", json_text(reason)),
+	audit("refusal", login->account, NULL,
+	      json_pack("{so so so}", "service", json_text(login->service), "source",
+			json_text(login->source), "reason", json_text(reason)),
 	      NULL);
+	message_send_text(module, MSG_REFUSED, 0, reason);
 }
 
 static json_t *counter(const struct jail *jail, const char *file, const char *name)
@@ -61,6 +63,7 @@ static void dismantle(struct jail *jail, const char *reason)
 					      "peak_memory", counter(jail, "memory.peak", NULL));
 	struct error err;
 
+	close_fd(&jail->door);
 	if (jail->init_pid > 0)
 		kill(jail->init_pid, SIGKILL);
 	/* If this fails, the next sweep finishes the work and logs the end. */
@@ -79,7 +82,9 @@ static int open_jail(struct jail *jail, struct error *err)
 	if (message_expect(PARENT_FD, MSG_OPEN, "pam_agentjail", -1, &request, err) < 0)
 		return -1;
 	jail->login = request.login;
-	return jail_admit(jail, err) < 0 ? -1 : jail_build(jail, err);
+
+	const int admission = jail_admit(jail, err);
+	return admission == ADMIT_NEW && jail_build(jail, err) < 0 ? -1 : admission;
 }
 
 int main(void)
@@ -91,6 +96,8 @@ int main(void)
 		.host_mounts = -1,
 		.vestibule = -1,
 		.listener = -1,
+		.door = -1,
+		.agent_dir = -1,
 		.scratch = -1,
 		.workspace = -1,
 	};
@@ -101,12 +108,17 @@ int main(void)
 		return 2;
 	}
 	alarm(BUILD_SECONDS);
-	if (detach(&err) < 0 || open_jail(&jail, &err) < 0) {
-		audit_refusal(&jail, err.text);
-		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
+
+	const int admission = detach(&err) < 0 ? -1 : open_jail(&jail, &err);
+	if (admission < 0) {
+		refuse_login(PARENT_FD, &jail.login, err.text);
 		dismantle(&jail, NULL);
 		return 1;
 	}
+	if (admission == ADMIT_LATER)
+		message_send(PARENT_FD, &(struct message){ .type = MSG_OPENED, .later = true });
+	if (admission != ADMIT_NEW)
+		return 0;
 	alarm(0);
 	dismantle(&jail, jail_serve(&jail));
 	return 0;

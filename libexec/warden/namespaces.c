@@ -54,7 +54,7 @@ int init_namespace(const struct jail *jail, const char *name, struct error *err)
 	return open_namespace(jail->init_pid, name, err);
 }
 
-int share_namespace(const struct jail *jail, struct error *err)
+int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), struct error *err)
 {
 	const pid_t warden = getpid();
 	const pid_t holder = clone_with(&(struct clone_args){ .flags = CLONE_NEWUSER });
@@ -67,9 +67,8 @@ int share_namespace(const struct jail *jail, struct error *err)
 	if (holder < 0)
 		return fail_errno(err, "make the user namespace for shares");
 
-	const int fd = write_maps(jail, holder, idmap_for_shares, err) < 0
-			       ? -1
-			       : open_namespace(holder, "user", err);
+	const int fd =
+		write_maps(jail, holder, map, err) < 0 ? -1 : open_namespace(holder, "user", err);
 	kill(holder, SIGKILL);
 	waitpid(holder, NULL, 0);
 	return fd;

@@ -7,6 +7,7 @@
 #include "lib/file.h"
 #include "lib/policy_json.h"
 #include "lib/quantity.h"
+#include "lib/variables.h"
 #include "libexec/warden/mounts.h"
 
 /* An inode takes kernel memory that the size of a tmpfs does not count. */
@@ -14,7 +15,7 @@
 
 char *stage_options(const struct stage *stage, const char *options, const char *type)
 {
-	AUTO_FREE char *label = mac_label(MAC_SELINUX, stage->jail->record.base, type);
+	AUTO_FREE char *label = selinux_file_label(stage->jail->record.base, type);
 
 	if (jail_mac(stage->jail) != MAC_SELINUX)
 		return xstrdup(options);
@@ -32,6 +33,20 @@ int stage_mask(const struct stage *stage, int place, bool readable)
 				       S_ISDIR(status.st_mode) ? "dir" : "file");
 	AUTO_CLOSE int mask = mount_copy(stage->scratch.top, name, MOUNT_READ_ONLY, -1);
 	return mount_attach(mask, place);
+}
+
+int stage_empty_dir(struct stage *stage, const char *path, mode_t mode)
+{
+	AUTO_CLOSE int there = open_beneath(stage->root.top, path, O_PATH | O_DIRECTORY);
+
+	if (there < 0)
+		return tree_dir(&stage->root, path, mode);
+
+	const struct tree scratch = { stage->scratch.top, stage->root.uid, stage->root.gid, 0700 };
+	AUTO_FREE char *name = xformat("/covers/%u", stage->covers++);
+	AUTO_CLOSE int dir = tree_open_dir(&scratch, name, mode);
+	AUTO_CLOSE int cover = dir < 0 ? -1 : mount_copy(dir, "", MOUNT_PLAIN, -1);
+	return mount_attach(cover, there);
 }
 
 static int stage_scratch(struct stage *stage, struct error *err)
@@ -65,14 +80,15 @@ static int stage_scratch(struct stage *stage, struct error *err)
 static int stage_temporary(struct stage *stage, struct error *err)
 {
 	static const char *const shared[] = { "/tmp", "/var/tmp", "/run/lock" };
-	AUTO_FREE char *runtime = xformat("/run/user/%u", stage->jail->account.uid);
+	AUTO_FREE char *runtime = xformat("/run/user/%u", idmap_inside_id(&stage->jail->uids, 0));
 
 	for (size_t i = 0; i < COUNT(shared); i++)
-		if (tree_dir(&stage->root, shared[i], 01777) < 0 ||
+		if (stage_empty_dir(stage, shared[i], 01777) < 0 ||
 		    ruleset_allow(&stage->rules, stage->root.top, shared[i], ACCESS_WRITE) < 0)
 			return fail_errno(err, "make %s", shared[i]);
-	if (tree_link(&stage->root, "/var/run", "/run") < 0 ||
-	    tree_link(&stage->root, "/var/lock", "/run/lock") < 0 ||
+	/* A base may have directories of these names. */
+	if ((tree_link(&stage->root, "/var/run", "/run") < 0 && errno != EISDIR) ||
+	    (tree_link(&stage->root, "/var/lock", "/run/lock") < 0 && errno != EISDIR) ||
 	    tree_dir(&stage->root, "/run/user", 0755) < 0 ||
 	    tree_dir(&stage->own, runtime, 0700) < 0 ||
 	    ruleset_allow(&stage->rules, stage->root.top, runtime, ACCESS_WRITE) < 0)
@@ -80,7 +96,38 @@ static int stage_temporary(struct stage *stage, struct error *err)
 	return 0;
 }
 
-/* What `agentjail status` reads. The hidden paths and the limits of others are not the agent's. */
+/* sshd makes a forwarded agent's socket in the vestibule's /tmp, which is this. */
+static int stage_agent(struct stage *stage, struct error *err)
+{
+	struct jail *jail = stage->jail;
+
+	if (!jail_setting(jail, KEY_FORWARD_AGENT))
+		return 0;
+
+	AUTO_FREE char *options =
+		stage_options(stage, "mode=1777 size=4k nr_inodes=1024", "agentjail_agent_t");
+	AUTO_CLOSE int dir = mount_new("tmpfs", options, MOUNT_PLAIN | MOUNT_ATTR_NOEXEC);
+	if (dir < 0 || tree_mount(&stage->scratch, "/agent", fcntl(dir, F_DUPFD_CLOEXEC, 0)) < 0 ||
+	    (jail->agent_dir = mount_copy(dir, "", MOUNT_PLAIN, -1)) < 0 ||
+	    tree_mount(&stage->root, AGENT_DIR, mount_copy(dir, "", MOUNT_READ_ONLY, -1)) < 0 ||
+	    ruleset_allow(&stage->rules, stage->root.top, AGENT_DIR, ACCESS_CONNECT) < 0)
+		return fail_errno(err, "make %s", AGENT_DIR);
+	return 0;
+}
+
+static json_t *variable_names(const struct setting *setting)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < setting->count; i++) {
+		const char *text = setting->values[i]->text;
+
+		json_array_append_new(names, json_stringn(text, variable_name_length(text)));
+	}
+	return names;
+}
+
+/* What `agentjail status` reads. Host paths and the limits of others are not the agent's. */
 static char *status_text(const struct stage *stage)
 {
 	const struct jail *jail = stage->jail;
@@ -88,8 +135,11 @@ static char *status_text(const struct stage *stage)
 	json_t *policy = json_object();
 
 	for (enum key_id id = KEY_MEMORY; id < KEY_COUNT; id++)
-		if (id != KEY_HIDE && keys[id].place != ONLY_DEFAULTS)
-			json_object_set_new(policy, keys[id].name, setting_json(&jail->policy, id));
+		if (id != KEY_HIDE && id != KEY_BASE && keys[id].place != ONLY_DEFAULTS)
+			json_object_set_new(policy, keys[id].name,
+					    keys[id].variables
+						    ? variable_names(&jail->policy.settings[id])
+						    : setting_json(&jail->policy, id));
 	if (!quota_available(jail->workspace))
 		json_object_set_new(policy, keys[KEY_DISK].name, json_null());
 	json_object_set_new(status, "home", json_string(stage->home));
@@ -140,9 +190,9 @@ static int check_shell(struct stage *stage, struct error *err)
 int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err)
 {
 	static int (*const parts[])(struct stage *, struct error *) = {
-		stage_scratch, stage_system,	   stage_identity, stage_temporary,
-		stage_dev,     stage_proc_and_sys, stage_command,  stage_shares,
-		stage_status,  stage_canaries,	   stage_hidden,   check_shell,
+		stage_scratch, stage_system,	   stage_root_user, stage_identity, stage_temporary,
+		stage_dev,     stage_proc_and_sys, stage_command,   stage_agent,    stage_shares,
+		stage_status,  stage_canaries,	   stage_hidden,    check_shell,
 	};
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, jail->account.name);
 	struct stage stage = { .jail = jail, .home = home, .root.top = -1 };

@@ -1,6 +1,7 @@
 /* Staging the jail's root. Each part of it has a file of its own. */
 #pragma once
 
+#include "lib/device.h"
 #include "libexec/warden/jail.h"
 #include "libexec/warden/landlock.h"
 #include "libexec/warden/tree.h"
@@ -12,6 +13,7 @@ struct stage {
 	struct tree own;     /* the same tree, for what the agent is to own */
 	struct ruleset rules;
 	char *home;
+	unsigned covers;
 };
 
 /* Returns the staged root, and the Landlock ruleset (some descriptor, without Landlock). */
@@ -20,12 +22,19 @@ int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err);
 /* Mount options that give a new filesystem an SELinux type at the account's level. Allocated. */
 char *stage_options(const struct stage *stage, const char *options, const char *type);
 
+/* Makes a directory, or covers the one that a `base` has with an empty one. */
+int stage_empty_dir(struct stage *stage, const char *path, mode_t mode);
+
 /* A mount that covers a place: empty if `readable`, and otherwise closed to all. */
 int stage_mask(const struct stage *stage, int place, bool readable);
 
 int stage_system(struct stage *stage, struct error *err);
+int stage_root_user(struct stage *stage, struct error *err);
 int stage_identity(struct stage *stage, struct error *err);
 int stage_dev(struct stage *stage, struct error *err);
 int stage_proc_and_sys(struct stage *stage, struct error *err);
 int stage_shares(struct stage *stage, struct error *err);
 int stage_hidden(struct stage *stage, struct error *err);
+
+/* Lets the cgroup open these devices and terminals, and no others. */
+int device_filter_attach(int cgroup, const struct devices *devices);

@@ -1,35 +1,81 @@
 /* The generated files in /etc: who the agent is and what the jail is called, and nothing more. */
+#include <linux/openat2.h>
+
 #include "lib/cleanup.h"
+#include "lib/file.h"
 #include "lib/text.h"
 #include "libexec/warden/root.h"
 
 static char *passwd_text(const struct stage *stage)
 {
 	const struct account *account = &stage->jail->account;
+	const char *shell = policy_value(&stage->jail->policy, KEY_SHELL)->text;
+	char *text =
+		policy_is_root(&stage->jail->policy)
+			? xformat("root:x:0:0:root:%s:%s\n", stage->home, shell)
+			: xformat("root:x:0:0:root:/root:/usr/sbin/nologin\n%s:x:%u:%u::%s:%s\n",
+				  account->name, account->uid, account->gid, stage->home, shell);
 
-	return xformat("root:x:0:0:root:/root:/usr/sbin/nologin\n"
-		       "%s:x:%u:%u::%s:%s\n"
-		       "nobody:x:%u:%u:nobody:/nonexistent:/usr/sbin/nologin\n",
-		       account->name, account->uid, account->gid, stage->home,
-		       policy_value(&stage->jail->policy, KEY_SHELL)->text, NOBODY_ID, NOBODY_ID);
+	xappend(&text, "nobody:x:%u:%u:nobody:/nonexistent:/usr/sbin/nologin\n", NOBODY_ID,
+		NOBODY_ID);
+	return text;
 }
 
-static char *group_text(const struct account *account)
+static char *group_text(const struct jail *jail)
 {
+	const struct account *account = &jail->account;
 	char *text = xstrdup("root:x:0:\n");
 
 	for (size_t i = 0; i < account->groups.count; i++)
-		if (!strpbrk(account->groups.item[i], ":\n"))
+		if (idmap_inside_id(&jail->gids, i) && !strpbrk(account->groups.item[i], ":\n"))
 			xappend(&text, "%s:x:%u:%s\n", account->groups.item[i], account->gids[i],
-				account->name);
+				policy_is_root(&jail->policy) ? "root" : account->name);
 	xappend(&text, "tty:x:%u:\nnogroup:x:%u:\n", TTY_GID, NOBODY_ID);
 	return text;
+}
+
+/* A base's own system accounts stay, for its packages. Ours come first, and so win. */
+static void add_base_entries(const struct stage *stage, const char *path, char **text)
+{
+	AUTO_CLOSE int file = policy_base(&stage->jail->policy)
+				      ? open_beneath(stage->root.top, path, O_RDONLY | O_NONBLOCK)
+				      : -1;
+	AUTO_FREE char *theirs = file < 0 ? NULL : file_read_fd(file, NULL);
+	AUTO_STRINGS struct strings lines = { 0 };
+
+	text_split(theirs ? theirs : "", "\n", &lines);
+	for (size_t i = 0; i < lines.count; i++) {
+		AUTO_FREE char *start =
+			xformat("\n%.*s:", (int)strcspn(lines.item[i], ":"), lines.item[i]);
+
+		if (!text_after(*text, start + 1) && !strstr(*text, start))
+			xappend(text, "%s\n", lines.item[i]);
+	}
+}
+
+/* git refuses a repository that someone else owns, as those in a share mostly are. */
+static int trust_shares(const struct stage *stage)
+{
+	size_t count;
+	AUTO_FREE const struct value **shares = policy_shares(&stage->jail->policy, &count);
+	AUTO_CLOSE int file =
+		count ? open_resolved(stage->root.top, "/etc/gitconfig", O_RDONLY | O_NONBLOCK,
+				      RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS)
+		      : -1;
+	AUTO_FREE char *text = file < 0 ? NULL : file_read_fd(file, NULL);
+
+	xappend(&text, "\n[safe]\n\tdirectory = *\n");
+	return count ? tree_file(&stage->root, "/etc/gitconfig", 0644, text) : 0;
 }
 
 int stage_identity(struct stage *stage, struct error *err)
 {
 	AUTO_FREE char *passwd = passwd_text(stage);
-	AUTO_FREE char *group = group_text(&stage->jail->account);
+	AUTO_FREE char *group = group_text(stage->jail);
+
+	add_base_entries(stage, "/etc/passwd", &passwd);
+	add_base_entries(stage, "/etc/group", &group);
+
 	AUTO_FREE char *id = random_hex(32);
 	AUTO_FREE char *machine_id = id ? xformat("%s\n", id) : NULL;
 	const struct {
@@ -51,5 +97,5 @@ int stage_identity(struct stage *stage, struct error *err)
 			return fail_errno(err, "write the jail's %s", files[i].path);
 	if (tree_link(&stage->root, "/etc/mtab", "../proc/self/mounts") < 0)
 		return fail_errno(err, "link the jail's /etc/mtab");
-	return 0;
+	return trust_shares(stage) < 0 ? fail_errno(err, "write the jail's /etc/gitconfig") : 0;
 }

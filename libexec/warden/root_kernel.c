@@ -13,24 +13,22 @@
 /* Ptys come from one pool for the whole host. */
 #define PTYS_MAX 64
 
-static int fill_dev(const struct stage *stage)
+static bool has_devices(const struct stage *stage)
 {
-	static const struct {
-		const char *path;
-		unsigned major, minor;
-	} nodes[] = {
-		{ "/dev/null", 1, 3 },	 { "/dev/zero", 1, 5 },	   { "/dev/full", 1, 7 },
-		{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 },
-	};
+	return stage->jail->policy.settings[KEY_DEVICE].count > 0;
+}
+
+static int fill_dev(const struct stage *stage, const struct devices *devices)
+{
 	static const char *const links[][2] = {
 		{ "/dev/fd", "/proc/self/fd" },	      { "/dev/stdin", "/proc/self/fd/0" },
 		{ "/dev/stdout", "/proc/self/fd/1" }, { "/dev/stderr", "/proc/self/fd/2" },
 		{ "/dev/ptmx", "pts/ptmx" },
 	};
 
-	for (size_t i = 0; i < COUNT(nodes); i++)
-		if (tree_node(&stage->root, nodes[i].path, S_IFCHR | 0666,
-			      makedev(nodes[i].major, nodes[i].minor)) < 0)
+	for (const struct device *d = devices->item; d < devices->item + devices->count; d++)
+		if (tree_node(&stage->root, d->path, S_IFCHR | 0666, makedev(d->major, d->minor)) <
+		    0)
 			return -1;
 	for (size_t i = 0; i < COUNT(links); i++)
 		if (tree_link(&stage->root, links[i][0], links[i][1]) < 0)
@@ -43,14 +41,20 @@ int stage_dev(struct stage *stage, struct error *err)
 	const struct tree *root = &stage->root;
 	const struct tree scratch = { stage->scratch.top, root->uid, root->gid, 0700 };
 	AUTO_FREE char *owned =
-		xformat("mode=755 size=4k nr_inodes=64 uid=%u gid=%u", root->uid, root->gid);
+		xformat("mode=755 size=4k nr_inodes=1024 uid=%u gid=%u", root->uid, root->gid);
 	AUTO_FREE char *ptys =
 		xformat("ptmxmode=666 mode=620 gid=%u max=%d", root->gid + TTY_GID, PTYS_MAX);
 	AUTO_FREE char *dev_options = stage_options(stage, owned, "agentjail_dev_t");
 	AUTO_FREE char *pts_options = stage_options(stage, ptys, "agentjail_devpts_t");
+	AUTO_DEVICES struct devices devices = { 0 };
 
+	if (devices_find(&stage->jail->policy, &devices, err) < 0)
+		return -1;
+	if (has_devices(stage) &&
+	    device_filter_attach(stage->jail->cgroups[CGROUP_JAIL], &devices) < 0)
+		return fail_errno(err, "attach the cgroup's device filter");
 	if (tree_mount(root, "/dev", mount_new("tmpfs", dev_options, MOUNT_DEVICES)) < 0 ||
-	    fill_dev(stage) < 0 ||
+	    fill_dev(stage, &devices) < 0 ||
 	    tree_mount(root, "/dev/pts", mount_new("devpts", pts_options, MOUNT_DEVICES)) < 0 ||
 	    tree_dir(&scratch, "/shm", 01777) < 0 ||
 	    tree_mount(root, "/dev/shm", mount_copy(scratch.top, "shm", MOUNT_PLAIN, -1)) < 0)
@@ -103,16 +107,19 @@ static int open_contexts(const struct jail *jail, struct contexts *contexts, str
 	return 0;
 }
 
-static bool shows_in_proc(const char *name)
+static bool shows_in_proc(const struct stage *stage, const char *name)
 {
 	static const char *const shown[] = {
 		"cgroups", "cpuinfo",	  "filesystems", "loadavg", "meminfo",
 		"mounts",  "net",	  "self",	 "stat",    "sys",
 		"sysvipc", "thread-self", "uptime",	 "version", "vmstat",
 	};
+	/* The libraries of a GPU look for its driver here. */
+	static const char *const for_devices[] = { "devices", "driver", "modules" };
 	uint64_t pid;
 
-	return text_number(name, &pid) || text_among(name, shown, COUNT(shown));
+	return text_number(name, &pid) || text_among(name, shown, COUNT(shown)) ||
+	       (has_devices(stage) && text_among(name, for_devices, COUNT(for_devices)));
 }
 
 static int replace_boot_id(const struct stage *stage, int proc)
@@ -143,7 +150,7 @@ static int stage_proc(struct stage *stage, int context)
 	if (proc < 0 || dir_list(proc, ".", &names) < 0)
 		return -1;
 	for (size_t i = 0; i < names.count; i++) {
-		if (shows_in_proc(names.item[i]))
+		if (shows_in_proc(stage, names.item[i]))
 			continue;
 
 		AUTO_CLOSE int place = open_beneath(proc, names.item[i], O_PATH);

@@ -62,14 +62,14 @@ static int copy_mapped(int source, const char *path, uint64_t attributes, int us
 /* The level keeps other agents out. What is made within inherits the type. */
 static int label_workspace(const struct jail *jail, int dir)
 {
-	AUTO_FREE char *label = mac_label(MAC_SELINUX, jail->record.base, "agentjail_work_t");
+	AUTO_FREE char *label = selinux_file_label(jail->record.base, "agentjail_work_t");
 
 	if (jail_mac(jail) != MAC_SELINUX)
 		return 0;
 	return fsetxattr(dir, "security.selinux", label, strlen(label) + 1, 0);
 }
 
-static int mount_workspace(const struct stage *stage, int userns, struct error *err)
+static int mount_workspace(const struct stage *stage, struct error *err)
 {
 	struct jail *jail = stage->jail;
 	AUTO_FREE char *path = xformat("%s/%s", WORK_DIR, jail->account.name);
@@ -79,27 +79,32 @@ static int mount_workspace(const struct stage *stage, int userns, struct error *
 	if (jail->workspace < 0 || fstat(jail->workspace, &status) < 0 ||
 	    label_workspace(jail, jail->workspace) < 0)
 		return fail_errno(err, "open the workspace %s", path);
-	if (status.st_uid != jail->account.uid)
+	/* The jail's root can give it to another of the jail's ids. */
+	if (status.st_uid != jail->account.uid &&
+	    (status.st_uid - jail->record.base >= RANGE_SIZE ||
+	     fchown(jail->workspace, jail->account.uid, jail->account.gid) < 0))
 		return fail(err, "the workspace %s does not belong to %s", path,
 			    jail->account.name);
 	if (quota_apply(jail, jail->workspace, err) < 0)
 		return -1;
 
-	const int copy = copy_mapped(jail->workspace, path, MOUNT_PLAIN, userns, err);
+	AUTO_CLOSE int userns = map_namespace(jail, idmap_for_workspace, err);
+	const int copy =
+		userns < 0 ? -1 : copy_mapped(jail->workspace, path, MOUNT_PLAIN, userns, err);
 	if (copy < 0)
 		return -1;
 	return tree_mount(&stage->root, stage->home, copy) < 0 ? fail_errno(err, "mount %s", path)
 							       : 0;
 }
 
-static int add_workspace(const struct stage *stage, int userns, struct error *err)
+static int add_workspace(const struct stage *stage, struct error *err)
 {
 	const bool persistent = jail_setting(stage->jail, KEY_WORKSPACE) == WORKSPACE_PERSISTENT;
 
 	if (tree_dir(&stage->root, JAIL_HOMES, 0755) < 0 ||
 	    tree_dir(&stage->own, stage->home, 0700) < 0)
 		return fail_errno(err, "make %s", stage->home);
-	if (persistent && mount_workspace(stage, userns, err) < 0)
+	if (persistent && mount_workspace(stage, err) < 0)
 		return -1;
 	if (ruleset_allow(&stage->rules, stage->root.top, stage->home, ACCESS_WRITE) < 0)
 		return fail_errno(err, "allow writing to %s", stage->home);
@@ -142,9 +147,9 @@ int stage_shares(struct stage *stage, struct error *err)
 {
 	size_t count;
 	AUTO_FREE const struct value **shares = policy_shares(&stage->jail->policy, &count);
-	AUTO_CLOSE int userns = share_namespace(stage->jail, err);
+	AUTO_CLOSE int userns = count ? map_namespace(stage->jail, idmap_for_shares, err) : -1;
 
-	if (userns < 0 || add_workspace(stage, userns, err) < 0)
+	if ((count && userns < 0) || add_workspace(stage, err) < 0)
 		return -1;
 	for (size_t i = 0; i < count; i++)
 		if (add_share(stage, shares[i], userns, err) < 0)

@@ -1,10 +1,8 @@
-/* The login's side of a running jail, and all that can end one. An idle jail never wakes us. */
+/* A running jail's events, and all that can end one. An idle jail never wakes us. */
 #include "libexec/warden/serve.h"
 
-#include <poll.h>
 #include <signal.h>
 
-#include "lib/audit.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/process.h"
@@ -21,66 +19,28 @@ void server_end(struct server *server, const char *reason)
 	event_base_loopbreak(server->events);
 }
 
-static int attach(struct server *server, struct error *err)
+static struct timeval timeval_of(uint64_t ms)
 {
-	const struct jail *jail = server->jail;
-
-	if (audit("login", jail->entry.account, jail->entry.id,
-		  json_pack("{so so ss}", "service", json_text(jail->login.service), "source",
-			    json_text(jail->login.source), "profile",
-			    policy_value(&jail->policy, KEY_PROFILE)->text),
-		  err) < 0)
-		return -1;
-	server->attached = true;
-	return message_send_bare(PARENT_FD, MSG_OK) < 0 ? fail_errno(err, "answer sshd") : 0;
+	return (struct timeval){ (time_t)(ms / 1000), (suseconds_t)(ms % 1000 * 1000) };
 }
 
-static int let_in(const struct jail *jail, pid_t child, struct error *err)
+bool server_linger(struct server *server)
 {
-	AUTO_MESSAGE struct message entry = {
-		.type = MSG_ENTRY,
-		.fds = { -1, -1, -1, -1 },
-		.fd_count = ENTRY_FDS,
-	};
-	int *fds = entry.fds, lifeline[2];
+	const uint64_t seconds = jail_setting(server->jail, KEY_LINGER);
+	const struct timeval delay = timeval_of(seconds * 1000);
 
-	if ((fds[ENTRY_NETWORK] = init_namespace(jail, "net", err)) < 0 ||
-	    (fds[ENTRY_VESTIBULE] = vestibule_open(jail, child, err)) < 0)
-		return -1;
-	fds[ENTRY_CGROUP] =
-		openat(jail->cgroups[CGROUP_JAIL], "cgroup.procs", O_WRONLY | O_CLOEXEC);
-	if (fds[ENTRY_CGROUP] < 0 || pipe2(lifeline, O_CLOEXEC) < 0)
-		return fail_errno(err, "prepare the connection's entry");
-	/* Our end stays open until we die, which is its whole purpose. */
-	fds[ENTRY_LIFELINE] = lifeline[0];
-	return message_send(PARENT_FD, &entry) < 0 ? fail_errno(err, "answer sshd") : 0;
+	return server->attached && server->jail->door >= 0 && seconds &&
+	       (seconds == UNLIMITED || event_add(server->linger, &delay) == 0);
 }
 
-static void hear_module(evutil_socket_t socket, short what, void *context)
+static void on_linger(evutil_socket_t none, short what, void *context)
 {
 	struct server *server = context;
-	AUTO_MESSAGE struct message message = { 0 };
-	struct error err;
-	int result;
 
+	(void)none;
 	(void)what;
-	if (message_receive(socket, &message) <= 0) {
-		server_end(server, "logout");
-		return;
-	}
-	if (message.type == MSG_ATTACH && !server->attached)
-		result = attach(server, &err);
-	else if (message.type == MSG_ENTER && server->attached)
-		result = let_in(server->jail, message.pid, &err);
-	else
-		result = fail(&err, "%s",
-			      message.type == MSG_REFUSED ? message.text.text
-							  : "pam_agentjail spoke out of turn");
-	if (result < 0) {
-		audit_refusal(server->jail, err.text);
-		message_send_text(socket, MSG_REFUSED, 0, err.text);
-		server_end(server, "refused");
-	}
+	if (server->session_count == 0)
+		server_end(server, keys[KEY_LINGER].name);
 }
 
 static void on_terminate(evutil_socket_t number, short what, void *server)
@@ -127,7 +87,7 @@ static bool loopback_was_used(struct server *server)
 
 static int set_timer(struct server *server, event_callback_fn callback, uint64_t ms)
 {
-	const struct timeval delay = { (time_t)(ms / 1000), (suseconds_t)(ms % 1000 * 1000) };
+	const struct timeval delay = timeval_of(ms);
 
 	return event_base_once(server->events, -1, EV_TIMEOUT, callback, server, &delay);
 }
@@ -181,8 +141,9 @@ static int start(struct server *server)
 	server->events = event_base_new();
 	server->active_ms = clock_ms();
 	meter_start(jail, &server->meter);
-	if (!server->events || fcntl(jail->control, F_SETFL, O_NONBLOCK) < 0 ||
-	    watch(server, PARENT_FD, EV_READ, hear_module) < 0 ||
+	if (!server->events || !(server->linger = evtimer_new(server->events, on_linger, server)) ||
+	    fcntl(jail->control, F_SETFL, O_NONBLOCK) < 0 ||
+	    (jail->door >= 0 && watch(server, jail->door, EV_READ, sessions_accept) < 0) ||
 	    watch(server, jail->listener, EV_READ, channels_accept) < 0 ||
 	    watch(server, jail->control, EV_READ, channels_hear_init) < 0 ||
 	    watch(server, SIGTERM, EV_SIGNAL, on_terminate) < 0 ||
@@ -193,28 +154,27 @@ static int start(struct server *server)
 	    start_timer(server, KEY_MAX_TIME, on_max_time) < 0 ||
 	    start_timer(server, KEY_IDLE_TIMEOUT, on_idle) < 0)
 		return -1;
-	return message_send_bare(PARENT_FD, MSG_OK);
+	return session_add(server, PARENT_FD, &jail->login);
 }
 
 const char *jail_serve(struct jail *jail)
 {
 	static struct server server;
-	struct pollfd connection = { .fd = PARENT_FD, .events = POLLRDHUP };
 	struct error err;
 
 	server.jail = jail;
 	if (start(&server) < 0) {
 		fail_errno(&err, "start serving the jail");
-		audit_refusal(jail, err.text);
-		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
+		refuse_login(PARENT_FD, &jail->login, err.text);
 		return NULL;
 	}
 	event_base_dispatch(server.events);
 	server_end(&server, "error");
 
+	close_fd(&jail->door);
 	kill(jail->init_pid, SIGKILL);
 	if (channels_end(&server,
 			 text_equal(server.end, "killed") ? "the admin has ended this jail" : NULL))
-		poll(&connection, 1, FAREWELL_MS);
+		sessions_await_end(&server, FAREWELL_MS);
 	return server.attached ? server.end : NULL;
 }

@@ -1,4 +1,4 @@
-/* A running jail: what serve.c (the login and the jail's lifetime) and channels.c share. */
+/* A running jail: what serve.c (its lifetime), sessions.c and channels.c share. */
 #pragma once
 
 #include <event2/event.h>
@@ -7,10 +7,14 @@
 #include "libexec/warden/meter.h"
 
 struct channel;
+struct session;
 
 struct server {
 	struct jail *jail;
 	struct event_base *events;
+	struct event *linger;
+	LIST_HEAD(, session) sessions;
+	unsigned session_count;
 	LIST_HEAD(, channel) channels;
 	unsigned channel_count;
 	uint64_t last_channel;
@@ -18,11 +22,23 @@ struct server {
 	uint64_t limit_logged_ms[KEY_COUNT];
 	uint64_t active_ms;
 	uint64_t loopback_bytes;
-	bool attached;
+	bool attached;	 /* some login has gone through */
 	const char *end; /* why the jail ends */
 };
 
 void server_end(struct server *server, const char *reason);
+
+/* For when the last login leaves. Returns whether the jail waits for another. */
+bool server_linger(struct server *server);
+
+/* Takes over the socket to pam_agentjail, and tells it that the jail is ready. */
+int session_add(struct server *server, int socket, const struct login *login);
+
+/* The callback for the jail's door. */
+void sessions_accept(evutil_socket_t door, short what, void *server);
+
+/* Gives the connections a while to close by themselves. */
+void sessions_await_end(const struct server *server, int most_ms);
 
 /* Callbacks for the vestibule's socket and for the init's. */
 void channels_accept(evutil_socket_t listener, short what, void *server);

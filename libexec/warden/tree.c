@@ -46,13 +46,24 @@ int tree_dir(const struct tree *tree, const char *path, mode_t mode)
 	return dir < 0 ? -1 : 0;
 }
 
+int tree_remove(const struct tree *tree, const char *path)
+{
+	AUTO_FREE char *above = xstrdup(path);
+
+	path_up(above);
+
+	AUTO_CLOSE int parent = open_beneath(tree->top, above, O_PATH | O_DIRECTORY);
+	return (parent < 0 || unlinkat(parent, last_name(path), 0) < 0) && errno != ENOENT ? -1 : 0;
+}
+
 static int create(const struct tree *tree, const char *path, mode_t mode)
 {
 	AUTO_CLOSE int parent = open_parent(tree, path);
-	AUTO_CLOSE int file = parent < 0 ? -1
-					 : openat(parent, last_name(path),
-						  O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+	AUTO_CLOSE int file = parent < 0 ? -1 : openat(parent, last_name(path), flags, mode);
 
+	if (file < 0 && errno == EEXIST && tree_remove(tree, path) == 0)
+		file = openat(parent, last_name(path), flags, mode);
 	return file < 0 || fchown(file, tree->uid, tree->gid) < 0 ? -1 : take_fd(&file);
 }
 
@@ -77,7 +88,8 @@ int tree_link(const struct tree *tree, const char *path, const char *target)
 {
 	AUTO_CLOSE int parent = open_parent(tree, path);
 
-	if (parent < 0 || symlinkat(target, parent, last_name(path)) < 0)
+	if (parent < 0 || tree_remove(tree, path) < 0 ||
+	    symlinkat(target, parent, last_name(path)) < 0)
 		return -1;
 	return give(tree, parent, path);
 }

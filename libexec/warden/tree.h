@@ -15,6 +15,11 @@ struct tree {
 int tree_open_dir(const struct tree *tree, const char *path, mode_t mode);
 
 int tree_dir(const struct tree *tree, const char *path, mode_t mode);
+
+/* Takes away what is there, unless it is a directory. */
+int tree_remove(const struct tree *tree, const char *path);
+
+/* These replace a file or link that is there. */
 int tree_file(const struct tree *tree, const char *path, mode_t mode, const char *text);
 int tree_copy(const struct tree *tree, const char *path, mode_t mode, int source);
 int tree_link(const struct tree *tree, const char *path, const char *target);

@@ -66,7 +66,7 @@ static int add_selinux(const struct tree *tree)
 	return tree_dir(tree, OWN_ATTRIBUTES, tree->parents);
 }
 
-static int fill(const struct jail *jail, const struct tree *tree)
+static int fill(struct jail *jail, const struct tree *tree)
 {
 	AUTO_FREE char *readme = xformat("%s/README", jail->account.home);
 
@@ -77,6 +77,7 @@ static int fill(const struct jail *jail, const struct tree *tree)
 	    tree_node(tree, "/dev/null", S_IFCHR | 0666, makedev(1, 3)) < 0 ||
 	    tree_node(tree, "/dev/tty", S_IFCHR | 0666, makedev(5, 0)) < 0 ||
 	    add_syslog(tree) < 0 || tree_dir(tree, RUN_DIR, tree->parents) < 0 ||
+	    (jail->agent_dir >= 0 && tree_mount(tree, "/tmp", take_fd(&jail->agent_dir)) < 0) ||
 	    (jail->host.mac == MAC_SELINUX && add_selinux(tree) < 0))
 		return -1;
 	return tree_mount(tree, JAILSH_PATH,

@@ -25,6 +25,16 @@ with_password() {
 		-o NumberOfPasswordPrompts=1 -o "PreferredAuthentications=$3" -- "${@:4}"
 }
 
+# new_key NAME [TYPE]
+new_key() {
+	ssh-keygen -q -t "${2:-ed25519}" -N '' -C "$1" -f "$BATS_TEST_TMPDIR/$1"
+}
+
+# with_key NAME USER COMMAND: with that key alone.
+with_key() {
+	once "$2" -o IdentitiesOnly=yes -i "$BATS_TEST_TMPDIR/$1" -- "${@:3}"
+}
+
 socket_of() {
 	echo "/run/ssh-test-$1"
 }
@@ -113,12 +123,26 @@ add_agent() {
 
 ### Looking at the host
 
+# Whether this is the run in which every agent is root inside.
+all_are_root() {
+	grep -qs 'user = root' /etc/agentjail.conf.d/root.conf
+}
+
+# inside_uid USER
+inside_uid() {
+	if all_are_root; then echo 0; else id -u "$1"; fi
+}
+
 mac() {
 	if [ -e /sys/fs/selinux/enforce ]; then
 		echo SELinux
 	elif grep -qs Y /sys/module/apparmor/parameters/enabled; then
 		echo AppArmor
 	fi
+}
+
+needs_landlock_abi() {
+	(($(agentjail doctor | sed -n 's/.*present: ABI //p') + 0 >= $1)) || skip "this kernel lacks Landlock ABI $1"
 }
 
 jails_of() {
@@ -202,4 +226,16 @@ refused() {
 	local said
 	! said=$(once "${2:-subject}" 'echo ran $((6 * 7))' 2>&1) || complain "logged in: $said" || return
 	contains "agentjail: login refused: " "$said" && contains "$1" "$said" && lacks 'ran 42' "$said"
+}
+
+### Everyday work
+
+# workload NAME [USER]: runs one of tests/workloads in the agent's jail.
+workload() {
+	local user=${2:-bot} said status=0
+	[ -d "$WORK/$user/workloads" ] || tar -C /src/tests -c workloads | as "$user" tar -x --no-same-owner
+	said=$(as "$user" "PATH=\$PATH:/opt/tools/usr/bin LD_LIBRARY_PATH=\$(echo /opt/tools/usr/lib/*-linux-gnu)" \
+		sh "workloads/$1.sh" </dev/null) || status=$?
+	[ $status != 77 ] || skip "this host lacks $said"
+	equal 0 $status
 }

@@ -5,6 +5,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/landlock.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <stddef.h>
@@ -147,6 +148,22 @@ static int exec(char **argv)
 	return say(execv(argv[0], argv));
 }
 
+/* Reads a file, and again under its own Landlock rules. Then a call that its own filter refuses. */
+static int sandbox(char **argv)
+{
+	const uint64_t handled = LANDLOCK_ACCESS_FS_READ_FILE;
+	const long rules = syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+
+	say(open(argv[0], O_RDONLY));
+	if (seccomp_rule_add(filter, SCMP_ACT_ERRNO(EXDEV), SYS_getppid, 0) < 0 ||
+	    seccomp_load(filter) < 0 || syscall(SYS_landlock_restrict_self, rules, 0) < 0)
+		return say(-1);
+	say(open(argv[0], O_RDONLY));
+	say(syscall(SYS_getppid));
+	return 0;
+}
+
 /* Starts up to COUNT sleeping children, and prints how many it got. They sleep for SECONDS. */
 static int forks(char **argv)
 {
@@ -200,9 +217,16 @@ int main(int argc, char **argv)
 		int operands;
 		int (*run)(char **argv);
 	} probes[] = {
-		{ "calls", 1, calls }, { "foreign", 1, foreign }, { "type", 1, type },
-		{ "serve", 2, serve }, { "call", 1, call },	  { "exec", 1, exec },
-		{ "forks", 2, forks }, { "hog", 2, hog },	  { "time-calls", 1, time_calls },
+		{ "calls", 1, calls },
+		{ "foreign", 1, foreign },
+		{ "type", 1, type },
+		{ "serve", 2, serve },
+		{ "call", 1, call },
+		{ "exec", 1, exec },
+		{ "forks", 2, forks },
+		{ "hog", 2, hog },
+		{ "time-calls", 1, time_calls },
+		{ "sandbox", 1, sandbox },
 	};
 
 	for (size_t i = 0; i < sizeof(probes) / sizeof(probes[0]); i++)

@@ -9,7 +9,7 @@
 /* Looks an id up as the kernel would, and fails on a map that the kernel would refuse. */
 static uint32_t look_up(const char *map, uint32_t id)
 {
-	uint64_t extents[2 * GROUPS_MAX + 4][3];
+	uint64_t extents[3 * GROUPS_MAX + 4][3];
 	uint32_t found = UNMAPPED;
 	size_t count = 0;
 
@@ -36,18 +36,23 @@ TEST(an_account_owns_its_files_and_never_becomes_anyone_of_the_host)
 	for (int round = 0; round < 500; round++) {
 		uint32_t ids[8];
 		const struct id_set set = { RANGE_FIRST + (uint32_t)draw(1000) * RANGE_SIZE, ids,
-					    1 + draw(COUNT(ids)) };
+					    1 + draw(COUNT(ids)), draw(2) };
 
 		for (size_t i = 0; i < set.count; i++)
 			ids[i] = draw(2) ? DRAW(odd) : 1 + (uint32_t)draw(200000);
 
 		AUTO_FREE char *jail = idmap_for_jail(&set);
 		AUTO_FREE char *shares = idmap_for_shares(&set);
+		AUTO_FREE char *workspace = idmap_for_workspace(&set);
 		for (size_t i = 0; i < set.count; i++) {
-			assert_in_range(look_up(jail, ids[i]), set.base + 1,
-					set.base + RANGE_SIZE - 1);
-			assert_int_equal(look_up(shares, ids[i]), look_up(jail, ids[i]));
+			const uint32_t host = look_up(jail, idmap_inside_id(&set, i));
+
+			assert_in_range(host, set.base + !set.as_root, set.base + RANGE_SIZE - 1);
+			assert_int_equal(look_up(shares, ids[i]), host);
+			assert_int_equal(look_up(workspace, ids[i]), host);
 		}
+		assert_int_equal(look_up(workspace, 0), 0);
+		assert_int_equal(look_up(workspace, set.base + 65533), set.base + 65533);
 		assert_int_equal(look_up(jail, 0), set.base);
 		assert_int_equal(look_up(shares, 0), 0);
 		assert_int_equal(look_up(shares, set.base), UNMAPPED);
@@ -65,23 +70,26 @@ TEST(a_range_overlaps_by_as_little_as_one_id)
 
 TEST(selinux_levels_differ_between_ranges)
 {
-	assert_made(mac_label(MAC_SELINUX, RANGE_FIRST, NULL),
+	assert_made(mac_process_label(MAC_SELINUX, RANGE_FIRST, false),
 		    "system_u:system_r:agentjail_t:s0:c0,c512");
-	assert_made(mac_label(MAC_SELINUX, RANGE_FIRST + 512 * RANGE_SIZE, "work_t"),
+	assert_made(selinux_file_label(RANGE_FIRST + 512 * RANGE_SIZE, "work_t"),
 		    "system_u:object_r:work_t:s0:c1,c512");
-	assert_made(mac_label(MAC_SELINUX, RANGE_LAST, NULL),
+	assert_made(mac_process_label(MAC_SELINUX, RANGE_LAST, false),
 		    "system_u:system_r:agentjail_t:s0:c71,c1021");
 }
 
 TEST(a_name_is_safe_in_paths_and_passwd)
 {
 	static const char *const bad[] = {
-		"",    ".",   "..",  "-a",  "1",
-		"a/b", "a:b", "a b", "a\n", "abcdefghijklmnopqrstuvwxyz0123456"
+		"",    ".",
+		"..",  "-a",
+		"1",   "a/b",
+		"a:b", "a b",
+		"a\n", "a012345678901234567890123456789012345678901234567890123456789012"
 	};
 	struct error err;
 
-	assert_int_equal(account_check_name("ci-bot.2@Example", &err), 0);
+	assert_int_equal(account_check_name("4ci-bot.2@Example", &err), 0);
 	for (size_t i = 0; i < COUNT(bad); i++)
 		assert_int_equal(account_check_name(bad[i], &err), -1);
 }

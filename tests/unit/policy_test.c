@@ -77,7 +77,45 @@ TEST(no_share_may_overlap_what_guards_the_jail)
 		      "read=/etc/pam.d read=/etc/sshfs");
 }
 
-RUN_TESTS(T(later_kinds_win_wherever_they_are_written),
+TEST(a_variable_has_one_value_and_a_line_to_itself)
+{
+	assert_policy("[defaults]\nenv = A=1\nenv = AB = x, y # z\n[account bot]\nenv = A=\"2 "
+		      "#3\"\nenv = C=\n",
+		      "env=A=2 #3 env=AB=x, y env=C=");
+	assert_policy("[defaults]\nenv = A=1\n[account bot]\nenv =\n", "");
+	assert_policy("[defaults]\nenv = \"CFLAGS=-O2 -DA=1\"\n", "env=CFLAGS=-O2 -DA=1");
+	assert_error("[defaults]\nenv = A=1\nenv = A=2\n", "1:3", "disagrees");
+	assert_error("[group ci]\nenv = A=1\n[group ops]\nenv = A=2\n", "1:4", "disagrees");
+	assert_error("[defaults]\nenv = A=1 B=2\n", "1:2", "looks like two variables");
+	assert_error("[defaults]\nenv = PATH=/x:$PATH\n", "1:2", "is not expanded");
+	assert_error("[defaults]\nenv = A\n", "1:2", "NAME=VALUE");
+	assert_error("[defaults]\npass_env = A=1\n", "1:2", "env sets a value");
+}
+
+TEST(a_secret_written_in_place_of_its_file_is_not_echoed)
+{
+	AUTO_FREE char *error = resolve("[defaults]\nsecret = TOKEN hunter2\n");
+
+	assert_contains(error, "write NAME FILE");
+	assert_null(strstr(error, "hunter2"));
+	assert_policy("[defaults]\nsecret = TOKEN \"/a b\"\n", "secret=TOKEN /a b");
+}
+
+TEST(switches_devices_and_capabilities_as_people_write_them)
+{
+	assert_policy("[defaults]\nforward_agent = True\nlinger = 0\ncapabilities = CAP_KILL\n"
+		      "device = /dev/nvidia*\n",
+		      "linger=0s device=/dev/nvidia* capabilities=kill forward_agent=yes");
+	assert_error("[defaults]\nforward_agent = maybe\n", "1:2", "write yes or no");
+	assert_error("[defaults]\ndevice = /devices\n", "1:2", "is not a device");
+	assert_error("[defaults]\ncapabilities = net_admin\n", "1:2", "cannot be granted");
+	assert_error("[defaults]\nbase = /var\n", "1:2", "overlaps");
+}
+
+RUN_TESTS(T(a_variable_has_one_value_and_a_line_to_itself),
+	  T(a_secret_written_in_place_of_its_file_is_not_echoed),
+	  T(switches_devices_and_capabilities_as_people_write_them),
+	  T(later_kinds_win_wherever_they_are_written),
 	  T(a_profile_sets_only_what_it_and_its_parents_name),
 	  T(inheritance_has_a_depth_and_no_loop), T(lists_add_up_and_an_empty_value_clears),
 	  T(a_list_has_a_limit), T(groups_may_agree_or_add_but_not_disagree),

@@ -5,7 +5,7 @@
 set -euo pipefail
 suite=$1 dir=$2 root=$2/root
 here=$(dirname "$0")
-stamp=$(cat "$0" "$here/boot.sh" | sha256sum)
+stamp=$(cat "$0" "$here"/{boot,../bootstrap}.sh | sha256sum)
 [ "$(cat "$dir/stamp" 2>/dev/null)" != "$stamp" ] || exit 0
 
 step() {
@@ -13,7 +13,7 @@ step() {
 }
 
 packages=(systemd systemd-sysv udev kmod dbus libpam-systemd openssh-server openssh-client cron at
-	apparmor auditd e2fsprogs iproute2 procps bats jq git rsync python3
+	apparmor auditd e2fsprogs iproute2 procps bats jq git rsync python3 nodejs
 	make gcc libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev libevent-dev
 	libsystemd-dev)
 export KERNELS=linux-image-cloud-amd64
@@ -23,20 +23,12 @@ if [ "$suite" = bookworm ]; then
 fi
 
 bootstrap() {
-	local release kernel version
-	local -a sources=()
-	# A Debian machine's own mirrors; elsewhere, mmdebstrap's default.
-	release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
-	apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Origin: Debian' |
-		sort -u | sed "s/ $release/ $suite/" >"$dir/sources.list"
-	[ ! -s "$dir/sources.list" ] || sources=("$dir/sources.list")
+	local kernel version
 	# The kernels are only unpacked: with NVMe and ext4 built in, they need no initramfs.
-	mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io \
-		--dpkgopt='path-exclude=/usr/share/'{doc,man,locale}'/*' --include="${packages[*]}" \
+	"$here/../bootstrap.sh" "$suite" "$root" --include="${packages[*]}" --aptopt='APT::Sandbox::User "root"' \
 		--customize-hook='export APT_CONFIG=$MMDEBSTRAP_APT_CONFIG; mkdir "$1/k" && cd "$1/k" &&
 			apt-get -qq download $(apt-cache depends $KERNELS | sed -n "s/^ *Depends: \(linux-image\)/\1/p") &&
-			for deb in *.deb; do dpkg-deb -x $deb x || exit; done' \
-		"$suite" "$root" "${sources[@]}"
+			for deb in *.deb; do dpkg-deb -x $deb x || exit; done'
 	mkdir -p "$root/usr/lib/modules"
 	for kernel in "$root"/k/x/boot/vmlinuz-*; do
 		version=${kernel##*/vmlinuz-}
@@ -44,7 +36,7 @@ bootstrap() {
 		mv "$(find "$root/k/x" -type d -path "*/lib/modules/$version")" "$root/usr/lib/modules/"
 		chroot "$root" depmod "$version"
 	done
-	rm -rf "$root/k" "$dir/sources.list" "$root"/etc/apt/sources.list{,.d/*} "$root/etc/resolv.conf"
+	rm -rf "$root/k"
 }
 
 # sshd and PAM stay as Debian ships them. Only what slows a boot under emulation is switched off.

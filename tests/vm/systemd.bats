@@ -53,7 +53,8 @@ load ../ssh/helpers
 
 @test "an agent's cron and at jobs never run, while a person's do" {
 	local user
-	afterwards rm -f /etc/cron.d/test /tmp/{cron,at}-{alice,bot} /var/spool/cron/atjobs/[a=]*
+	afterwards rm -f /etc/cron.d/test /tmp/{cron,at}-{alice,bot}
+	afterwards find /var/spool/cron/atjobs -user bot -delete
 	# Debian's SELinux policy lets nobody use at, which would hide whether PAM refuses the agent.
 	if [ "$(mac)" = SELinux ]; then afterwards setenforce 1 && setenforce 0; fi
 	for user in bot alice; do

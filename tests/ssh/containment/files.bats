@@ -1,7 +1,9 @@
 load ../helpers
 
 @test "an agent lands in its workspace under its own name and uid, and root's files are root's" {
-	prints "bot $(id -u bot) /home/bot root /bin/bash" \
+	local name=bot
+	! all_are_root || name=root
+	prints "$name $(inside_uid bot) /home/bot root /bin/bash" \
 		as bot 'echo $(id -un) $(id -u) $PWD $(stat -Lc %U /bin/sh) $SHELL'
 	as bot 'echo kept >note'
 	prints "bot kept" echo "$(stat -c %U "$WORK/bot/note")" "$(cat "$WORK/bot/note")"
@@ -43,11 +45,13 @@ load ../helpers
 	prints 0 as bot "$look"
 }
 
-@test "system directories cannot be changed, and temporary files never reach the host" {
-	prints 0 as bot 'for dir in / /etc /usr /usr/bin /opt /var /dev /home /sys; do
-		touch $dir/planted 2>/dev/null && echo $dir; done | wc -l'
+@test "the host's system directories cannot be changed, and temporary files never reach the host" {
+	local writable=''
+	! all_are_root || writable='/ /etc /usr /usr/bin /opt /var /home'
+	prints "$writable" as bot 'echo $(for dir in / /etc /usr /usr/bin /opt /var /home /dev /proc /sys/fs/cgroup; do
+		touch $dir/planted 2>/dev/null && echo $dir; done)'
 	as bot 'touch ~/planted /tmp/planted /var/tmp/planted /dev/shm/planted'
-	prints '' find /tmp /var/tmp /dev/shm -maxdepth 1 -name planted
+	prints '' find / /etc /usr /usr/bin /opt /var /home /tmp /var/tmp /dev/shm -maxdepth 1 -name planted
 }
 
 @test "/dev has only the harmless devices, and none of the host's terminals" {
@@ -80,7 +84,7 @@ load ../helpers
 		lacks "$fact" "$inside"
 	done
 	local before=$SECONDS uptime
-	uptime=$(once bot 'cut -d. -f1 /proc/uptime')
+	uptime=$(once subject 'cut -d. -f1 /proc/uptime')
 	between 0 $((SECONDS - before + 2)) "$uptime"
 	between $((uptime + 3)) 999999999 "$(as alice 'cut -d. -f1 /proc/uptime')"
 }
@@ -102,25 +106,24 @@ load ../helpers
 	chmod 4755 "$SHARE/id"
 	prints 0 as alice "$SHARE/id -u"
 	policy "read = $SHARE"
-	prints "$(id -u subject)" as subject "$SHARE/id -u"
+	prints "$(inside_uid subject)" as subject "$SHARE/id -u"
+	! all_are_root || prints 33 as subject "setpriv --reuid 33 $SHARE/id -u"
 }
 
 @test "planted start-up files and keys do nothing outside the jail" {
-	local plant marker=/tmp/escaped key=$BATS_TEST_TMPDIR/key
-	ssh-keygen -q -t ed25519 -N '' -f "$key"
-	plant="mkdir -p .ssh; echo 'touch $marker' >.ssh/rc; echo '$(cat "$key.pub")' >>.ssh/authorized_keys"
-	local -a stranger=(ssh -F /dev/null -o BatchMode=yes -o HostKeyAlias=host -o IdentitiesOnly=yes -i "$key"
-		-o KexAlgorithms=curve25519-sha256)
+	local plant marker=/tmp/escaped
+	new_key stranger
+	plant="mkdir -p .ssh; echo 'touch $marker' >.ssh/rc; echo '$(cat "$BATS_TEST_TMPDIR/stranger.pub")' >>.ssh/authorized_keys"
 
 	preserve /home/alice/.ssh/authorized_keys
 	afterwards rm -f $marker /home/alice/.ssh/rc
 	as alice "$plant"
-	"${stranger[@]}" alice@127.0.0.1 true
+	with_key stranger alice true
 	rm $marker
 
 	afterwards rm -rf "$WORK"/peer/.{ssh,pam_environment,bashrc}
 	as peer "$plant; echo 'touch $marker' >.bashrc; echo PLANTED=yes | tee .pam_environment >.ssh/environment"
-	fails 'Permission denied' "${stranger[@]}" peer@127.0.0.1 true
+	fails 'Permission denied' with_key stranger peer true
 	prints unset once peer 'echo ${PLANTED-unset}'
 	[ ! -e $marker ]
 }

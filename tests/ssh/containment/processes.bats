@@ -13,7 +13,7 @@ load ../helpers
 	as bot 'sleep 301 >/dev/null 2>&1 &'
 	afterwards as bot pkill -f "'^sleep 301'"
 	eventually pgrep -f '^sleep 301'
-	prints $((base + $(id -u bot))) stat -c %u "/proc/$(pgrep -f '^sleep 301')"
+	prints $((base + $(inside_uid bot))) stat -c %u "/proc/$(pgrep -f '^sleep 301')"
 	lacks "$base" "$(grep ^peer: /etc/subuid)"
 }
 
@@ -28,12 +28,18 @@ load ../helpers
 	prints 2 pgrep -cf '^sleep 302'
 }
 
-@test "no capability is held or can be gained, and the securebits are locked" {
+@test "no capability is held or can be gained but those granted, and the securebits are locked" {
 	local look='echo $(grep -E "^(Cap|NoNewPrivs|Seccomp:)" /proc/self/status | cut -f2)' none=0000000000000000
 	lacks "$none $none $none $none" "$(as alice "$look")"
-	prints "$none $none $none $none $none 1 2" as bot "$look"
 	says 'Securebits: [none]' as alice setpriv --dump
-	says 'Securebits: noroot,noroot_locked,no_setuid_fixup,no_setuid_fixup_locked,keep_caps_locked' as bot setpriv --dump
+	if all_are_root; then
+		local granted=00000000000004fb
+		prints "$none $granted $granted $granted $none 1 2" as bot "$look"
+		says 'Securebits: noroot_locked,no_setuid_fixup_locked' as bot setpriv --dump
+	else
+		prints "$none $none $none $none $none 1 2" as bot "$look"
+		says 'Securebits: noroot,noroot_locked,no_setuid_fixup,no_setuid_fixup_locked,keep_caps_locked' as bot setpriv --dump
+	fi
 }
 
 @test "the init reaps orphans, and can be neither killed nor looked into" {

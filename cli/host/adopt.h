@@ -1,0 +1,13 @@
+/* Turning an account that exists, in /etc/passwd or in a directory, into an agent's. */
+#pragma once
+
+#include "lib/account.h"
+
+/* Fails for an account that must not, or cannot, be adopted. Changes nothing. */
+int adopt_check(const struct account *account, struct error *err);
+
+/*
+ * Shuts the account out, ends all that runs as it, sets its scheduled jobs aside, and makes its
+ * home the workspace. No step loses a file, and after a failure it can be run again.
+ */
+int adopt(const struct account *account, struct error *err);

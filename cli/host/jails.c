@@ -1,0 +1,58 @@
+#include "cli/host/jails.h"
+
+#include "lib/cgroup.h"
+#include "lib/registry.h"
+#include "lib/text.h"
+
+/* A record that cannot be read counts as having the key. */
+static bool has_seen_key(const struct jail_entry *jail, const char *key)
+{
+	struct error ignored;
+	AUTO_JSON json_t *record = registry_read(jail, &ignored);
+
+	return !record || json_array_has_text(json_object_get(record, "keys"), key);
+}
+
+/* Opens the registry, and keeps only the chosen jails in its list. */
+static int choose(struct registry *registry, const char *which, const char *key, struct error *err)
+{
+	size_t chosen = 0;
+
+	if (registry_open(registry, err) < 0)
+		return -1;
+	for (size_t i = 0; i < registry->count; i++) {
+		const struct jail_entry jail = registry->jails[i];
+
+		if ((!which || text_equal(which, jail.id) || text_equal(which, jail.account)) &&
+		    (!key || has_seen_key(&jail, key)))
+			registry->jails[chosen++] = jail;
+	}
+	registry->count = chosen;
+	return (int)chosen;
+}
+
+int jails_end(const char *which, const char *key, struct error *err)
+{
+	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
+	const int chosen = choose(&registry, which, key, err);
+
+	/* A warden needs the lock to take its leave. */
+	registry_unlock(&registry);
+	if (chosen < 0 || registry_kill(registry.jails, registry.count, err) < 0)
+		return -1;
+	registry_close(&registry);
+	/* This sweeps up after any that had to be forced. */
+	return registry_open(&registry, err) < 0 ? -1 : chosen;
+}
+
+int jails_freeze(const char *which, bool frozen, struct error *err)
+{
+	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
+	int result = choose(&registry, which, NULL, err);
+
+	/* With the lock held, so that no new jail starts between two of these. */
+	for (size_t i = 0; i < registry.count; i++)
+		if (cgroup_freeze(registry.jails[i].account, registry.jails[i].id, frozen, err) < 0)
+			result = -1;
+	return result;
+}

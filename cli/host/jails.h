@@ -1,0 +1,12 @@
+/* Acting on live jails from outside. `which` is a jail's id or an account, or NULL for all. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/error.h"
+
+/* Ends those that `key` has been in, or all of them for NULL. Returns how many. */
+int jails_end(const char *which, const char *key, struct error *err);
+
+/* Returns how many. */
+int jails_freeze(const char *which, bool frozen, struct error *err);

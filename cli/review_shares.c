@@ -1,0 +1,134 @@
+#include "cli/review_shares.h"
+
+#include <linux/openat2.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+#define ENTRIES_MAX 100000
+#define DEPTH_MAX 32
+#define NAMED_MAX 8
+#define LANDLOCK_SHUTS_SOCKETS 9
+
+struct walk {
+	const struct policy *policy;
+	const struct value *share;
+	bool sockets_are_shut;
+	unsigned entries, named;
+	bool cut_short;
+	struct findings *findings;
+};
+
+#define warn(findings, name, share, format, ...)                                                   \
+	finding(findings, VERDICT_WARN, name, "%s:%u: " format, (share)->origin.file,              \
+		(share)->origin.line, __VA_ARGS__)
+
+/* Whether another setting has the say over this path. */
+static bool is_named(const struct policy *policy, const char *path)
+{
+	static const enum key_id kinds[] = { KEY_HIDE, KEY_READ, KEY_WRITE };
+
+	for (size_t k = 0; k < COUNT(kinds); k++)
+		for (size_t i = 0; i < policy->settings[kinds[k]].count; i++)
+			if (text_equal(path, policy->settings[kinds[k]].values[i]->text))
+				return true;
+	return false;
+}
+
+static bool has_entry(int dir, const char *name)
+{
+	struct stat status;
+
+	return fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* By descriptor and through no link, since an agent may be renaming things meanwhile. */
+static void visit(struct walk *walk, int dir, const char *path, int depth)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+
+	if (has_entry(dir, "HEAD") && has_entry(dir, "objects") && has_entry(dir, "refs")) {
+		if (share_is_writable(walk->share) && walk->named++ < NAMED_MAX)
+			warn(walk->findings, "git", walk->share,
+			     "%s is a git repository that the agent can write; a person's git "
+			     "would run "
+			     "its hooks and settings",
+			     path);
+		return;
+	}
+	walk->cut_short |= depth == DEPTH_MAX || walk->entries > ENTRIES_MAX;
+	if (depth == DEPTH_MAX || walk->entries > ENTRIES_MAX || dir_list(dir, ".", &names) < 0)
+		return;
+	for (size_t i = 0; i < names.count; i++, walk->entries++) {
+		AUTO_FREE char *below = xformat("%s/%s", path, names.item[i]);
+		AUTO_CLOSE int entry = open_resolved(dir, names.item[i], O_PATH | O_NOFOLLOW,
+						     RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
+		struct stat status;
+
+		if (entry < 0 || fstat(entry, &status) < 0 || is_named(walk->policy, below))
+			continue;
+		if (S_ISDIR(status.st_mode))
+			visit(walk, entry, below, depth + 1);
+		else if (S_ISSOCK(status.st_mode) && walk->named++ < NAMED_MAX)
+			warn(walk->findings, "socket", walk->share, "%s is a socket, %s", below,
+			     walk->sockets_are_shut
+				     ? "which this host keeps shut; hide it to be sure"
+				     : "to which the agent may be able to connect; hide it");
+	}
+}
+
+static void compare(const struct share_use *writer, const struct share_use *reader,
+		    struct findings *findings)
+{
+	if (share_is_writable(writer->share) && !text_equal(writer->agent, reader->agent) &&
+	    (path_within(writer->share->text, reader->share->text) ||
+	     path_within(reader->share->text, writer->share->text)))
+		warn(findings, "crosstalk", writer->share,
+		     "%s writes %s, which %s reads; one agent can mislead the other", writer->agent,
+		     writer->share->text, reader->agent);
+}
+
+void review_share(struct share_uses *uses, const struct host *host, const char *agent,
+		  const struct policy *policy, const struct value *share, int dir,
+		  struct findings *findings)
+{
+	struct walk walk = {
+		.policy = policy,
+		.share = share,
+		.sockets_are_shut =
+			host->landlock_abi >= LANDLOCK_SHUTS_SOCKETS ||
+			(host->mac == MAC_SELINUX && host->mac_loaded && host->mac_enforcing),
+		.findings = findings,
+	};
+	const struct share_use use = { xstrdup(agent), share, false };
+	bool seen = false;
+
+	for (size_t i = 0; i < uses->count; i++) {
+		/* For one line of the configuration that many agents get, one pair says it all. */
+		if (uses->item[i].share != share || !uses->item[i].repeated) {
+			compare(&uses->item[i], &use, findings);
+			compare(&use, &uses->item[i], findings);
+		}
+		if (uses->item[i].share == share)
+			seen = uses->item[i].repeated = true;
+	}
+	if (seen) {
+		free(use.agent);
+		return;
+	}
+	uses->item = xgrow(uses->item, uses->count, sizeof(use));
+	uses->item[uses->count++] = use;
+	visit(&walk, dir, share->text, 0);
+	if (walk.cut_short)
+		warn(findings, "share", share,
+		     "%s is too large to be searched whole for sockets and repositories",
+		     share->text);
+}
+
+void share_uses_free(struct share_uses *uses)
+{
+	for (size_t i = 0; i < uses->count; i++)
+		free(uses->item[i].agent);
+	free(uses->item);
+}

@@ -1,0 +1,23 @@
+/* What is legal in a share, and yet a way for one party to reach another. */
+#pragma once
+
+#include "cli/findings.h"
+#include "lib/host.h"
+#include "lib/policy.h"
+
+/* The shares of all agents seen so far. */
+struct share_uses {
+	struct share_use {
+		char *agent;
+		const struct value *share;
+		bool repeated;
+	} * item;
+	size_t count;
+};
+
+/* Looks into a share, open as `dir`, and compares it with the other agents'. */
+void review_share(struct share_uses *uses, const struct host *host, const char *agent,
+		  const struct policy *policy, const struct value *share, int dir,
+		  struct findings *findings);
+
+void share_uses_free(struct share_uses *uses);

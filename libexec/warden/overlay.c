@@ -1,0 +1,118 @@
+#include "libexec/warden/overlay.h"
+
+#include <sys/capability.h>
+#include <sys/fsuid.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/text.h"
+#include "libexec/warden/mounts.h"
+
+/* Beyond every range, so it owns no file. */
+#define STRANGER (RANGE_LAST + RANGE_SIZE)
+
+int overlay_copy_bare(const struct overlays *overlays, const char *real)
+{
+	const int mapped = mount_copy(AT_FDCWD, real, MOUNT_READ_ONLY, overlays->userns);
+
+	if (mapped >= 0 || (errno != EINVAL && errno != EPERM))
+		return mapped;
+	return mount_copy(AT_FDCWD, real, MOUNT_READ_ONLY, -1);
+}
+
+/* These two report only what was there before, hence the second call. */
+static bool set_file_ids(uid_t id)
+{
+	setfsuid(id);
+	setfsgid(id);
+	return (uid_t)setfsuid(id) == id && (gid_t)setfsgid(id) == id;
+}
+
+static int mount_as_stranger(const char *options)
+{
+	static const cap_value_t needed = CAP_SYS_ADMIN;
+	cap_t all = cap_get_proc(), few = cap_dup(all);
+	int mount = -1;
+
+	if (!few)
+		return -1;
+	errno = EPERM;
+	if (set_file_ids(STRANGER) && cap_clear_flag(few, CAP_EFFECTIVE) == 0 &&
+	    cap_set_flag(few, CAP_EFFECTIVE, 1, &needed, CAP_SET) == 0 && cap_set_proc(few) == 0)
+		mount = mount_new("overlay", options, MOUNT_READ_ONLY);
+
+	const int problem = errno;
+	if (!set_file_ids(0) || cap_set_proc(all) < 0)
+		_exit(1);
+	cap_free(all);
+	cap_free(few);
+	errno = problem;
+	return mount;
+}
+
+/*
+ * To the jail's root, an idmapped layer shows every file of the host's root. An overlay checks each
+ * access against its mounter as well, so one that a stranger has mounted passes only what anyone
+ * may read. Without an upper layer it needs two lower ones.
+ */
+static int add_gate(const struct tree *scratch, const char *lower, const char *gate)
+{
+	AUTO_CLOSE int files = open_beneath(scratch->top, lower, O_PATH);
+	AUTO_CLOSE int nothing = tree_open_dir(scratch, "/layers/nothing", 0555);
+	AUTO_FREE char *options =
+		xformat("lowerdir=/proc/self/fd/%d:/proc/self/fd/%d", files, nothing);
+
+	return files < 0 || nothing < 0 ? -1
+					: tree_mount(scratch, gate, mount_as_stranger(options));
+}
+
+static int make_overlay(const struct overlays *overlays, const char *mount_point, size_t number)
+{
+	const struct tree *scratch = &overlays->stage->scratch;
+	const bool gated = policy_is_root(&overlays->stage->jail->policy);
+	AUTO_FREE char *lower = xformat("/layers/%zu/lower", number);
+	AUTO_FREE char *gate = xformat("/layers/%zu/gate", number);
+	AUTO_FREE char *upper = xformat("/layers/%zu/upper", number);
+	AUTO_FREE char *work = xformat("/layers/%zu/work", number);
+	AUTO_FREE char *merged = xformat("/layers/%zu/merged", number);
+	AUTO_FREE char *plain =
+		xformat("lowerdir=" STAGE_DIR "%s upperdir=" STAGE_DIR "%s workdir=" STAGE_DIR
+			"%s redirect_dir=on index=off metacopy=off",
+			gated ? gate : lower, upper, work);
+	/* SELinux then checks the jail against this label, and the warden against the host's. */
+	AUTO_FREE char *options =
+		gated ? stage_options(overlays->stage, plain, "agentjail_scratch_t")
+		      : xstrdup(plain);
+	struct stat top;
+
+	if (tree_mount(scratch, lower, overlay_copy_bare(overlays, mount_point)) < 0 ||
+	    fstatat(scratch->top, lower + 1, &top, 0) < 0 ||
+	    (gated && add_gate(scratch, lower, gate) < 0))
+		return -1;
+
+	/* The top of an overlay takes its owner and mode from the upper layer. */
+	const struct tree alike = { scratch->top, top.st_uid, top.st_gid, 0700 };
+	if (tree_dir(&alike, upper, top.st_mode & 01777) < 0 || tree_dir(scratch, work, 0700) < 0)
+		return -1;
+	return tree_mount(scratch, merged, mount_new("overlay", options, MOUNT_PLAIN));
+}
+
+int overlay_copy(struct overlays *overlays, const char *real)
+{
+	struct strings *made = &overlays->mount_points;
+	AUTO_FREE char *mount_point = xstrdup(real);
+	size_t number = 0;
+
+	while (!mount_is_root(AT_FDCWD, mount_point) && path_up(mount_point))
+		continue;
+	while (number < made->count && !text_equal(made->item[number], mount_point))
+		number++;
+	if (number == made->count) {
+		strings_add(made, mount_point);
+		if (make_overlay(overlays, mount_point, number) < 0)
+			return -1;
+	}
+
+	AUTO_FREE char *path = xformat("layers/%zu/merged/%s", number, real + strlen(mount_point));
+	return mount_copy(overlays->stage->scratch.top, path, MOUNT_PLAIN, -1);
+}

@@ -1,0 +1,189 @@
+/* The logins that are in a jail: one conversation with pam_agentjail each. All of them are root. */
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "lib/audit.h"
+#include "lib/cleanup.h"
+#include "lib/credential.h"
+#include "lib/file.h"
+#include "lib/process.h"
+#include "lib/text.h"
+#include "libexec/warden/serve.h"
+
+#define KEYS_MAX 256
+#define JOIN_MS 1000
+
+struct session {
+	LIST_ENTRY(session) link;
+	struct server *server;
+	struct event *readable;
+	int socket;
+	int lifeline; /* closing it kills sshd's child */
+	bool attached;
+	struct login login;
+};
+
+static int update_listing(const struct server *server, struct error *err)
+{
+	const struct jail *jail = server->jail;
+
+	json_object_set_new(jail->listing, "connections", json_integer(server->session_count));
+	return registry_update(jail->registration, jail->listing, err);
+}
+
+static void leave(struct session *session, const char *reason)
+{
+	struct server *server = session->server;
+	struct error ignored;
+
+	/* The last one's socket closes with the jail, which is what the module waits for. */
+	if (server->session_count == 1 && !server_linger(server)) {
+		server_end(server, reason);
+		return;
+	}
+	LIST_REMOVE(session, link);
+	server->session_count--;
+	update_listing(server, &ignored);
+	if (session->attached)
+		audit("logout", server->jail->entry.account, server->jail->entry.id,
+		      json_pack("{so}", "source", json_text(session->login.source)), NULL);
+	event_free(session->readable);
+	close_fd(&session->socket);
+	close_fd(&session->lifeline);
+	free(session);
+}
+
+/* For `key remove`, which ends every jail that the key has been in. */
+static int note_key(const struct server *server, const char *text, struct error *err)
+{
+	AUTO_CREDENTIAL struct credential credential = { 0 };
+	json_t *known = json_object_get(server->jail->listing, "keys");
+
+	if (credential_parse(text, &credential, err) < 0)
+		return -1;
+	if (credential.key && !json_array_has_text(known, credential.key)) {
+		if (json_array_size(known) >= KEYS_MAX)
+			return fail(err, "%d keys have been in this jail already", KEYS_MAX);
+		json_array_append_new(known, json_string(credential.key));
+	}
+	return update_listing(server, err);
+}
+
+static int attach(struct session *session, const struct login *login, struct error *err)
+{
+	struct server *server = session->server;
+	const struct jail *jail = server->jail;
+
+	if (note_key(server, login->key, err) < 0 ||
+	    audit("login", jail->entry.account, jail->entry.id,
+		  json_pack("{so so ss sb}", "service", json_text(login->service), "source",
+			    json_text(login->source), "profile",
+			    policy_value(&jail->policy, KEY_PROFILE)->text, "joined",
+			    server->attached),
+		  err) < 0)
+		return -1;
+	session->attached = server->attached = true;
+	server->active_ms = clock_ms();
+	return message_send_bare(session->socket, MSG_OK) < 0 ? fail_errno(err, "answer sshd") : 0;
+}
+
+static int let_in(struct session *session, pid_t child, struct error *err)
+{
+	const struct jail *jail = session->server->jail;
+	AUTO_MESSAGE struct message entry = {
+		.type = MSG_ENTRY,
+		.fds = { -1, -1, -1, -1 },
+		.fd_count = ENTRY_FDS,
+	};
+	int *fds = entry.fds, lifeline[2];
+
+	if ((fds[ENTRY_NETWORK] = init_namespace(jail, "net", err)) < 0 ||
+	    (fds[ENTRY_VESTIBULE] = vestibule_open(jail, child, err)) < 0)
+		return -1;
+	fds[ENTRY_CGROUP] =
+		openat(jail->cgroups[CGROUP_JAIL], "cgroup.procs", O_WRONLY | O_CLOEXEC);
+	if (fds[ENTRY_CGROUP] < 0 || pipe2(lifeline, O_CLOEXEC) < 0)
+		return fail_errno(err, "prepare the connection's entry");
+	fds[ENTRY_LIFELINE] = lifeline[0];
+	session->lifeline = lifeline[1];
+	return message_send(session->socket, &entry) < 0 ? fail_errno(err, "answer sshd") : 0;
+}
+
+static void hear_module(evutil_socket_t socket, short what, void *context)
+{
+	struct session *session = context;
+	AUTO_MESSAGE struct message message = { 0 };
+	struct error err;
+	int result;
+
+	(void)what;
+	if (message_receive(socket, &message) <= 0) {
+		leave(session, "logout");
+		return;
+	}
+	if (message.type == MSG_ATTACH && !session->attached)
+		result = attach(session, &message.login, &err);
+	else if (message.type == MSG_ENTER && session->attached && session->lifeline < 0)
+		result = let_in(session, message.pid, &err);
+	else
+		result = fail(&err, "%s",
+			      message.type == MSG_REFUSED ? message.text.text
+							  : "pam_agentjail spoke out of turn");
+	if (result < 0) {
+		refuse_login(socket, &session->login, err.text);
+		leave(session, "refused");
+	}
+}
+
+int session_add(struct server *server, int socket, const struct login *login)
+{
+	struct session *session = xcalloc(1, sizeof(*session));
+
+	*session = (struct session){
+		.server = server, .socket = socket, .lifeline = -1, .login = *login
+	};
+	session->readable =
+		event_new(server->events, socket, EV_READ | EV_PERSIST, hear_module, session);
+	if (!session->readable || event_add(session->readable, NULL) < 0) {
+		if (session->readable)
+			event_free(session->readable);
+		free(session);
+		return -1;
+	}
+	LIST_INSERT_HEAD(&server->sessions, session, link);
+	server->session_count++;
+	/* If the module has gone, its socket says so next. */
+	message_send_bare(socket, MSG_OPENED);
+	return 0;
+}
+
+/* A caller that is not answered tries again, and makes a new jail if this one has ended. */
+void sessions_accept(evutil_socket_t door, short what, void *context)
+{
+	AUTO_CLOSE int caller = accept4(door, NULL, NULL, SOCK_CLOEXEC);
+	AUTO_MESSAGE struct message join = { 0 };
+	struct error ignored;
+
+	(void)what;
+	if (caller < 0 && errno != EAGAIN && errno != ECONNABORTED && errno != EINTR)
+		server_end(context, "error");
+	if (caller < 0 || message_expect(caller, MSG_JOIN, "it", JOIN_MS, &join, &ignored) < 0 ||
+	    session_add(context, join.fds[0], &join.login) < 0)
+		return;
+	join.fds[0] = -1;
+	message_send_bare(caller, MSG_OK);
+}
+
+void sessions_await_end(const struct server *server, int most_ms)
+{
+	const uint64_t deadline = clock_ms() + (uint64_t)most_ms;
+	const struct session *session;
+
+	LIST_FOREACH(session, &server->sessions, link) {
+		struct pollfd closed = { .fd = session->socket, .events = POLLRDHUP };
+		const uint64_t now = clock_ms();
+
+		if (now < deadline)
+			poll(&closed, 1, (int)(deadline - now));
+	}
+}

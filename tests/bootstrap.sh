@@ -1,0 +1,15 @@
+#!/bin/bash
+# bootstrap.sh SUITE TARGET [OPTION...]
+# Has mmdebstrap make a small Debian system, as a directory or a .tar.
+set -euo pipefail
+suite=$1 target=$2
+shift 2
+
+# A Debian machine's own mirrors; elsewhere, mmdebstrap's default.
+release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+mapfile -t sources < <(apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Origin: Debian' |
+	sort -u | sed "s/ $release/ $suite/")
+
+mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io \
+	--dpkgopt='path-exclude=/usr/share/'{doc,man,locale}'/*' "$@" \
+	--customize-hook='rm -f "$1/etc/resolv.conf"' "$suite" "$target" "${sources[@]}" </dev/null

@@ -1,0 +1,110 @@
+# Day to day: keys, disabling, editing, adopting.
+load helpers
+
+@test "key add, list and remove" {
+	local pub=$BATS_TEST_TMPDIR/laptop.pub print
+	add_agent new
+	new_key laptop
+	print=$(ssh-keygen -lf "$pub" | cut -d' ' -f2)
+	prints "Added $print" agentjail key add new - <<<"command=\"echo AAAA \\\" x\" $(cat "$pub")"
+	fails 'is there with other options' agentjail key add new "$pub"
+	says 'was there already' agentjail key add new --key "$KEY"
+	equal "test,laptop,$print" "$(agentjail key list --json new | jq -r '[.[].comment, .[1].fingerprint] | join(",")')"
+	connect new
+	says 'ended 0 jails' agentjail key remove new "$print"
+	as new true
+	fails 'there is no key' agentjail key remove new laptop
+	says 'ended 1 jail' agentjail key remove new "$KEY"
+	eventually exits 1 pgrep -u new
+	fails 'Permission denied' once new true
+	prints '' agentjail key list new
+	fails 'there is no agent alice' agentjail key add alice "$KEY"
+}
+
+@test "disable ends jails and refuses logins until enable" {
+	afterwards agentjail enable peer
+	as peer 'echo kept >file'
+	prints 'Disabled peer' agentjail disable peer
+	has_no_jail peer
+	refused 'run: agentjail enable peer' peer
+	fails 'is disabled' agentjail run --as peer -- true
+	says 'peer: disabled' agentjail doctor
+	agentjail enable peer
+	prints kept once peer cat file
+}
+
+@test "edit replaces the file only if the whole configuration is then valid" {
+	preserve /etc/agentjail.conf
+	preserve /etc/agentjail.conf.d/new.conf
+	local before said
+	before=$(cat /etc/agentjail.conf)
+	said=$(VISUAL='sed -i -e 1imemroy=1G' agentjail edit 2>&1 </dev/null) || true
+	contains 'agentjail.conf:1: "memroy"' "$said"
+	equal "$before" "$(cat /etc/agentjail.conf)"
+	prints memroy=1G head -n 1 "$(grep -o '/var/lib/agentjail/draft[^:]*' <<<"$said")"
+
+	printf '[profile mine]\nopen_files = 99\n' >"$BATS_TEST_TMPDIR/text"
+	says 'Changed /etc/agentjail.conf.d/new.conf' env EDITOR="cp $BATS_TEST_TMPDIR/text" agentjail edit new.conf
+	policy 'profile = mine'
+	prints 99 as subject ulimit -n
+	fails 'there is no [profile mine]' env EDITOR='truncate -s 0' agentjail edit new.conf </dev/null
+	fails 'the editor failed' env EDITOR=false agentjail edit
+	says 'No change' env EDITOR=true agentjail edit
+	exits 2 agentjail edit /etc/passwd
+}
+
+@test "edit does not overwrite a change that was made meanwhile" {
+	preserve /etc/agentjail.conf
+	printf '#!/bin/sh\necho "# theirs" >>/etc/agentjail.conf; echo "# ours" >>"$1"\n' >"$BATS_TEST_TMPDIR/editor"
+	fails 'changed it meanwhile' env EDITOR="sh $BATS_TEST_TMPDIR/editor" agentjail edit
+	prints '# theirs' tail -n 1 /etc/agentjail.conf
+}
+
+make_person() {
+	afterwards agentjail remove --purge "$1"
+	useradd -m -s /bin/bash -p '*' "$@"
+	su "$1" -c "cd && echo precious >file && mkdir -m 700 .ssh && echo '$(cat "$KEY")' >.ssh/authorized_keys"
+}
+
+@test "adopt keeps an account's files, and ends its processes, jobs and own keys" {
+	make_person old
+	new_key other
+	prints "$(uname -n)" once old 'uname -n; setsid sleep 310 >/dev/null 2>&1 &'
+	mkdir -p /var/spool/cron/crontabs
+	echo '0 0 31 2 * true' >/var/spool/cron/crontabs/old
+	agentjail add old --adopt --key "$BATS_TEST_TMPDIR/other.pub"
+	eventually exits 1 pgrep -u old
+	prints '0 0 31 2 * true' cat /var/lib/agentjail/adopted/old/old
+	fails 'Permission denied' once old true
+	prints $'agentjail\nprecious' once old -i "$BATS_TEST_TMPDIR/other" -- 'uname -n; cat file'
+	says 'old: found no way around' agentjail doctor
+	fails 'is an agent already' agentjail add old --adopt
+}
+
+@test "adopt copies a home from another filesystem, and keeps the original" {
+	afterwards umount /srv
+	mount -t tmpfs -o mode=755 none /srv
+	make_person old -d /srv/old
+	says 'delete /srv/old.adopted' agentjail add old --adopt --key "$KEY"
+	prints precious once old cat file
+	prints precious cat /srv/old.adopted/file
+}
+
+@test "adopt refuses root, system accounts, administrators and shared homes" {
+	local before
+	afterwards groupdel sudo
+	afterwards userdel admin1
+	afterwards userdel lodger
+	groupadd sudo
+	useradd -G sudo admin1
+	useradd -M -d /home/alice lodger
+	before=$(cat /etc/passwd /etc/group)
+	fails 'is a system account' agentjail add root --adopt
+	fails 'is a system account' agentjail add sshd --adopt
+	fails 'is a system account' agentjail add nobody --adopt
+	fails 'is an administrator' agentjail add admin1 --adopt
+	fails 'shares its uid or its home with lodger' agentjail add alice --adopt
+	fails 'is not a directory that lodger owns' agentjail add lodger --adopt
+	fails 'there is no account' agentjail add absent --adopt
+	equal "$before" "$(cat /etc/passwd /etc/group)"
+}
