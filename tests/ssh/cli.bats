@@ -82,3 +82,12 @@ commands() {
 	fails 'neither a live jail' agentjail kill peer
 	as bot true
 }
+
+@test "every example in the manual passes check, and every command is in it" {
+	local example command
+	cd "$BATS_TEST_TMPDIR"
+	awk '/^```$/ { file = "" } file { print >file } /^```ini/ { file = "example" ++count }' /src/README.md /src/docs/*.md
+	test -e example7
+	for example in example*; do agentjail check "$example"; done
+	for command in $(commands); do grep -qE "\`(agentjail )?$command\b" /src/docs/commands.md; done
+}
