@@ -179,6 +179,17 @@ int stage_system(struct stage *stage, struct error *err)
 	return result;
 }
 
+static int renew(struct stage *stage, const char *entry)
+{
+	const char *last = strrchr(entry, '/');
+	AUTO_FREE char *dir = xstrndup(entry, (size_t)(last - entry));
+
+	if (text_equal(last, "/"))
+		return stage_empty_dir(stage, dir, 0755);
+	return text_equal(last, "/.") ? tree_dir(&stage->root, dir, 0755)
+				      : tree_remove(&stage->root, entry);
+}
+
 int stage_root_user(struct stage *stage, struct error *err)
 {
 	AUTO_STRINGS struct strings paths = { 0 };
@@ -187,16 +198,9 @@ int stage_root_user(struct stage *stage, struct error *err)
 		return 0;
 	if (read_list(ROOT_USER_FILE, &paths, err) < 0)
 		return -1;
-	for (size_t i = 0; i < paths.count; i++) {
-		char *path = paths.item[i], *last = strchr(path, '\0') - 1;
-		const bool directory = *last == '/';
-
-		if (directory)
-			*last = '\0';
-		if ((directory ? stage_empty_dir(stage, path, 0755)
-			       : tree_remove(&stage->root, path)) < 0)
-			return fail_errno(err, "renew %s in the jail", path);
-	}
+	for (size_t i = 0; i < paths.count; i++)
+		if (renew(stage, paths.item[i]) < 0)
+			return fail_errno(err, "renew %s in the jail", paths.item[i]);
 	if (ruleset_allow(&stage->rules, stage->root.top, "/", ACCESS_WRITE) < 0)
 		return fail_errno(err, "allow writing to /");
 	return 0;

@@ -65,7 +65,8 @@ make_root() {
 	mount --rbind -o ro /usr "$root/usr"
 	mount --bind -o ro "$src" "$root/src"
 	mount --bind "$lab/over/usr/local" "$root/usr/local"
-	[ ! -d "$build/tools" ] || mount --mkdir --bind -o ro "$build/tools" "$root/opt/tools"
+	[ ! -d /var/lib/dpkg ] || mount --bind -o ro,X-mount.mkdir /var/lib/dpkg "$root/var/lib/dpkg"
+	[ ! -d "$build/tools" ] || mount --bind -o ro,X-mount.mkdir "$build/tools" "$root/opt/tools"
 	module=$(cd "$lab/over" && find . -name pam_agentjail.so -printf '%h')
 	extend "${module#.}"
 	[ -z "$openssh" ] || extend /usr/lib/openssh

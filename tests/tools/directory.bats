@@ -13,6 +13,7 @@ setup_file() {
 	install -d -o 1200000001 /home/odd
 	install -o 1200000001 /dev/null /home/odd/earlier
 	agentjail add "$NAME" --adopt --key "$KEY"
+	agentjail add 'CORP\agent' --adopt --key "$KEY"
 }
 
 @test "a directory's account has its name, groups and files inside" {
@@ -31,7 +32,6 @@ setup_file() {
 }
 
 @test "a name with a backslash and no home can be adopted and removed" {
-	agentjail add 'CORP\agent' --adopt --key "$KEY"
 	prints 'CORP\agent' once 'CORP\agent' id -un
 	agentjail remove 'CORP\agent' --purge
 	exits 255 once 'CORP\agent' true
