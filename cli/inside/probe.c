@@ -109,12 +109,19 @@ static json_t *list_namespaces(void)
 	AUTO_CLOSE int dir = open("/proc/self/ns", O_PATH | O_CLOEXEC);
 	AUTO_STRINGS struct strings names = { 0 };
 	json_t *inodes = json_object();
-	struct stat status;
 
 	dir_list(dir, ".", &names);
-	for (size_t i = 0; i < names.count; i++)
-		if (fstatat(dir, names.item[i], &status, 0) == 0)
-			json_object_set_new(inodes, names.item[i], json_quantity(status.st_ino));
+	/* The links read "net:[INODE]". AppArmor does not let us follow them. */
+	for (size_t i = 0; i < names.count; i++) {
+		char link[64] = "";
+		const char *number = readlinkat(dir, names.item[i], link, sizeof(link) - 1) < 0
+					     ? NULL
+					     : strchr(link, '[');
+
+		if (number)
+			json_object_set_new(inodes, names.item[i],
+					    json_quantity(strtoull(number + 1, NULL, 10)));
+	}
 	return inodes;
 }
 

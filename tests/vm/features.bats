@@ -31,11 +31,6 @@ load mac
 	fails 'not permitted' sh -c 'echo $$ >"$1/cgroup.procs"; : </dev/loop-control' - "$(cgroup_of subject)"
 }
 
-@test "a runtime sees the jail's memory and CPU limits" {
-	policy 'memory = 300M' 'cpu = 50%'
-	prints $'314572800\n50000 100000' as subject 'node -p "process.constrainedMemory()"; cat /sys/fs/cgroup/cpu.max'
-}
-
 @test "agentjail@.service runs an agent that lives on the host" {
 	afterwards rm "$WORK"/subject/{start,stopped}
 	afterwards systemctl stop agentjail@subject

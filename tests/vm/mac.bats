@@ -18,7 +18,8 @@ load mac
 		    print(sum(pool.map(abs, [-1, -2])))
 	EOF
 	says 'in jail' once subject -tt <<<'agentjail status; exit'
-	agentjail run --as subject -- true
+	agentjail verify subject
+	agentjail doctor
 	disconnect subject
 	prints '' denials
 }

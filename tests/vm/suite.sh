@@ -9,6 +9,7 @@ if (($# == 0)); then
 	lsm=apparmor
 	[ ! -e /sys/fs/selinux/enforce ] || lsm=selinux
 	set -- tests/ssh/containment tests/vm/{mac,$lsm,features,systemd,limits,storage}.bats
+	grep -q bookworm /etc/os-release || set -- "$@" tests/vm/runtimes.bats
 fi
 echo "# Linux $(uname -r), $(ssh -V 2>&1 | cut -d, -f1), $(systemctl --version | head -n 1)"
 make -s install >/dev/null
