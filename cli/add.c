@@ -15,12 +15,29 @@
 #include "lib/spawn.h"
 #include "lib/text.h"
 
-static int check_profile(const char *profile, struct error *err)
+static char *profile_choice(const char *name, const char *profile)
+{
+	return xformat("[account %s]\nprofile = \"%s\"\n", name, profile);
+}
+
+static int check_profile(const char *name, const char *profile, struct error *err)
 {
 	AUTO_CONFIG struct config config = { 0 };
-	AUTO_FREE char *name = profile_name(profile);
+	AUTO_FREE char *wanted = profile_name(profile);
+	AUTO_FREE char *path = agent_config_file(name);
+	AUTO_FREE char *now = file_read(AT_FDCWD, path);
+	AUTO_FREE char *choice = profile_choice(name, profile);
 
-	return config_load(&config, err) < 0 ? -1 : config_check_profile(&config, name, err);
+	if (now && !text_equal(now, choice))
+		return fail(err, "%s exists; choose the profile there, and leave out --profile",
+			    path);
+	return config_load(&config, err) < 0 ? -1 : config_check_profile(&config, wanted, err);
+}
+
+/* `remove` takes an agent's drop-in with it, so one that is there afterwards is for the next. */
+static unsigned leftovers(bool recorded, const struct account_record *record)
+{
+	return recorded && !record->removed ? WITH_CONFIG : 0;
 }
 
 /* An earlier agent of that name leaves the new one nothing, not even its uid. */
@@ -33,11 +50,12 @@ static int clear_name(const char *name, struct error *err)
 
 	if (recorded < 0)
 		return -1;
-	if (entry && !(recorded && record.removed && record.uid == uid))
+	if (entry && !(recorded && record.removed && record.uid == uid && !is_a_person(name)))
 		return fail(err, "the account %s already exists; --adopt takes one over", name);
 	if (entry && !agent_is_local(name))
 		return fail(err, "%s is a directory's account; use --adopt", name);
-	if (jails_end(name, NULL, err) < 0 || agent_set_aside(name, err) < 0)
+	if (jails_end(name, NULL, err) < 0 ||
+	    agent_set_aside(name, leftovers(recorded, &record), err) < 0)
 		return -1;
 	return agent_delete_account(name, err);
 }
@@ -84,7 +102,7 @@ static int make_workspace(const struct account *account, struct error *err)
 static int choose_profile(const char *name, const char *profile, struct error *err)
 {
 	AUTO_FREE char *path = agent_config_file(name);
-	AUTO_FREE char *text = xformat("[account %s]\nprofile = \"%s\"\n", name, profile);
+	AUTO_FREE char *text = profile_choice(name, profile);
 
 	return file_replace(path, text, 0644, err);
 }
@@ -131,7 +149,8 @@ static int create(const char *name, const char *authorized, const char *profile,
 		return -1;
 	if (furnish(name, authorized, profile, true, ledger, err) == 0)
 		return 0;
-	if (agent_delete_data(name, false, &later) < 0 || agent_delete_account(name, &later) < 0)
+	if (agent_delete_data(name, profile ? WITH_CONFIG : 0, &later) < 0 ||
+	    agent_delete_account(name, &later) < 0)
 		report("%s is half made (%s); run: agentjail remove --purge %s", name, later.text,
 		       name);
 	return -1;
@@ -147,12 +166,16 @@ static int take_over(const char *name, const char *authorized, const char *profi
 
 	if (recorded < 0 || account_lookup(name, &account, err) < 0)
 		return -1;
-	if (recorded && !record.removed && record.uid == account.uid)
+	if (recorded && !record.removed && record.uid == account.uid && !is_a_person(name))
 		return fail(err, "%s is an agent already", name);
 	if (adopt_check(&account, err) < 0)
 		return -1;
+	if (recorded && record.removed && agent_is_local(name) &&
+	    spawn_run(ARGV("usermod", "--expiredate", "", "--", name), NULL, err) < 0)
+		return -1;
 	/* What an earlier agent of that name had is not this one's. */
-	if (recorded && (jails_end(name, NULL, err) < 0 || agent_set_aside(name, err) < 0 ||
+	if (recorded && (jails_end(name, NULL, err) < 0 ||
+			 agent_set_aside(name, leftovers(recorded, &record), err) < 0 ||
 			 agent_delete_record(name, err) < 0))
 		return -1;
 	if (adopt(&account, err) < 0 || furnish(name, authorized, profile, false, ledger, err) < 0)
@@ -173,7 +196,7 @@ static int add(const struct arguments *arguments, struct error *err)
 	if (account_check_name(name, err) < 0)
 		return usage_error(arguments->command, err->text);
 	/* An account that sshd admits without our PAM lines could forward into the host. */
-	if (pam_stacks_check(err) < 0 || (profile && check_profile(profile, err) < 0))
+	if (pam_stacks_check(err) < 0 || (profile && check_profile(name, profile, err) < 0))
 		return -1;
 
 	AUTO_FREE char *authorized = source ? keys_read(source, err) : xstrdup("");

@@ -43,6 +43,28 @@ static bool wants_another_try(void)
 	return fgets(answer, sizeof(answer), stdin) && !strchr("nN", answer[0]);
 }
 
+/* A fault that was there already must not keep the admin from mending another. */
+static bool adds_a_fault(const char *path, const struct findings *after)
+{
+	AUTO_CONFIG struct config config = { 0 };
+	struct findings before = { 0 };
+	struct error ignored;
+	/* Then only its first fault is known, and agents are refused anyway. */
+	const bool unreadable = config_load(&config, &ignored) < 0;
+	bool adds = false;
+	const char *text;
+	json_t *item;
+
+	if (after->failed)
+		review_config(NULL, &before);
+	json_object_foreach(after->items, text, item)
+		adds = adds || (text_equal(json_get_text(item, "verdict"), "fail") &&
+				(unreadable ? text_after(text, path) != NULL
+					    : !json_object_get(before.items, text)));
+	json_decref(before.items);
+	return adds;
+}
+
 static int edit_until_valid(const char *path, const char *draft, struct error *err)
 {
 	do {
@@ -51,7 +73,10 @@ static int edit_until_valid(const char *path, const char *draft, struct error *e
 		if (run_editor(draft, err) < 0)
 			return -1;
 		review_draft(&(struct draft){ path, draft }, &findings);
-		if (findings_print(&findings, false) == EXIT_YES)
+
+		const bool worse = adds_a_fault(path, &findings);
+		findings_print(&findings, false);
+		if (!worse)
 			return 0;
 		(void)fflush(stdout);
 	} while (wants_another_try());
@@ -121,7 +146,7 @@ const struct command_spec edit_command = {
 	.synopsis = "[FILE]",
 	.summary = "Edit the configuration, and check it before it takes effect",
 	.help = "Opens a copy of " CONFIG_FILE ", or of FILE in " CONFIG_DIR ", in $VISUAL or\n"
-		"$EDITOR. It replaces the file only if \"agentjail check\" would then pass.\n",
+		"$EDITOR. It replaces the file only if \"agentjail check\" finds no new fault.\n",
 	.most = 1,
 	.needs_root = true,
 	.run = edit,

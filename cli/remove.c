@@ -36,8 +36,8 @@ static int stop_logins(const char *name, struct error *err)
 
 	if (recorded < 0)
 		return -1;
-	/* Whatever is asked, a person's account is never touched. */
-	if (!(recorded && (!exists || entry->pw_uid == record.uid)) &&
+	/* Whatever is asked, a person's account is never touched, even one that got the old uid. */
+	if ((!(recorded && (!exists || entry->pw_uid == record.uid)) || is_a_person(name)) &&
 	    (account_lookup_agent(name, &account, err) < 0 ||
 	     (!text_equal(account.shell, JAILSH_PATH) &&
 	      fail(err, "%s was not made by \"agentjail add\"", name))))
@@ -62,8 +62,9 @@ static int remove_agent(const struct arguments *arguments, struct error *err)
 	AUTO_CLOSE int lock = changes_begin(err);
 	if (lock < 0 || stop_logins(name, err) < 0 || jails_end(name, NULL, err) < 0)
 		return -1;
-	if (purge ? agent_delete_data(name, true, err) < 0 || agent_delete_account(name, err) < 0
-		  : agent_set_aside(name, err) < 0)
+	if (purge ? agent_delete_data(name, WITH_CONFIG | WITH_EARLIER, err) < 0 ||
+			    agent_delete_account(name, err) < 0
+		  : agent_set_aside(name, WITH_CONFIG, err) < 0)
 		return -1;
 	printf(purge ? "Deleted %s and its data\n" : "Locked %s\n", name);
 	(void)fflush(stdout);

@@ -1,6 +1,7 @@
 #include "cli/review.h"
 
 #include <grp.h>
+#include <linux/openat2.h>
 
 #include "cli/host/mac.h"
 #include "cli/review_shares.h"
@@ -56,6 +57,19 @@ static void review_unread_files(struct findings *findings)
 				"%s/%s is not read: only *.conf is", CONFIG_DIR, names.item[i]);
 }
 
+static bool is_linked_in_share(const char *path, const struct value *const *shares, size_t count)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	AUTO_CLOSE int direct = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
+	const bool linked = direct < 0 && errno == ELOOP;
+
+	for (size_t i = 0; linked && i < count; i++)
+		if (path_within(path, shares[i]->text) ||
+		    (real && path_within(real, shares[i]->text)))
+			return true;
+	return false;
+}
+
 static void review_paths(const struct host *host, const char *agent, const struct policy *policy,
 			 struct share_uses *uses, struct findings *findings)
 {
@@ -76,6 +90,11 @@ static void review_paths(const struct host *host, const char *agent, const struc
 	for (size_t i = 0; i < hidden->count; i++) {
 		const char *path = hidden->values[i]->text;
 
+		if (is_linked_in_share(path, shares, count)) {
+			fail(&err, "%s passes through a symbolic link; name the real path", path);
+			note_at(findings, VERDICT_FAIL, "hide", &hidden->values[i]->origin,
+				err.text);
+		}
 		if (file_exists(path) || path_within(path, JAIL_HOMES))
 			continue;
 		fail(&err,
@@ -92,7 +111,8 @@ static void review_sources(const struct policy *policy, struct findings *finding
 	AUTO_DEVICES struct devices devices = { 0 };
 	struct error err;
 
-	if (policy_base(policy) && base_check(policy_base(policy), &err) < 0)
+	if (policy_base(policy) &&
+	    base_check(policy_base(policy), policy_is_root(policy), &err) < 0)
 		note_at(findings, VERDICT_FAIL, "base", &policy_value(policy, KEY_BASE)->origin,
 			err.text);
 	if (devices_find(policy, &devices, &err) < 0)

@@ -1,9 +1,11 @@
 #include "cli/review_shares.h"
 
+#include <fnmatch.h>
 #include <linux/openat2.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/layout.h"
 #include "lib/text.h"
 
 #define ENTRIES_MAX 100000
@@ -89,6 +91,20 @@ static void compare(const struct share_use *writer, const struct share_use *read
 		     writer->share->text, reader->agent);
 }
 
+static void compare_with_system(const struct value *share, struct findings *findings)
+{
+	AUTO_FREE char *list = file_read(AT_FDCWD, DATADIR "/root.list");
+	AUTO_STRINGS struct strings patterns = { 0 };
+
+	text_words(list ? list : "", &patterns);
+	for (size_t i = 0; share_is_writable(share) && i < patterns.count; i++)
+		if (fnmatch(patterns.item[i], share->text, FNM_PATHNAME | FNM_LEADING_DIR) == 0 ||
+		    path_within(patterns.item[i], share->text))
+			warn(findings, "crosstalk", share,
+			     "%s is writable, and every other jail sees it as part of the system",
+			     share->text);
+}
+
 void review_share(struct share_uses *uses, const struct host *host, const char *agent,
 		  const struct policy *policy, const struct value *share, int dir,
 		  struct findings *findings)
@@ -119,6 +135,7 @@ void review_share(struct share_uses *uses, const struct host *host, const char *
 	}
 	uses->item = xgrow(uses->item, uses->count, sizeof(use));
 	uses->item[uses->count++] = use;
+	compare_with_system(share, findings);
 	visit(&walk, dir, share->text, 0);
 	if (walk.cut_short)
 		warn(findings, "share", share,

@@ -9,6 +9,7 @@
 #include "lib/text.h"
 
 #define FIRST_SERIAL_MINOR 64
+#define HVC_MAJOR 229
 #define DEPTH_MAX 4
 
 static const struct device standard[] = {
@@ -16,7 +17,18 @@ static const struct device standard[] = {
 	{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 },
 };
 
-bool device_is_passable(unsigned major, unsigned minor)
+/* These get their numbers at boot, and each leads to a disk or to memory. */
+static bool is_storage(unsigned major, unsigned minor)
+{
+	static const char *const kinds[] = { "bsg",	     "dax",	     "mtd",	  "nvme",
+					     "nvme-generic", "scsi_generic", "scsi_tape", "ubi" };
+	AUTO_FREE char *link = xformat("/sys/dev/char/%u:%u/subsystem", major, minor);
+	AUTO_FREE char *kind = realpath(link, NULL);
+
+	return kind && text_among(strrchr(kind, '/') + 1, kinds, COUNT(kinds));
+}
+
+static bool is_passable(unsigned major, unsigned minor)
 {
 	for (size_t i = 0; i < COUNT(standard); i++)
 		if (standard[i].major == major && standard[i].minor == minor)
@@ -24,7 +36,8 @@ bool device_is_passable(unsigned major, unsigned minor)
 	/* The machine's memory, its consoles and people's terminals, and disks by another door. */
 	return major != MEM_MAJOR && major != TTYAUX_MAJOR && major != VCS_MAJOR &&
 	       (major != TTY_MAJOR || minor >= FIRST_SERIAL_MINOR) &&
-	       major != UNIX98_PTY_SLAVE_MAJOR && major != MSR_MAJOR && major != SCSI_GENERIC_MAJOR;
+	       major != UNIX98_PTY_SLAVE_MAJOR && major != MSR_MAJOR && major != HVC_MAJOR &&
+	       !is_storage(major, minor);
 }
 
 static void add(struct devices *devices, const char *path, unsigned major, unsigned minor)
@@ -55,7 +68,7 @@ static int add_matches(struct devices *devices, const char *pattern, int depth, 
 		if (S_ISDIR(status.st_mode) && depth < DEPTH_MAX)
 			matched = add_matches(devices, within, depth + 1, err);
 		else if (S_ISCHR(status.st_mode) &&
-			 device_is_passable(major(status.st_rdev), minor(status.st_rdev)))
+			 is_passable(major(status.st_rdev), minor(status.st_rdev)))
 			add(devices, path, major(status.st_rdev), minor(status.st_rdev));
 		else
 			return fail(err,

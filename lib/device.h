@@ -15,10 +15,8 @@ struct devices {
 	size_t count;
 };
 
-/* Whether a character device of that number may be given to a jail. */
-bool device_is_passable(unsigned major, unsigned minor);
-
-/* Lists all that a jail gets. Fails for a pattern that matches nothing, or what is not passable. */
+/* Lists all that a jail gets. Fails for a pattern that matches nothing, or a disk, console or
+ * memory. */
 int devices_find(const struct policy *policy, struct devices *devices, struct error *err);
 
 void devices_free(struct devices *devices);

@@ -101,7 +101,7 @@ int share_open(const char *path, bool writable, const char *account, struct erro
 	return check_aliases(path, writable, err) < 0 ? -1 : take_fd(&fd);
 }
 
-int base_check(const char *path, struct error *err)
+int base_check(const char *path, bool for_root, struct error *err)
 {
 	AUTO_FREE char *real = realpath(path, NULL);
 	AUTO_FREE char *programs = xformat("%s/bin", path);
@@ -113,5 +113,11 @@ int base_check(const char *path, struct error *err)
 		return fail(err, "base = %s has no bin; unpack a root filesystem there", path);
 	if (file_check_trusted(path, err) < 0 || check_aliases(real, false, err) < 0)
 		return fail_within(err, "base");
+	for (bool more = for_root; more; more = path_up(real))
+		if (stat(real, &status) < 0 || !(status.st_mode & S_IXOTH))
+			return fail(err,
+				    "with user = root, anyone must be able to enter the base; run: "
+				    "chmod o+x %s",
+				    real);
 	return 0;
 }

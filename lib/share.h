@@ -15,4 +15,4 @@ int share_check_name(const char *path, bool writable, struct error *err);
 int share_open(const char *path, bool writable, const char *account, struct error *err);
 
 /* Fails unless `path` is a root filesystem that only root can replace, and that could be shared. */
-int base_check(const char *path, struct error *err);
+int base_check(const char *path, bool for_root, struct error *err);

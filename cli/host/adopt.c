@@ -73,6 +73,7 @@ int adopt_check(const struct account *account, struct error *err)
 	AUTO_FREE char *ours = agent_home(account->name);
 	AUTO_FREE char *real = realpath(account->home, NULL);
 	const bool has_home = owns_home(account);
+	struct statx home;
 
 	if (is_system_account(account->uid))
 		return fail(err, "%s is a system account", account->name);
@@ -81,6 +82,12 @@ int adopt_check(const struct account *account, struct error *err)
 	if (!agent_is_local(account->name) && !text_equal(account->shell, JAILSH_PATH))
 		return fail(err, "%s is a directory's account; set its shell to %s there first",
 			    account->name, JAILSH_PATH);
+	if (has_home && statx(AT_FDCWD, account->home, 0, 0, &home) == 0 &&
+	    home.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+		return fail(
+			err,
+			"%s is a mount point, and cannot be moved; copy it to a plain directory",
+			account->home);
 	if (real && !has_home && !text_equal(real, ours))
 		return fail(
 			err,

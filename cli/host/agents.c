@@ -65,6 +65,15 @@ int agent_find(const char *name, struct account_record *record, struct error *er
 	return found < 0 ? -1 : 0;
 }
 
+bool is_a_person(const char *name)
+{
+	AUTO_ACCOUNT struct account account = { 0 };
+	struct error ignored;
+
+	account_lookup(name, &account, &ignored);
+	return account.shell && !account.is_agent && !text_equal(account.shell, JAILSH_PATH);
+}
+
 bool agent_is_local(const char *name)
 {
 	FILE *file = fopen("/etc/passwd", "re");
@@ -116,7 +125,7 @@ static int keep_copy(const char *path, const char *dir, struct error *err)
 	return file_replace(copy, text, 0600, err);
 }
 
-int agent_set_aside(const char *name, struct error *err)
+int agent_set_aside(const char *name, unsigned with, struct error *err)
 {
 	AUTO_FREE char *workspace = agent_workspace(name);
 	AUTO_FREE char *authorized = agent_keys_file(name);
@@ -126,7 +135,8 @@ int agent_set_aside(const char *name, struct error *err)
 	char day[16] = "";
 	struct tm parts;
 
-	if (!file_exists(workspace) && !file_exists(authorized) && !file_exists(config))
+	if (!file_exists(workspace) && !file_exists(authorized) &&
+	    !(with & WITH_CONFIG && file_exists(config)))
 		return 0;
 	if (gmtime_r(&now, &parts))
 		(void)strftime(day, sizeof(day), "%Y-%m-%d", &parts);
@@ -138,22 +148,24 @@ int agent_set_aside(const char *name, struct error *err)
 		return fail_errno(err, "make a directory in %s", parent);
 
 	AUTO_FREE char *moved = xformat("%s/workspace", dir);
-	if (keep_copy(authorized, dir, err) < 0 || keep_copy(config, dir, err) < 0)
+	if (keep_copy(authorized, dir, err) < 0 ||
+	    (with & WITH_CONFIG && keep_copy(config, dir, err) < 0))
 		return -1;
 	if (rename(workspace, moved) < 0 && errno != ENOENT)
 		return fail_errno(err, "move %s", workspace);
 	printf("Set the data of %s aside in %s\n", name, dir);
-	return agent_delete_data(name, false, err);
+	return agent_delete_data(name, with & WITH_CONFIG, err);
 }
 
-int agent_delete_data(const char *name, bool earlier, struct error *err)
+int agent_delete_data(const char *name, unsigned with, struct error *err)
 {
 	AUTO_STRINGS struct strings paths = { 0 };
 
 	strings_take(&paths, agent_home(name));
-	strings_take(&paths, agent_config_file(name));
+	if (with & WITH_CONFIG)
+		strings_take(&paths, agent_config_file(name));
 	strings_take(&paths, agent_workspace(name));
-	if (earlier) {
+	if (with & WITH_EARLIER) {
 		strings_take(&paths, xformat("%s/%s", REMOVED_DIR, name));
 		strings_take(&paths, xformat("%s/%s", ADOPTED_DIR, name));
 	}

@@ -28,11 +28,17 @@ void agent_list_jobs(const struct account *account, struct strings *paths);
 /* Deletes a directory that an agent has filled. */
 int agent_delete_tree(const char *path, struct error *err);
 
-/* Moves the workspace, keys and profile choice out of any account's reach, and says where to. */
-int agent_set_aside(const char *name, struct error *err);
+/* What goes along with an agent's workspace and keys. */
+enum { WITH_CONFIG = 1 << 0, WITH_EARLIER = 1 << 1 /* all that was ever set aside */ };
 
-/* Deletes those for good, and with `earlier` also all that was ever set aside under that name. */
-int agent_delete_data(const char *name, bool earlier, struct error *err);
+/* Moves them out of any account's reach, and says where to. */
+int agent_set_aside(const char *name, unsigned with, struct error *err);
+
+/* Deletes them for good. */
+int agent_delete_data(const char *name, unsigned with, struct error *err);
+
+/* Whether an account of that name exists and is a person's, whatever our records say. */
+bool is_a_person(const char *name);
 
 int agent_delete_record(const char *name, struct error *err);
 

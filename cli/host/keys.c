@@ -2,6 +2,7 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/keys.h"
 #include "lib/layout.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
@@ -52,39 +53,61 @@ static char *fingerprint(const char *line, struct error *err)
 	return hash ? xstrndup(hash + 1, strcspn(hash + 1, " \n")) : NULL;
 }
 
-/* Takes the next field, in which blanks between double quotes do not count. Allocated. */
-static char *next_field(const char **cursor)
+/* Takes the next field, in which separators between double quotes do not count. Allocated. */
+static char *next_field(const char **cursor, const char *separators)
 {
-	const char *start = *cursor + strspn(*cursor, " \t"), *end = start;
+	const char *start = *cursor + strspn(*cursor, separators), *end = start;
 
-	for (bool quoted = false; *end && (quoted || !strchr(" \t", *end)); end++) {
+	for (bool quoted = false; *end && (quoted || !strchr(separators, *end)); end++) {
 		if (end[0] == '\\' && end[1] == '"')
 			end++;
 		else
 			quoted ^= *end == '"';
 	}
-	*cursor = end + strspn(end, " \t");
+	*cursor = end + strspn(end, separators);
 	return xstrndup(start, (size_t)(end - start));
+}
+
+/* ssh-keygen passes over the options, and sshd would silently refuse the key for a wrong one. */
+static int check_options(const char *options, struct error *err)
+{
+	static const char *const known[] = {
+		"agent-forwarding", "cert-authority", "command",      "environment",
+		"expiry-time",	    "from",	      "permitlisten", "permitopen",
+		"port-forwarding",  "principals",     "pty",	      "restrict",
+		"touch-required",   "tunnel",	      "user-rc",      "verify-required",
+		"x11-forwarding",
+	};
+
+	while (*options) {
+		AUTO_FREE char *option = next_field(&options, ",");
+		AUTO_FREE char *name = profile_name(option);
+
+		*strchrnul(name, '=') = '\0';
+		if (!text_among(text_after(name, "no-") ? name + 3 : name, known, COUNT(known)))
+			return fail(err, "\"%.60s\" is not an option of authorized_keys", name);
+	}
+	return 0;
 }
 
 int key_read_line(const char *line, struct public_key *key, struct error *err)
 {
 	if (!(key->fingerprint = fingerprint(line, err)))
 		return -1;
-	key->type = next_field(&line);
+	key->type = next_field(&line, " \t");
 	/* Every key starts with the length of its type's name. */
 	if (text_after(line, "AAAA")) {
 		key->options = xstrdup("");
 	} else {
 		key->options = key->type;
-		key->type = next_field(&line);
+		key->type = next_field(&line, " \t");
 	}
-	key->base64 = next_field(&line);
+	key->base64 = next_field(&line, " \t");
 	key->comment = xstrdup(line);
 	if (strstr(key->type, "-cert-"))
 		return fail(err, "that is a certificate; give its authority's key, after the word "
 				 "cert-authority");
-	return 0;
+	return check_options(key->options, err);
 }
 
 void public_key_free(struct public_key *key)
@@ -105,7 +128,7 @@ char *keys_read(const char *source, struct error *err)
 {
 	AUTO_FREE char *text = read_source(source, err);
 	AUTO_STRINGS struct strings lines = { 0 };
-	AUTO_FREE char *keys = NULL;
+	AUTO_FREE char *all = NULL;
 	size_t count = 0;
 
 	if (!text)
@@ -120,9 +143,9 @@ char *keys_read(const char *source, struct error *err)
 		if ((++count > KEYS_MAX ? fail(err, "there are more than %d keys", KEYS_MAX)
 					: key_read_line(line, &key, err)) < 0)
 			return NULL;
-		xappend(&keys, "%s\n", line);
+		xappend(&all, "%s\n", line);
 	}
-	if (!keys)
+	if (!all)
 		fail(err, "%s holds no key", source);
-	return keys ? xstrdup(keys) : NULL;
+	return all ? xstrdup(all) : NULL;
 }

@@ -86,7 +86,9 @@ static int survey(const struct jail *jail, const struct registry *registry, uint
 		/* One whose door is shut is on its way out, and takes no place. */
 		if (suits && *door < 0 && (*door = door_knock(other)) < 0 && errno != ECONNREFUSED)
 			return fail_errno(err, "reach the warden of jail %s", other->id);
-		*live += !suits;
+		/* Nor does one that only lingers under an old policy, which no login can end. */
+		*live += !suits && (json_get_quantity(listing, "connections") ||
+				    same_member(jail->listing, listing, "terms"));
 	}
 	return 0;
 }

@@ -34,13 +34,24 @@ static char *group_text(const struct jail *jail)
 	return text;
 }
 
+/* The text of a file in the staged root, if anyone may read it. Allocated, or NULL. */
+static char *read_public(const struct stage *stage, const char *path)
+{
+	AUTO_CLOSE int file = open_resolved(stage->root.top, path, O_RDONLY | O_NONBLOCK,
+					    RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+	struct stat status;
+
+	if (file < 0 || fstat(file, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    !(status.st_mode & S_IROTH))
+		return NULL;
+	return file_read_fd(file, NULL);
+}
+
 /* A base's own system accounts stay, for its packages. Ours come first, and so win. */
 static void add_base_entries(const struct stage *stage, const char *path, char **text)
 {
-	AUTO_CLOSE int file = policy_base(&stage->jail->policy)
-				      ? open_beneath(stage->root.top, path, O_RDONLY | O_NONBLOCK)
-				      : -1;
-	AUTO_FREE char *theirs = file < 0 ? NULL : file_read_fd(file, NULL);
+	AUTO_FREE char *theirs =
+		policy_base(&stage->jail->policy) ? read_public(stage, path) : NULL;
 	AUTO_STRINGS struct strings lines = { 0 };
 
 	text_split(theirs ? theirs : "", "\n", &lines);
@@ -56,16 +67,14 @@ static void add_base_entries(const struct stage *stage, const char *path, char *
 /* git refuses a repository that someone else owns, as those in a share mostly are. */
 static int trust_shares(const struct stage *stage)
 {
-	size_t count;
-	AUTO_FREE const struct value **shares = policy_shares(&stage->jail->policy, &count);
-	AUTO_CLOSE int file =
-		count ? open_resolved(stage->root.top, "/etc/gitconfig", O_RDONLY | O_NONBLOCK,
-				      RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS)
-		      : -1;
-	AUTO_FREE char *text = file < 0 ? NULL : file_read_fd(file, NULL);
+	const struct setting *settings = stage->jail->policy.settings;
 
+	if (settings[KEY_READ].count + settings[KEY_WRITE].count == 0)
+		return 0;
+
+	AUTO_FREE char *text = read_public(stage, "/etc/gitconfig");
 	xappend(&text, "\n[safe]\n\tdirectory = *\n");
-	return count ? tree_file(&stage->root, "/etc/gitconfig", 0644, text) : 0;
+	return tree_file(&stage->root, "/etc/gitconfig", 0644, text);
 }
 
 int stage_identity(struct stage *stage, struct error *err)

@@ -1,4 +1,5 @@
 /* The workspace, `read`, `write` and `hide`: where host files and the agent's own meet. */
+#include <limits.h>
 #include <linux/openat2.h>
 #include <sys/xattr.h>
 
@@ -157,17 +158,57 @@ int stage_shares(struct stage *stage, struct error *err)
 	return 0;
 }
 
-static int hide(const struct stage *stage, const char *path)
+static bool is_shared(const struct stage *stage, const char *path)
 {
-	if (pin_parents(stage, path) < 0)
-		return -1;
+	return beneath_share(stage, KEY_READ, path) || beneath_share(stage, KEY_WRITE, path) ||
+	       path_within(path, stage->home);
+}
 
-	/* Links are followed as the jail would, so that /bin/x also hides /usr/bin/x. */
+static bool lies_in_share(const struct stage *stage, int place)
+{
+	AUTO_FREE char *link = xformat("/proc/self/fd/%d", place);
+	char path[PATH_MAX] = "";
+	const char *inside = readlink(link, path, sizeof(path) - 1) < 0
+				     ? NULL
+				     : text_after(path, STAGE_DIR "/root");
+
+	return !inside || is_shared(stage, inside);
+}
+
+/*
+ * The system's links are followed as the jail would, so that /bin/x also hides /usr/bin/x. In a
+ * share the agent could change a link, and so what is hidden: that fails with ELOOP.
+ */
+static int open_hidden(const struct stage *stage, const char *path)
+{
+	const int direct = open_beneath(stage->root.top, path, O_PATH);
+
+	if (direct >= 0 || errno != ELOOP || is_shared(stage, path))
+		return direct;
+
 	AUTO_CLOSE int place = open_resolved(stage->root.top, path, O_PATH,
 					     RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
-	if (place < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+	if (place < 0 || !lies_in_share(stage, place))
+		return take_fd(&place);
+	errno = ELOOP;
+	return -1;
+}
+
+static int hide(const struct stage *stage, const char *path, struct error *err)
+{
+	if (pin_parents(stage, path) < 0)
+		return fail_errno(err, "pin the parents of a hidden path");
+
+	AUTO_CLOSE int place = open_hidden(stage, path);
+	/* What the overlay for `user = root` keeps from us, it keeps from the jail. */
+	if (place < 0 &&
+	    (errno == ENOENT || errno == ENOTDIR ||
+	     (errno == EACCES && policy_is_root(&stage->jail->policy) && !is_shared(stage, path))))
 		return 0;
-	return stage_mask(stage, place, false);
+	if (place < 0 && errno == ELOOP)
+		return fail(err,
+			    "a hidden path passes through a symbolic link; name the real path");
+	return stage_mask(stage, place, false) < 0 ? fail_errno(err, "hide a path") : 0;
 }
 
 int stage_hidden(struct stage *stage, struct error *err)
@@ -175,9 +216,7 @@ int stage_hidden(struct stage *stage, struct error *err)
 	const struct setting *hidden = &stage->jail->policy.settings[KEY_HIDE];
 
 	for (size_t i = 0; i < hidden->count; i++)
-		if (hide(stage, hidden->values[i]->text) < 0)
-			return fail_errno(err, "hide the path named at %s:%u",
-					  hidden->values[i]->origin.file,
-					  hidden->values[i]->origin.line);
+		if (hide(stage, hidden->values[i]->text, err) < 0)
+			return fail_at(err, &hidden->values[i]->origin);
 	return 0;
 }

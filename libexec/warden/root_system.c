@@ -134,12 +134,12 @@ static int list_host(struct strings *paths, struct error *err)
 	return 0;
 }
 
-static int list_base(const char *base, struct strings *paths, struct error *err)
+static int list_base(const char *base, bool for_root, struct strings *paths, struct error *err)
 {
 	static const char *const ours[] = { "dev", "home", "proc", "run", "sys", "tmp" };
 	AUTO_STRINGS struct strings names = { 0 };
 
-	if (base_check(base, err) < 0)
+	if (base_check(base, for_root, err) < 0)
 		return -1;
 	if (dir_list(AT_FDCWD, base, &names) < 0)
 		return fail_errno(err, "read %s", base);
@@ -155,7 +155,9 @@ static int add_all(struct system *system, const char *base, struct error *err)
 
 	if (list_mounts(&system->mounts) < 0)
 		return fail_errno(err, "read the host's mounts");
-	if ((base ? list_base(base, &paths, err) : list_host(&paths, err)) < 0)
+	if ((base ? list_base(base, policy_is_root(&system->overlays.stage->jail->policy), &paths,
+			      err)
+		  : list_host(&paths, err)) < 0)
 		return -1;
 	for (size_t i = 0; i < paths.count; i++) {
 		AUTO_FREE char *source = xformat("%s%s", base ? base : "", paths.item[i]);

@@ -11,6 +11,7 @@
 
 /* For a last notice to reach the client before the connection is killed. */
 #define FAREWELL_MS 1000
+#define FROZEN_CHECK_MS 1000
 
 void server_end(struct server *server, const char *reason)
 {
@@ -24,13 +25,27 @@ static struct timeval timeval_of(uint64_t ms)
 	return (struct timeval){ (time_t)(ms / 1000), (suseconds_t)(ms % 1000 * 1000) };
 }
 
+static int set_timer(struct server *server, event_callback_fn callback, uint64_t ms)
+{
+	const struct timeval delay = timeval_of(ms);
+
+	return event_base_once(server->events, -1, EV_TIMEOUT, callback, server, &delay);
+}
+
+/* No clock ends a frozen jail: its state would be lost, and the agent could log in again. */
+static bool is_frozen(const struct server *server)
+{
+	return cgroup_is_frozen(server->jail->entry.account, server->jail->entry.id);
+}
+
 bool server_linger(struct server *server)
 {
 	const uint64_t seconds = jail_setting(server->jail, KEY_LINGER);
-	const struct timeval delay = timeval_of(seconds * 1000);
+	const bool waits = server->jail->door >= 0 && seconds;
+	const struct timeval delay = timeval_of(waits ? seconds * 1000 : FROZEN_CHECK_MS);
 
-	return server->attached && server->jail->door >= 0 && seconds &&
-	       (seconds == UNLIMITED || event_add(server->linger, &delay) == 0);
+	return server->attached && (waits || is_frozen(server)) &&
+	       ((waits && seconds == UNLIMITED) || event_add(server->linger, &delay) == 0);
 }
 
 static void on_linger(evutil_socket_t none, short what, void *context)
@@ -39,7 +54,7 @@ static void on_linger(evutil_socket_t none, short what, void *context)
 
 	(void)none;
 	(void)what;
-	if (server->session_count == 0)
+	if (server->session_count == 0 && !(is_frozen(server) && server_linger(server)))
 		server_end(server, keys[KEY_LINGER].name);
 }
 
@@ -69,7 +84,8 @@ static void on_max_time(evutil_socket_t none, short what, void *server)
 {
 	(void)none;
 	(void)what;
-	expire(server, KEY_MAX_TIME);
+	if (!is_frozen(server) || set_timer(server, on_max_time, FROZEN_CHECK_MS) < 0)
+		expire(server, KEY_MAX_TIME);
 }
 
 /* Forwards pass neither jailsh nor us, but show on the jail's loopback. */
@@ -85,13 +101,6 @@ static bool loopback_was_used(struct server *server)
 	return server->loopback_bytes != before;
 }
 
-static int set_timer(struct server *server, event_callback_fn callback, uint64_t ms)
-{
-	const struct timeval delay = timeval_of(ms);
-
-	return event_base_once(server->events, -1, EV_TIMEOUT, callback, server, &delay);
-}
-
 static void on_idle(evutil_socket_t none, short what, void *context)
 {
 	struct server *server = context;
@@ -100,7 +109,7 @@ static void on_idle(evutil_socket_t none, short what, void *context)
 
 	(void)none;
 	(void)what;
-	if (loopback_was_used(server) || channels_busy(server))
+	if (loopback_was_used(server) || channels_busy(server) || is_frozen(server))
 		server->active_ms = now;
 	if (now - server->active_ms >= allowed)
 		expire(server, KEY_IDLE_TIMEOUT);

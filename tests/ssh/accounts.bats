@@ -100,3 +100,31 @@ load helpers
 	wait
 	equal 4 "$(grep '^a[1-4]:' /etc/subuid | cut -d: -f2 | sort -u | wc -l)"
 }
+
+@test "a policy that was written ahead of add holds, and is never overwritten" {
+	printf '[account new]\nprofile = sealed\n' >/etc/agentjail.conf.d/account-new.conf
+	fails 'leave out --profile' agentjail add new --key "$KEY" --profile dev
+	add_agent new
+	says 'under the profile sealed' once new agentjail status
+}
+
+@test "a person who got a removed agent's name and uid is never deleted" {
+	local uid
+	add_agent carol
+	uid=$(id -u carol)
+	agentjail remove carol
+	userdel carol
+	afterwards userdel carol
+	useradd -u "$uid" carol
+	fails 'is not an agent' agentjail remove --purge carol
+	fails 'already exists' agentjail add carol --key "$KEY"
+	prints "$uid" id -u carol
+}
+
+@test "a removed agent can be adopted again, and starts empty" {
+	add_agent new
+	once new touch file
+	agentjail remove new
+	agentjail add new --adopt --key "$KEY"
+	prints '' once new ls
+}

@@ -44,6 +44,8 @@ connect() {
 	rm -f "$(socket_of "$1")"
 	ssh -M -S "$(socket_of "$1")" -fN "${@:2}" "$1@host" </dev/null >/dev/null 2>>/var/log/ssh-test.log 3>&- 4>&- ||
 		{ tail -n 3 /var/log/ssh-test.log >&2 && return 1; }
+	# ssh goes into the background before the session is open.
+	as "$1" true </dev/null
 }
 
 # control USER check|exit|forward|cancel [OPTION...]

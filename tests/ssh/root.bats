@@ -30,7 +30,7 @@ ALL='capabilities = chown dac_override fowner fsetid kill setgid setuid net_bind
 	make_share
 	afterwards rm -r /opt/dummy
 	mkdir /opt/dummy
-	policy 'user = root' "$ALL" "write = $SHARE"
+	policy 'user = root' "$ALL" "write = $SHARE" 'hide = /opt/dummy/closed/other'
 	for dir in /opt/dummy "$SHARE"; do
 		mkdir -m 700 "$dir/closed"
 		echo dummy | tee "$dir"/{public,secret,grouped,closed/file}
@@ -81,4 +81,19 @@ make_base() {
 	chmod o+w /srv/base
 	refused 'can be changed by others'
 	fails 'can be changed by others' agentjail check
+}
+
+@test "a root-only file of a base is not copied out, and a closed base is named" {
+	make_base
+	make_share
+	cp /bin/cat /srv/base/bin
+	ldd /bin/cat | grep -o '/[^ ]*' | xargs cp --parents -t /srv/base
+	echo dummy >/srv/base/etc/gitconfig
+	policy 'base = /srv/base' 'profile = single' "read = $SHARE"
+	says dummy once subject cat /etc/gitconfig
+	chmod 600 /srv/base/etc/gitconfig
+	prints $'\n[safe]\n\tdirectory = *' once subject cat /etc/gitconfig
+	chmod 700 /srv/base
+	echo 'user = root' >>"$POLICY"
+	refused 'run: chmod o+x /srv/base'
 }

@@ -170,3 +170,22 @@ authorize() {
 	agentjail kill subject
 	once subject true
 }
+
+@test "no clock and no logout ends a frozen jail" {
+	lasting 'scope = account' 'linger = 1s' 'max_time = 2s' 'idle_timeout = 2s'
+	connect subject
+	agentjail freeze subject
+	pkill -KILL -u subject ^sshd
+	sleep 2.5
+	refused 'has a frozen jail'
+	agentjail thaw subject
+	eventually has_no_jail subject
+}
+
+@test "a stale jail that only lingers takes no place" {
+	lasting 'scope = account' 'linger = 1h' 'max_jails = 1'
+	once subject true
+	eventually prints 0 jails_of subject connections
+	echo 'env = A=1' >>"$POLICY"
+	prints 1 once subject 'echo $A'
+}

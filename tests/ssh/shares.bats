@@ -91,3 +91,24 @@ setup() {
 	policy "read = $SHARE/sub"
 	once subject true
 }
+
+@test "a hidden path may not depend on a link that the agent could change" {
+	ln -s sub "$SHARE/current"
+	policy "write = $SHARE" "hide = $SHARE/current/file"
+	refused 'test.conf:3: a hidden path passes through a symbolic link'
+	fails 'name the real path' agentjail check
+	afterwards rm /opt/link
+	ln -s "$SHARE/sub" /opt/link
+	policy "write = $SHARE" 'hide = /opt/link/file'
+	refused 'passes through a symbolic link'
+	fails 'name the real path' agentjail check
+}
+
+@test "check warns of a writable share that every jail sees as part of the system" {
+	afterwards rmdir /opt/app
+	mkdir /opt/app
+	policy 'read = /opt/app'
+	lacks warn "$(agentjail check)"
+	policy 'write = /opt/app'
+	says 'every other jail sees it' agentjail check
+}

@@ -7,6 +7,7 @@ load helpers
 	new_key laptop
 	print=$(ssh-keygen -lf "$pub" | cut -d' ' -f2)
 	prints "Added $print" agentjail key add new - <<<"command=\"echo AAAA \\\" x\" $(cat "$pub")"
+	fails '"no-prot-forwarding" is not an option' agentjail key add new - <<<"no-pty,no-prot-forwarding $(cat "$pub")"
 	fails 'is there with other options' agentjail key add new "$pub"
 	says 'was there already' agentjail key add new --key "$KEY"
 	equal "test,laptop,$print" "$(agentjail key list --json new | jq -r '[.[].comment, .[1].fingerprint] | join(",")')"
@@ -60,6 +61,19 @@ load helpers
 	prints '# theirs' tail -n 1 /etc/agentjail.conf
 }
 
+@test "edit mends one of two broken files" {
+	local mistake
+	preserve /etc/agentjail.conf.d/a.conf
+	preserve /etc/agentjail.conf.d/b.conf
+	for mistake in 'read = /absent' 'memroy = 1G'; do
+		printf '[account bot]\n%s\n' "$mistake" >/etc/agentjail.conf.d/a.conf
+		printf '[account peer]\n%s\n' "$mistake" >/etc/agentjail.conf.d/b.conf
+		EDITOR='sed -i 2d' agentjail edit a.conf
+		EDITOR='sed -i 2d' agentjail edit b.conf
+		agentjail check
+	done
+}
+
 make_person() {
 	afterwards agentjail remove --purge "$1"
 	useradd -m -s /bin/bash -p '*' "$@"
@@ -85,6 +99,9 @@ make_person() {
 	afterwards umount /srv
 	mount -t tmpfs -o mode=755 none /srv
 	make_person old -d /srv/old
+	mount --bind /srv/old /srv/old
+	fails 'is a mount point' agentjail add old --adopt --key "$KEY"
+	umount /srv/old
 	says 'delete /srv/old.adopted' agentjail add old --adopt --key "$KEY"
 	prints precious once old cat file
 	prints precious cat /srv/old.adopted/file

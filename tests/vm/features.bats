@@ -58,3 +58,8 @@ load mac
 	exits 1 pgrep -u old -r R,S,D
 	prints file once old 'echo more >>file && ls'
 }
+
+@test "a disk's character device is refused" {
+	policy 'device = /dev/nvme0'
+	fails 'no jail may have it' agentjail check
+}

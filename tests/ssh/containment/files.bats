@@ -132,10 +132,12 @@ load ../helpers
 	make_share
 	echo dummy >"$SHARE/file"
 	afterwards rm -f "$WORK"/subject/{out,pipe,.ssh,.hushlogin,.pam_environment}
-	policy 'hide = /home/subject/out/file /home/subject/pipe/file'
+	policy 'hide = /home/subject/pipe/file'
 	as subject "ln -s $SHARE out; mkfifo pipe .ssh .hushlogin .pam_environment"
 	prints dummy cat "$WORK/subject/out/file"
 	fails 'No such file' once subject 'cat out/file'
+	echo 'hide = /home/subject/out/file' >>"$POLICY"
+	refused 'passes through a symbolic link'
 	prints "$SHARE/file" find "$SHARE" -mindepth 1
 	prints dummy cat "$SHARE/file"
 }
