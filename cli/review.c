@@ -105,14 +105,16 @@ static void review_paths(const struct host *host, const char *agent, const struc
 }
 
 /* The host's base, devices and secrets, as the warden will look for them. */
-static void review_sources(const struct policy *policy, struct findings *findings)
+static void review_sources(const struct host *host, const struct policy *policy,
+			   struct findings *findings)
 {
 	const struct setting *secrets = &policy->settings[KEY_SECRET];
 	AUTO_DEVICES struct devices devices = { 0 };
 	struct error err;
 
 	if (policy_base(policy) &&
-	    base_check(policy_base(policy), policy_is_root(policy), &err) < 0)
+	    (base_check(policy_base(policy), policy_is_root(policy), &err) < 0 ||
+	     mac_check_share(host, policy_base(policy), false, &err) < 0))
 		note_at(findings, VERDICT_FAIL, "base", &policy_value(policy, KEY_BASE)->origin,
 			err.text);
 	if (devices_find(policy, &devices, &err) < 0)
@@ -166,7 +168,7 @@ static void review_agent(const struct config *config, const struct host *host, c
 	if (host_check_policy(host, &policy, &err) < 0)
 		finding(findings, VERDICT_FAIL, "host", "%s", err.text);
 	review_paths(host, name, &policy, uses, findings);
-	review_sources(&policy, findings);
+	review_sources(host, &policy, findings);
 }
 
 static void review_host(const struct config *config, struct findings *findings)

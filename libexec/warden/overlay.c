@@ -81,8 +81,9 @@ static int make_overlay(const struct overlays *overlays, const char *mount_point
 			gated ? gate : lower, upper, work);
 	/* SELinux then checks the jail against this label, and the warden against the host's. */
 	AUTO_FREE char *options =
-		gated ? stage_options(overlays->stage, plain, "agentjail_scratch_t")
-		      : xstrdup(plain);
+		gated || policy_base(&overlays->stage->jail->policy)
+			? stage_options(overlays->stage, plain, "agentjail_scratch_t")
+			: xstrdup(plain);
 	struct stat top;
 
 	if (tree_mount(scratch, lower, overlay_copy_bare(overlays, mount_point)) < 0 ||

@@ -38,8 +38,9 @@ measure() {
 	local round turn user table=''
 	for user in "${users[@]}"; do "$1" "$user" >/dev/null; done
 	for ((round = 0; round < rounds; round++)); do
+		# Through all six orders, since a login also pays for the logout before it.
 		for turn in 0 1 2; do
-			user=${users[(round + turn) % 3]}
+			user=${users[(round + turn * (1 + round % 2)) % 3]}
 			cost[$user]=$("$1" "$user")
 		done
 		table+="${cost[alice]} ${cost[carol]} ${cost[bot]}"$'\n'

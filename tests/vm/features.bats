@@ -14,6 +14,20 @@ load mac
 	agentjail verify subject
 }
 
+@test "a base works under the MAC policy, once it has the label that check names" {
+	afterwards rm -r /srv/base
+	mkdir -p /srv/base/{bin,etc,usr}
+	cp /usr/local/bin/probe /srv/base/bin/only
+	policy 'base = /srv/base' 'profile = single'
+	if [ "$(mac)" = SELinux ]; then
+		fails '/srv/base needs the SELinux type agentjail_share_t' agentjail check
+		chcon -R -t agentjail_share_t /srv/base
+	fi
+	agentjail check
+	prints 'getuid ok' once subject only calls getuid
+	prints '' denials
+}
+
 @test "a lingering jail is joined with its device and ssh-agent, and freezes across daemon-reload" {
 	eval "$(ssh-agent -s 3>&-)"
 	afterwards kill "$SSH_AGENT_PID"
