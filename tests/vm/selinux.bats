@@ -54,3 +54,12 @@ on_shadow() {
 	says c0.c1023 ps -o label= -p "$(systemctl show -P MainPID ssh)"
 	prints $'input\nagentjail' once bot 'cat; uname -n' <<<input
 }
+
+@test "SELinux: a socket in a share is shut" {
+	make_share
+	serve "$SHARE/socket" host
+	policy "write = $SHARE"
+	prints host as alice probe call "$SHARE/socket"
+	fails EACCES as subject probe call "$SHARE/socket"
+	prints own as subject "probe serve $SHARE/own own >/dev/null && probe call $SHARE/own"
+}
