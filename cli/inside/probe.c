@@ -106,17 +106,16 @@ static json_t *landlock_room(void)
 
 static json_t *list_namespaces(void)
 {
-	AUTO_CLOSE int dir = open("/proc/self/ns", O_PATH | O_CLOEXEC);
 	AUTO_STRINGS struct strings names = { 0 };
 	json_t *inodes = json_object();
 
-	dir_list(dir, ".", &names);
+	dir_list(AT_FDCWD, "/proc/self/ns", &names);
 	/* The links read "net:[INODE]". AppArmor does not let us follow them. */
 	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = xformat("/proc/self/ns/%s", names.item[i]);
 		char link[64] = "";
-		const char *number = readlinkat(dir, names.item[i], link, sizeof(link) - 1) < 0
-					     ? NULL
-					     : strchr(link, '[');
+		const char *number =
+			readlink(path, link, sizeof(link) - 1) < 0 ? NULL : strchr(link, '[');
 
 		if (number)
 			json_object_set_new(inodes, names.item[i],
