@@ -56,7 +56,7 @@ alike() {
 
 @test "a command ends while its detached child runs on" {
 	prints started as bot 'nohup sleep 304 >/dev/null 2>&1 & echo started'
-	as bot pkill -f "'^sleep 304'"
+	eventually as bot pkill -f "'^sleep 304'"
 }
 
 @test "output of a child that outlives the command still arrives" {

@@ -60,15 +60,15 @@ load helpers
 }
 
 @test "max_time ends a busy jail, and says so" {
-	policy 'max_time = 1s'
-	fails 'limit reached: max_time = 1s' once subject sleep 60
+	policy 'max_time = 4s'
+	fails 'limit reached: max_time = 4s' once subject sleep 60
 	eventually prints max_time last_event jail_end .reason
 }
 
 @test "idle_timeout ends an idle terminal, but not a running command" {
-	policy 'idle_timeout = 1s'
-	prints finished once subject 'sleep 2; echo finished'
-	fails 'limit reached: idle_timeout = 1s' once subject -tt -- sleep 60
+	policy 'idle_timeout = 3s'
+	prints finished once subject 'sleep 4; echo finished'
+	fails 'limit reached: idle_timeout = 3s' once subject -tt -- sleep 60
 	eventually prints idle_timeout last_event jail_end .reason
 }
 

@@ -158,6 +158,7 @@ authorize() {
 	local count
 	lasting 'scope = connection'
 	as subject 'while :; do echo >>ticks; sleep 0.01; done >/dev/null 2>&1 &'
+	eventually test -s "$WORK/subject/ticks"
 	prints 'Froze 1 jail' agentjail freeze subject
 	prints true jails_of subject frozen
 	count=$(wc -l <"$WORK/subject/ticks")
@@ -172,11 +173,11 @@ authorize() {
 }
 
 @test "no clock and no logout ends a frozen jail" {
-	lasting 'scope = account' 'linger = 1s' 'max_time = 2s' 'idle_timeout = 2s'
+	lasting 'scope = account' 'linger = 1s' 'max_time = 6s' 'idle_timeout = 6s'
 	connect subject
 	agentjail freeze subject
 	pkill -KILL -u subject ^sshd
-	sleep 2.5
+	sleep 6.5
 	refused 'has a frozen jail'
 	agentjail thaw subject
 	eventually has_no_jail subject

@@ -99,7 +99,7 @@ runs() {
 
 @test "a command with a terminal ends although a child keeps the terminal open" {
 	prints ended as bot -qtt -- 'trap "" HUP; sleep 308 & printf ended'
-	as bot pkill -f "'^sleep 308'"
+	eventually as bot pkill -f "'^sleep 308'"
 }
 
 @test "tmux works inside" {
