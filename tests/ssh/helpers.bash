@@ -118,6 +118,13 @@ reconfigure_sshd() {
 	/src/tests/lab/sshd.sh reload
 }
 
+# For the rest of the test, so that another layer has to do the refusing.
+without_selinux() {
+	[ "$(mac)" = SELinux ] || return 0
+	afterwards setenforce 1
+	setenforce 0
+}
+
 add_agent() {
 	afterwards agentjail remove --purge "$1"
 	agentjail add "$1" --key $KEY "${@:2}"

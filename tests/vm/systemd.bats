@@ -56,7 +56,7 @@ load ../ssh/helpers
 	afterwards rm -f /etc/cron.d/test /tmp/{cron,at}-{alice,bot}
 	afterwards find /var/spool/cron/atjobs -user bot -delete
 	# Debian's SELinux policy lets nobody use at, which would hide whether PAM refuses the agent.
-	if [ "$(mac)" = SELinux ]; then afterwards setenforce 1 && setenforce 0; fi
+	without_selinux
 	for user in bot alice; do
 		echo "@reboot $user touch /tmp/cron-$user" >>/etc/cron.d/test
 		SHELL=/bin/sh setpriv --reuid $user --regid $user --init-groups env -C /tmp at now <<<"touch /tmp/at-$user"

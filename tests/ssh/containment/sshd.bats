@@ -15,14 +15,17 @@ forwards_land_inside() {
 	connect alice
 	connect subject
 	serve 4103 host
-	serve /tmp/host.sock host
 	prints host tunnel alice localhost:4103
-	prints host tunnel alice /tmp/host.sock
 	prints '' tunnel subject localhost:4103
-	prints '' tunnel subject /tmp/host.sock
-	prints '' tunnel subject /run/agentjail/channel
 	as subject 'probe serve 4103 jail'
 	prints jail tunnel subject localhost:4103
+
+	# Debian's policy keeps sshd from socket files for people too, which would hide a leak of ours.
+	without_selinux
+	serve /tmp/host.sock host
+	prints host tunnel alice /tmp/host.sock
+	prints '' tunnel subject /tmp/host.sock
+	prints '' tunnel subject /run/agentjail/channel
 
 	control subject forward -R 4104:127.0.0.1:4103
 	prints host as subject probe call 4104
