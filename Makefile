@@ -19,11 +19,13 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) -ffunction-sections -fdata-
 LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections $(LDFLAGS)
 
 objects = $(patsubst %.c,$(B)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
-SOURCE_DIRS = lib pam_agentjail jailsh libexec/warden libexec/scope cli cli/host cli/inside
-HELPERS = $(addprefix $(B)/agentjail-,warden scope inside)
-TEMPLATES = conf/agentjail@.service conf/pam/login conf/pam/run apparmor/agentjail selinux/agentjail.cil
+SOURCE_DIRS = lib pam_agentjail jailsh $(wildcard libexec/*) cli cli/host cli/inside
+HELPERS = $(addprefix $(B)/agentjail-,warden scope broker keeper watch inside)
+TEMPLATES = conf/agentjail@.service conf/pam/login conf/pam/run conf/sudoers \
+	apparmor/agentjail selinux/agentjail.cil
 
-all: $(B)/agentjail $(B)/jailsh $(B)/pam_agentjail.so $(HELPERS) $(addprefix $(B)/,$(TEMPLATES))
+all: $(B)/agentjail $(B)/jailsh $(B)/pam_agentjail.so $(HELPERS) $(B)/watch.bpf.o \
+	$(addprefix $(B)/,$(TEMPLATES))
 
 # Rewritten only when a value changes, so that a new PREFIX rebuilds what holds it.
 $(B)/build.h: FORCE
@@ -44,19 +46,33 @@ $(addprefix $(B)/,$(TEMPLATES)): $(B)/%: %.in $(B)/build.h
 
 $(B)/apparmor/agentjail: apparmor/rules
 
+BPF_SOURCE = libexec/watch/bpf/watch.c
+BPF_FLAGS = -target bpf -O2 -g -Wall -iquote . -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+
+$(B)/watch.bpf.o: $(BPF_SOURCE) lib/watch.h $(B)/build.h
+	@echo '  BPF   $<'
+	@clang $(BPF_FLAGS) -c -o $@ $<
+
 $(B)/libagentjail.a: $(call objects,lib)
 	@rm -f $@ && $(AR) rcs $@ $^
 
 $(B)/agentjail: $(call objects,cli cli/host) $(B)/libagentjail.a
-$(B)/agentjail: LINKING = -pie -lpam -linih -lseccomp -ljansson
+$(B)/agentjail: LINKING = -pie -lpam -linih -lseccomp -ljansson -lresolv -lmd
 $(B)/agentjail-warden: $(call objects,libexec/warden) $(B)/libagentjail.a
-$(B)/agentjail-warden: LINKING = -pie -linih -lseccomp -ljansson -levent_core -lcap -lresolv
+$(B)/agentjail-warden: LINKING = -pie -linih -lseccomp -ljansson -levent_core -lcap -lresolv -lmd
 $(B)/agentjail-scope: $(call objects,libexec/scope) $(B)/libagentjail.a
 $(B)/agentjail-scope: LINKING = -pie -lsystemd
-$(B)/agentjail-inside: $(call objects,cli/inside) $(B)/obj/cli/command.o $(B)/libagentjail.a
+$(B)/agentjail-broker: $(call objects,libexec/broker) $(B)/libagentjail.a
+$(B)/agentjail-broker: LINKING = -pie -lseccomp -levent_core
+$(B)/agentjail-keeper: $(call objects,libexec/keeper) $(B)/libagentjail.a
+$(B)/agentjail-keeper: LINKING = -pie -lgit2 -lseccomp -ljansson -lcap
+$(B)/agentjail-watch: $(call objects,libexec/watch) $(B)/libagentjail.a
+$(B)/agentjail-watch: LINKING = -pie -lbpf
+$(B)/agentjail-inside: $(call objects,cli/inside) $(B)/obj/cli/command.o $(B)/obj/cli/answers.o \
+	$(B)/libagentjail.a
 $(B)/agentjail-inside: LINKING = -static-pie -ljansson
 $(B)/jailsh: $(call objects,jailsh) $(B)/libagentjail.a
-$(B)/jailsh: LINKING = -static-pie -lcap
+$(B)/jailsh: LINKING = -static-pie -lcap -ljansson
 $(B)/pam_agentjail.so: $(call objects,pam_agentjail) $(B)/libagentjail.a
 $(B)/pam_agentjail.so: LINKING = -shared -Wl,-z,defs -lpam
 
@@ -71,19 +87,23 @@ install: all
 	$(call put,755,$(BINDIR)) $(B)/agentjail $(B)/jailsh
 	$(call put,755,$(LIBEXECDIR)) $(HELPERS)
 	$(call put,644,$(PAMDIR)) $(B)/pam_agentjail.so
-	$(call put,644,$(DATADIR)) conf/profiles.conf conf/root.list conf/root-user.list
+	$(call put,644,$(DATADIR)) conf/profiles.conf conf/root.list conf/root-user.list conf/watch.list
+	$(call put,644,$(DATADIR)) $(B)/watch.bpf.o $(B)/conf/sudoers
 	$(call put,644,$(DATADIR)/syscalls) conf/syscalls/*.list
+	$(call put,644,$(DATADIR)/presets) conf/presets/*.list
 	$(call put,644,$(DATADIR)/pam) $(B)/conf/pam/login $(B)/conf/pam/run conf/pam/scheduler
 	$(call put,644,$(DATADIR)/sshd) conf/sshd/*.conf
 	$(call put,644,$(DATADIR)/apparmor) $(B)/apparmor/agentjail
 	$(call put,644,$(DATADIR)/selinux) $(B)/selinux/agentjail.cil
 	$(call put,644,$(PREFIX)/lib/systemd/system) $(B)/conf/agentjail@.service
 	test -e '$(DESTDIR)/etc/agentjail.conf' || { $(call put,644,/etc) conf/agentjail.conf; }
+	test -e '$(DESTDIR)/etc/logrotate.d/agentjail' || { $(call put,644,/etc/logrotate.d) conf/logrotate/agentjail; }
 
 clean:
 	rm -rf $(B)
 
 include tests/tests.mk
+include $(wildcard docs/man/*.mk packaging/*.mk tests/*/*.mk)
 -include $(patsubst %.o,%.d,$(call objects,$(SOURCE_DIRS)))
 
 .PHONY: all install clean FORCE

@@ -84,19 +84,11 @@ static int create_user(const char *name, uid_t after, struct error *err)
 static int make_workspace(const struct account *account, struct error *err)
 {
 	AUTO_FREE char *path = agent_workspace(account->name);
-	AUTO_FREE char *owner = xformat("%u:%u", account->uid, account->gid);
 
 	/* An adopted account's home is there already. */
-	if (file_exists(path))
-		return mac_label_workspace(path, err);
-	if (mkdir(path, 0700) < 0)
-		return fail_errno(err, "make %s", path);
-	if (file_exists("/etc/skel") &&
-	    spawn_run(ARGV("cp", "-RP", "--preserve=mode", "/etc/skel/.", path), NULL, err) < 0)
+	if (!file_exists(path) && agent_make_workspace(account, path, err) < 0)
 		return -1;
-	if (chmod(path, 0700) < 0)
-		return fail_errno(err, "close %s", path);
-	return spawn_run(ARGV("chown", "-Rh", owner, path), NULL, err);
+	return mac_label_workspace(path, err);
 }
 
 static int choose_profile(const char *name, const char *profile, struct error *err)
@@ -216,7 +208,8 @@ const struct command_spec add_command = {
 	.summary = "Make an account for an agent",
 	.help = "Makes an account whose every login is jailed, with an empty workspace.\n\n"
 		"  --key FILE         Public keys, one a line as in authorized_keys. \"-\" reads "
-		"stdin.\n"
+		"stdin,\n"
+		"                     and \"none\" leaves the keys for later.\n"
 		"  --profile PROFILE  dev (the default), debug, strict, single, sealed, or your "
 		"own.\n"
 		"  --adopt            Take over an account that exists. Its processes end, its "
@@ -228,5 +221,6 @@ const struct command_spec add_command = {
 	.least = 1,
 	.most = 1,
 	.needs_root = true,
+	.logged = true,
 	.run = add,
 };

@@ -18,6 +18,15 @@ enum option_id {
 	OPT_AS,
 	OPT_ALL,
 	OPT_ADOPT,
+	OPT_FOR,
+	OPT_REASON,
+	OPT_WAIT,
+	OPT_STRICT,
+	OPT_JAIL,
+	OPT_KIND,
+	OPT_SINCE,
+	OPT_UNTIL,
+	OPT_FOLLOW,
 	OPT_COUNT,
 };
 
@@ -28,6 +37,7 @@ struct arguments {
 	const char *option[OPT_COUNT]; /* NULL if absent, "" for a flag that was given */
 	char *const *operands;	       /* ends with NULL */
 	size_t count;
+	bool dashes; /* "--" was given */
 };
 
 struct command_spec {
@@ -39,14 +49,22 @@ struct command_spec {
 	unsigned options;
 	size_t least, most; /* operands */
 	bool needs_root;
+	bool logged;	    /* it changes something, and so goes in the audit log */
 	bool takes_command; /* options end at the first operand */
 	/* Returns the exit status, or -1 and an error. */
 	int (*run)(const struct arguments *arguments, struct error *err);
 };
 
-/* Picks the subcommand from a list that ends with NULL, runs it, and returns the exit status. */
-int command_main(const struct command_spec *const *commands, const char *unknown_hint, int argc,
-		 char **argv);
+struct program {
+	const struct command_spec *const *commands; /* ends with NULL */
+	const char *unknown_hint;
+	/* Called after a logged command that was used rightly. `problem` is NULL unless it failed.
+	 */
+	void (*log)(const struct arguments *arguments, char *const *argv, const char *problem);
+};
+
+/* Picks the subcommand, runs it, and returns the exit status. */
+int command_main(const struct program *program, int argc, char **argv);
 
 /* Says what is wrong and how the command is used. Returns EXIT_USAGE. */
 int usage_error(const struct command_spec *command, const char *problem);

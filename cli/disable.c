@@ -23,7 +23,9 @@ static int switch_agent(const struct arguments *arguments, struct error *err)
 	return EXIT_YES;
 }
 
-#define ON_AGENT .synopsis = "NAME", .least = 1, .most = 1, .needs_root = true, .run = switch_agent
+#define ON_AGENT                                                                                   \
+	.synopsis = "NAME", .least = 1, .most = 1, .needs_root = true, .logged = true,             \
+	.run = switch_agent
 
 const struct command_spec disable_command = {
 	.name = "disable",

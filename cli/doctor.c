@@ -87,7 +87,7 @@ static void examine_installation(struct findings *findings)
 	else
 		finding(findings, VERDICT_WARN, "disk",
 			"absent: workspaces are unbounded; run \"agentjail setup --storage SIZE\"");
-	if (installation_check(&err) < 0 || audit_check(&err) < 0)
+	if (installation_check(&err) < 0 || audit_check_file(&err) < 0)
 		finding(findings, VERDICT_FAIL, "install", "%s", err.text);
 	else if (fstat(work, &status) == 0 && (status.st_uid != 0 || status.st_mode & 077))
 		finding(findings, VERDICT_FAIL, "install",
@@ -124,6 +124,9 @@ static int doctor(const struct arguments *arguments, struct error *err)
 	examine_kernel(&host, &findings);
 	examine_cgroups(&host, &findings);
 	examine_mac(&host, &findings);
+	finding(&findings, VERDICT_OK, "bpf",
+		host.bpf_lsm ? "present: watch = yes can be used"
+			     : "absent: only watch = yes needs BPF LSM");
 	examine_installation(&findings);
 	review_config(NULL, &findings);
 	list_suspects(&names);

@@ -47,6 +47,7 @@ static bool wants_another_try(void)
 static bool adds_a_fault(const char *path, const struct findings *after)
 {
 	AUTO_CONFIG struct config config = { 0 };
+	AUTO_FREE char *place = xformat("%s:", path);
 	struct findings before = { 0 };
 	struct error ignored;
 	/* Then only its first fault is known, and agents are refused anyway. */
@@ -59,7 +60,7 @@ static bool adds_a_fault(const char *path, const struct findings *after)
 		review_config(NULL, &before);
 	json_object_foreach(after->items, text, item)
 		adds = adds || (text_equal(json_get_text(item, "verdict"), "fail") &&
-				(unreadable ? text_after(text, path) != NULL
+				(unreadable ? text_after(text, place) != NULL
 					    : !json_object_get(before.items, text)));
 	json_decref(before.items);
 	return adds;
@@ -149,5 +150,6 @@ const struct command_spec edit_command = {
 		"$EDITOR. It replaces the file only if \"agentjail check\" finds no new fault.\n",
 	.most = 1,
 	.needs_root = true,
+	.logged = true,
 	.run = edit,
 };

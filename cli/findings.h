@@ -10,6 +10,7 @@ enum verdict { VERDICT_OK, VERDICT_WARN, VERDICT_FAIL };
 struct findings {
 	json_t *items;
 	bool failed;
+	bool strict; /* also look for what is valid and yet unsafe */
 };
 
 /* `name` is stable, for scripts. Saying the same thing again adds nothing. */

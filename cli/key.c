@@ -102,6 +102,15 @@ static int list_keys(const struct ring *ring, bool json)
 	return EXIT_YES;
 }
 
+/* The first line with that key, which is the one that sshd goes by, or NULL. */
+static const struct public_key *ring_find(const struct ring *ring, const struct public_key *key)
+{
+	for (size_t i = 0; i < ring->lines.count; i++)
+		if (is_same(&ring->keys[i], key))
+			return &ring->keys[i];
+	return NULL;
+}
+
 static int add_keys(struct ring *ring, const char *text, struct error *err)
 {
 	AUTO_RING struct ring given = { 0 };
@@ -109,18 +118,14 @@ static int add_keys(struct ring *ring, const char *text, struct error *err)
 
 	ring_add_text(&given, text);
 	for (size_t i = 0; i < given.lines.count; i++) {
-		const struct public_key *key = &given.keys[i];
-		size_t at = 0;
+		const struct public_key *key = &given.keys[i], *known = ring_find(ring, key);
 
-		while (at < ring->lines.count && !is_same(&ring->keys[at], key))
-			at++;
-		/* sshd goes by the first line, so new options would seem to hold and would not. */
-		if (at < ring->lines.count && !text_equal(ring->keys[at].options, key->options))
+		/* New options would seem to hold, and would not. */
+		if (known && !text_equal(known->options, key->options))
 			return fail(err, "%s is there with other options; remove it first",
 				    key->fingerprint);
-		xappend(&news, at < ring->lines.count ? "%s was there already\n" : "Added %s\n",
-			key->fingerprint);
-		if (at == ring->lines.count)
+		xappend(&news, known ? "%s was there already\n" : "Added %s\n", key->fingerprint);
+		if (!known)
 			ring_add(ring, given.lines.item[i]);
 	}
 	if (ring->lines.count > KEYS_MAX)
@@ -128,6 +133,59 @@ static int add_keys(struct ring *ring, const char *text, struct error *err)
 	if (ring_write(ring, NULL, err) < 0)
 		return -1;
 	(void)fputs(news, stdout);
+	return EXIT_YES;
+}
+
+/* For a key that is no longer in the file. */
+static int end_its_jails(const char *name, const struct public_key *key, struct error *err)
+{
+	const int ended = jails_end(name, key->base64, err);
+
+	if (ended < 0)
+		return fail_within(err, "%s is removed, but run \"agentjail kill %s\"",
+				   key->fingerprint, name);
+	printf("Removed %s, and ended %d jail%s\n", key->fingerprint, ended, ended == 1 ? "" : "s");
+	return EXIT_YES;
+}
+
+static bool ring_admits(const struct ring *ring, const struct public_key *key)
+{
+	const struct public_key *known = ring_find(ring, key);
+
+	return known && text_equal(known->options, key->options);
+}
+
+/* A key whose options change counts as removed and added, since its jails came by the old ones. */
+static int set_keys(const struct ring *ring, const char *name, const char *text, struct error *err)
+{
+	AUTO_RING struct ring wanted = { 0 };
+	AUTO_FREE char *before = file_read(AT_FDCWD, ring->path);
+
+	ring_add_text(&wanted, text);
+	for (size_t i = 0; i < wanted.lines.count; i++)
+		if (!ring_admits(&wanted, &wanted.keys[i]))
+			return fail(err, "%s is given twice, with different options",
+				    wanted.keys[i].fingerprint);
+	if (before && text_equal(before, text)) {
+		puts("Nothing to change");
+		return EXIT_YES;
+	}
+	if (file_replace(ring->path, text, 0644, err) < 0)
+		return -1;
+	printf("Changed %s\n", ring->path);
+	for (size_t i = 0; i < ring->lines.count; i++) {
+		const struct public_key *key = &ring->keys[i];
+
+		if (ring_find(ring, key) == key && !ring_admits(&wanted, key) &&
+		    end_its_jails(name, key, err) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < wanted.lines.count; i++) {
+		const struct public_key *key = &wanted.keys[i];
+
+		if (ring_find(&wanted, key) == key && !ring_admits(ring, key))
+			printf("Added %s\n", key->fingerprint);
+	}
 	return EXIT_YES;
 }
 
@@ -164,12 +222,7 @@ static int remove_key(const struct ring *ring, const char *name, const char *wan
 	ring_add_text(&given, text ? text : "");
 
 	const struct public_key *key = find_key(ring, wanted, &given, err);
-	const int ended =
-		!key || ring_write(ring, key, err) < 0 ? -1 : jails_end(name, key->base64, err);
-	if (ended < 0)
-		return -1;
-	printf("Removed %s, and ended %d jail%s\n", key->fingerprint, ended, ended == 1 ? "" : "s");
-	return EXIT_YES;
+	return !key || ring_write(ring, key, err) < 0 ? -1 : end_its_jails(name, key, err);
 }
 
 static int key(const struct arguments *arguments, struct error *err)
@@ -178,10 +231,11 @@ static int key(const struct arguments *arguments, struct error *err)
 	const char *source =
 		arguments->count > 2 ? arguments->operands[2] : arguments->option[OPT_KEY];
 	const bool adding = text_equal(action, "add"), listing = text_equal(action, "list");
+	const bool setting = text_equal(action, "set");
 	AUTO_RING struct ring ring = { 0 };
 
-	if (!adding && !listing && !text_equal(action, "remove"))
-		return usage_error(arguments->command, "choose add, list or remove");
+	if (!adding && !listing && !setting && !text_equal(action, "remove"))
+		return usage_error(arguments->command, "choose add, list, remove or set");
 	if (listing ? source != NULL
 		    : !source || (arguments->count > 2 && arguments->option[OPT_KEY]))
 		return usage_error(arguments->command,
@@ -190,7 +244,7 @@ static int key(const struct arguments *arguments, struct error *err)
 	/* Read before the lock is taken, since stdin may be a person typing. */
 	const bool is_key =
 		source &&
-		(adding || text_equal(source, "-") || strstr(source, " AAAA") ||
+		(adding || setting || text_equal(source, "-") || strstr(source, " AAAA") ||
 		 (file_exists(source) && (strchr(source, '/') || strstr(source, ".pub"))));
 	AUTO_FREE char *text = is_key ? keys_read(source, err) : NULL;
 	AUTO_CLOSE int lock = is_key && !text ? -1 : changes_begin(err);
@@ -198,19 +252,25 @@ static int key(const struct arguments *arguments, struct error *err)
 		return -1;
 	if (listing)
 		return list_keys(&ring, arguments->option[OPT_JSON]);
+	if (setting)
+		return set_keys(&ring, name, text, err);
 	return adding ? add_keys(&ring, text, err) : remove_key(&ring, name, source, text, err);
 }
 
 const struct command_spec key_command = {
 	.name = "key",
-	.synopsis = "add NAME FILE | list [--json] NAME | remove NAME KEY",
-	.summary = "Add, list or remove an agent's public keys",
+	.synopsis = "add NAME FILE | list [--json] NAME | remove NAME KEY | set NAME FILE",
+	.summary = "Add, list, remove or set an agent's public keys",
 	.help = "FILE has public keys, one a line as in authorized_keys; \"-\" reads stdin.\n"
-		"KEY is a fingerprint, a comment, or such a file. Either may follow --key.\n"
-		"Removing a key ends every jail that it has logged in to.\n",
+		"KEY is a fingerprint, a comment, or such a file. \"set\" leaves just the keys of "
+		"FILE,\n"
+		"or no key for \"none\". Removing a key ends every jail that it has logged in "
+		"to.\n\n"
+		"  --key  May stand before FILE or KEY, as for \"agentjail add\".\n",
 	.options = TAKES(OPT_JSON) | TAKES(OPT_KEY),
 	.least = 2,
 	.most = 3,
 	.needs_root = true,
+	.logged = true,
 	.run = key,
 };

@@ -29,7 +29,7 @@ static int act(const struct arguments *arguments, struct error *err)
 
 #define ON_JAILS                                                                                   \
 	.synopsis = "JAIL | NAME | --all", .options = TAKES(OPT_ALL), .most = 1,                   \
-	.needs_root = true, .run = act
+	.needs_root = true, .logged = true, .run = act
 
 const struct command_spec kill_command = {
 	.name = "kill",

@@ -1,10 +1,16 @@
 #include <sys/stat.h>
 
 #include "cli/command.h"
+#include "lib/account.h"
+#include "lib/audit.h"
+#include "lib/text.h"
 
 extern const struct command_spec setup_command, check_command, show_command, doctor_command,
 	verify_command, add_command, remove_command, run_command, list_command, kill_command,
-	edit_command, key_command, disable_command, enable_command, freeze_command, thaw_command;
+	edit_command, key_command, disable_command, enable_command, freeze_command, thaw_command,
+	requests_command, approve_command, deny_command, revoke_command, why_command, learn_command,
+	log_command, metrics_command, snapshot_command, history_command, rollback_command,
+	reset_command;
 
 static int explain_status(const struct arguments *arguments, struct error *err)
 {
@@ -20,17 +26,43 @@ static const struct command_spec status_command = {
 	.run = explain_status,
 };
 
+/* Filed under the agent that it names, if it names one. */
+static void log_action(const struct arguments *arguments, char *const *argv, const char *problem)
+{
+	const char *account = arguments->option[OPT_AS], *admin = getenv("SUDO_USER");
+	json_t *words = json_array();
+	struct account_record record;
+	struct error ignored;
+
+	for (size_t i = 0; !account && i < arguments->count && i < 2; i++)
+		if (account_check_name(arguments->operands[i], &ignored) == 0 &&
+		    account_record_read(arguments->operands[i], &record, &ignored) > 0)
+			account = arguments->operands[i];
+	for (; *argv; argv++)
+		json_array_append_new(words, json_text(*argv));
+	audit("admin", account ? account : "", NULL,
+	      json_pack("{so so so}", "admin", json_text(admin ? admin : "root"), "words", words,
+			"error", problem ? json_text(problem) : json_null()),
+	      NULL);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct command_spec *const commands[] = {
-		&setup_command,	  &edit_command,   &check_command,
-		&show_command,	  &doctor_command, &verify_command,
-		&add_command,	  &remove_command, &key_command,
-		&disable_command, &enable_command, &run_command,
-		&list_command,	  &kill_command,   &freeze_command,
-		&thaw_command,	  &status_command, NULL,
+		&setup_command,	   &edit_command,     &check_command,
+		&show_command,	   &doctor_command,   &verify_command,
+		&add_command,	   &remove_command,   &key_command,
+		&disable_command,  &enable_command,   &run_command,
+		&list_command,	   &kill_command,     &freeze_command,
+		&thaw_command,	   &requests_command, &approve_command,
+		&deny_command,	   &revoke_command,   &why_command,
+		&learn_command,	   &log_command,      &metrics_command,
+		&snapshot_command, &history_command,  &rollback_command,
+		&reset_command,	   &status_command,   NULL,
 	};
 
 	umask(022);
-	return command_main(commands, "; \"agentjail --help\" lists them", argc, argv);
+	return command_main(
+		&(struct program){ commands, "; \"agentjail --help\" lists them", log_action },
+		argc, argv);
 }

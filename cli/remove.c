@@ -85,5 +85,6 @@ const struct command_spec remove_command = {
 	.least = 1,
 	.most = 1,
 	.needs_root = true,
+	.logged = true,
 	.run = remove_agent,
 };

@@ -1,23 +1,26 @@
 #include "cli/review.h"
 
 #include <grp.h>
-#include <linux/openat2.h>
 
 #include "cli/host/mac.h"
 #include "cli/review_shares.h"
+#include "cli/review_strict.h"
 #include "lib/account.h"
 #include "lib/cleanup.h"
 #include "lib/device.h"
 #include "lib/file.h"
+#include "lib/grant.h"
 #include "lib/host_limits.h"
+#include "lib/keeper.h"
+#include "lib/net_policy.h"
 #include "lib/share.h"
 #include "lib/text.h"
 #include "lib/variables.h"
 
 int installation_check(struct error *err)
 {
-	static const char *const parts[] = { MODULE_PATH, WARDEN_PATH, SCOPE_PATH, INSIDE_PATH,
-					     JAILSH_PATH };
+	static const char *const parts[] = { MODULE_PATH, WARDEN_PATH, SCOPE_PATH,  BROKER_PATH,
+					     KEEPER_PATH, WATCH_PATH,  INSIDE_PATH, JAILSH_PATH };
 
 	for (size_t i = 0; i < COUNT(parts); i++)
 		if (file_check_trusted(parts[i], err) < 0)
@@ -57,25 +60,14 @@ static void review_unread_files(struct findings *findings)
 				"%s/%s is not read: only *.conf is", CONFIG_DIR, names.item[i]);
 }
 
-static bool is_linked_in_share(const char *path, const struct value *const *shares, size_t count)
-{
-	AUTO_FREE char *real = realpath(path, NULL);
-	AUTO_CLOSE int direct = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
-	const bool linked = direct < 0 && errno == ELOOP;
-
-	for (size_t i = 0; linked && i < count; i++)
-		if (path_within(path, shares[i]->text) ||
-		    (real && path_within(real, shares[i]->text)))
-			return true;
-	return false;
-}
-
 static void review_paths(const struct host *host, const char *agent, const struct policy *policy,
 			 struct share_uses *uses, struct findings *findings)
 {
 	const struct setting *hidden = &policy->settings[KEY_HIDE];
 	size_t count;
 	AUTO_FREE const struct value **shares = policy_shares(policy, &count);
+	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, agent);
+	AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
 	struct error err;
 
 	for (size_t i = 0; i < count; i++) {
@@ -89,8 +81,9 @@ static void review_paths(const struct host *host, const char *agent, const struc
 	}
 	for (size_t i = 0; i < hidden->count; i++) {
 		const char *path = hidden->values[i]->text;
+		AUTO_FREE char *real = hidden_resolve(root, policy, home, path);
 
-		if (is_linked_in_share(path, shares, count)) {
+		if (!real) {
 			fail(&err, "%s passes through a symbolic link; name the real path", path);
 			note_at(findings, VERDICT_FAIL, "hide", &hidden->values[i]->origin,
 				err.text);
@@ -110,6 +103,9 @@ static void review_sources(const struct host *host, const struct policy *policy,
 {
 	const struct setting *secrets = &policy->settings[KEY_SECRET];
 	AUTO_DEVICES struct devices devices = { 0 };
+	char password[PROXY_PASSWORD_MAX];
+	struct net_rule proxy;
+	const char *file;
 	struct error err;
 
 	if (policy_base(policy) &&
@@ -117,6 +113,10 @@ static void review_sources(const struct host *host, const struct policy *policy,
 	     mac_check_share(host, policy_base(policy), false, &err) < 0))
 		note_at(findings, VERDICT_FAIL, "base", &policy_value(policy, KEY_BASE)->origin,
 			err.text);
+	if (policy_proxy(policy, &proxy, &file) && file &&
+	    proxy_password_read(file, password, &err) < 0)
+		note_at(findings, VERDICT_FAIL, "proxy",
+			&policy_value(policy, KEY_UPSTREAM_PROXY)->origin, err.text);
 	if (devices_find(policy, &devices, &err) < 0)
 		finding(findings, VERDICT_FAIL, "device", "%s", err.text);
 	for (size_t i = 0; i < secrets->count; i++) {
@@ -125,6 +125,48 @@ static void review_sources(const struct host *host, const struct policy *policy,
 		if (!variable)
 			note_at(findings, VERDICT_FAIL, "secret", &secrets->values[i]->origin,
 				err.text);
+	}
+}
+
+static void review_run_time(const struct host *host, const struct config *config, const char *agent,
+			    const struct policy *policy, struct findings *findings)
+{
+	const struct setting *tools = &policy->settings[KEY_TOOLS];
+	const char *notify = policy_program(policy, KEY_NOTIFY);
+	AUTO_CEILINGS struct ceilings ceilings = { 0 };
+	struct error err;
+
+	if (notify && (file_check_trusted(notify, &err) < 0 ||
+		       (access(notify, X_OK) < 0 && fail_errno(&err, "run %s", notify))))
+		note_at(findings, VERDICT_FAIL, "notify", &policy_value(policy, KEY_NOTIFY)->origin,
+			err.text);
+	ceilings_resolve(policy, PRESETS_DIR, &ceilings, &err);
+	for (const struct ceiling *each = ceilings.item; each < ceilings.item + ceilings.count;
+	     each++) {
+		const bool writable = each->grant.kind == GRANT_WRITE;
+		AUTO_CLOSE int share =
+			grant_is_path(&each->grant)
+				? share_open(each->grant.subject, writable, agent, &err)
+				: -1;
+
+		if (grant_is_path(&each->grant) &&
+		    (share < 0 || mac_check_share(host, each->grant.subject, writable, &err) < 0))
+			note_at(findings, VERDICT_WARN, "request", &each->value->origin, err.text);
+	}
+	for (size_t i = 0; i < tools->count; i++) {
+		AUTO_POLICY struct policy tool = { 0 };
+
+		if (policy_resolve_tool(config, policy, tools->values[i]->text, &tool, &err) < 0 ||
+		    host_check_policy(host, &tool, &err) < 0) {
+			finding(findings, VERDICT_FAIL, "tool", "%s", err.text);
+			continue;
+		}
+		review_paths(host, agent, &tool, NULL, findings);
+		review_sources(host, &tool, findings);
+		if (!policy_base(&tool) &&
+		    file_check_trusted(policy_value(&tool, KEY_EXEC)->text, &err) < 0)
+			note_at(findings, VERDICT_WARN, "tool",
+				&policy_value(&tool, KEY_EXEC)->origin, err.text);
 	}
 }
 
@@ -138,6 +180,18 @@ static void review_idle_keys(const char *agent, const struct policy *policy,
 	    policy_number(policy, KEY_SCOPE) == SCOPE_CONNECTION) {
 		fail(&err, "linger does nothing for %s without scope = key or account", agent);
 		note_at(findings, VERDICT_WARN, "idle", &policy_value(policy, KEY_LINGER)->origin,
+			err.text);
+	}
+	if (policy_sets(policy, KEY_STATE) && !keeper_is_wanted(policy)) {
+		fail(&err, "state does nothing for %s with workspace = ephemeral", agent);
+		note_at(findings, VERDICT_WARN, "idle", &policy_value(policy, KEY_STATE)->origin,
+			err.text);
+	}
+	if (policy_learns(policy)) {
+		fail(&err,
+		     "mode = learn lets %s reach every public host and make further system calls",
+		     agent);
+		note_at(findings, VERDICT_WARN, "learn", &policy_value(policy, KEY_MODE)->origin,
 			err.text);
 	}
 	if (granted->count && !policy_is_root(policy)) {
@@ -169,6 +223,7 @@ static void review_agent(const struct config *config, const struct host *host, c
 		finding(findings, VERDICT_FAIL, "host", "%s", err.text);
 	review_paths(host, name, &policy, uses, findings);
 	review_sources(host, &policy, findings);
+	review_run_time(host, config, name, &policy, findings);
 }
 
 static void review_host(const struct config *config, struct findings *findings)
@@ -206,6 +261,8 @@ static void review(const char *path, const struct draft *draft, struct findings 
 	}
 	if (!path)
 		review_host(&config, findings);
+	if (findings->strict)
+		review_strict(&config, !path, findings);
 	if (!findings->failed)
 		finding(findings, VERDICT_OK, "config", "%s is valid",
 			path ? path : "the configuration");

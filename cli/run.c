@@ -26,6 +26,7 @@ const struct command_spec run_command = {
 	.options = TAKES(OPT_AS),
 	.most = SIZE_MAX,
 	.needs_root = true,
+	.logged = true,
 	.takes_command = true,
 	.run = run,
 };

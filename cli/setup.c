@@ -125,5 +125,6 @@ const struct command_spec setup_command = {
 		"out.\n",
 	.options = TAKES(OPT_UNDO) | TAKES(OPT_STORAGE),
 	.needs_root = true,
+	.logged = true,
 	.run = setup,
 };

@@ -8,10 +8,13 @@
 #include <sys/wait.h>
 
 #include "jailsh/jailsh.h"
-#include "jailsh/request.h"
+#include "jailsh/output.h"
 #include "jailsh/streams.h"
 #include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/launch.h"
 #include "lib/process.h"
+#include "lib/quantity.h"
 #include "lib/text.h"
 
 #define PEER "the warden"
@@ -21,6 +24,7 @@ struct channel {
 	int warden;
 	int signals;
 	struct streams streams;
+	struct output output;
 	uint64_t last_active;
 	int status;
 };
@@ -64,32 +68,70 @@ static int tell(const struct channel *channel, const struct message *message, st
 	return 0;
 }
 
+/* The file for a recording, if there is to be one, comes ahead of the terminal. */
+static int get_terminal(struct channel *channel, struct error *err)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+
+	if (tell(channel, &(struct message){ .type = MSG_WANT_PTY }, err) < 0)
+		return -1;
+	while (message_receive(channel->warden, &answer) > 0 && answer.type == MSG_RECORD)
+		if (output_record(&channel->output, take_fd(&answer.fds[0]),
+				  &channel->streams.flows[STDOUT_FILENO]) < 0)
+			return fail_errno(err, "record the terminal");
+	if (answer.type == MSG_PTY)
+		return take_fd(&answer.fds[0]);
+	return fail(err, "%s",
+		    answer.type == MSG_REFUSED ? answer.text.text : PEER " gave no terminal");
+}
+
 static int open_streams(struct channel *channel, struct error *err)
 {
-	struct message pty = { .type = MSG_WANT_PTY, .fds = { -1 } };
+	int master = -1;
 
-	if (streams_want_terminal() &&
-	    (tell(channel, &pty, err) < 0 ||
-	     message_expect(channel->warden, MSG_PTY, PEER, -1, &pty, err) < 0))
+	if (output_open(&channel->output) < 0)
+		return fail_errno(err, "read %s", OUTPUT_LIMIT_FILE);
+	if (streams_want_terminal() && (master = get_terminal(channel, err)) < 0)
 		return -1;
-	return streams_open(&channel->streams, pty.fds[0], err);
+	channel->streams.metered = channel->output.limit != UNLIMITED;
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+		channel->streams.flows[fd].tap = output_tap;
+		channel->streams.flows[fd].context = &channel->output;
+	}
+	return streams_open(&channel->streams, master, err);
+}
+
+/*
+ * sshd makes a forwarded agent's socket for the account's host uid, which is not the jail's. No
+ * other jail has that directory, so the wide modes open it to nobody else.
+ */
+static void open_up_agent(void)
+{
+	const char *socket = getenv("SSH_AUTH_SOCK");
+	const char *name = socket ? text_after(socket, "/tmp/") : NULL;
+	AUTO_FREE char *inside = name ? xformat("%s/%s", AGENT_DIR, name) : NULL;
+	AUTO_FREE char *dir = name ? xstrdup(socket) : NULL;
+
+	if (!name || !path_up(dir) || chmod(socket, 0666) < 0 || chmod(dir, 0755) < 0 ||
+	    setenv("SSH_AUTH_SOCK", inside, 1) < 0)
+		unsetenv("SSH_AUTH_SOCK");
 }
 
 static int send_command(struct channel *channel, const char *command, struct error *err)
 {
 	const char *text = command ? command : "";
 	const int *inside = channel->streams.inside;
-	AUTO_CLOSE int request = request_pack(text, err);
+	AUTO_CLOSE int launch = launch_pack(umask(0), text, environ, err);
 	struct message run = {
 		.type = MSG_RUN,
 		.command = { .length = (uint32_t)strlen(text),
 			     .terminal = channel->streams.master >= 0,
 			     .interactive = !command },
-		.fds = { inside[0], inside[1], inside[2], request },
+		.fds = { inside[0], inside[1], inside[2], launch },
 	};
 
 	memcpy(run.command.start, text, strnlen(text, sizeof(run.command.start)));
-	if (request < 0 || tell(channel, &run, err) < 0)
+	if (launch < 0 || tell(channel, &run, err) < 0)
 		return -1;
 	streams_release(&channel->streams);
 	return 0;
@@ -103,12 +145,15 @@ static void pass_signal(struct channel *channel)
 		return;
 
 	const struct message order = { .type = MSG_SIGNAL, .signal = (int32_t)caught.ssi_signo };
-	if (order.signal == SIGWINCH)
+	if (order.signal == SIGWINCH) {
 		streams_resize(&channel->streams);
-	else if (order.signal == SIGHUP && channel->streams.master >= 0 && !isatty(STDIN_FILENO))
+		output_note_resize(&channel->output);
+	} else if (order.signal == SIGHUP && channel->streams.master >= 0 &&
+		   !isatty(STDIN_FILENO)) {
 		streams_hang_up(&channel->streams);
-	else
+	} else {
 		message_send(channel->warden, &order);
+	}
 }
 
 /* Returns 1 once the command has ended. */
@@ -145,7 +190,7 @@ static int relay(struct channel *channel, struct error *err)
 	struct flow *flows = channel->streams.flows;
 	int ended = 0;
 
-	while (!ended) {
+	while (!ended && !channel->output.overflowed && !channel->output.unrecorded) {
 		struct pollfd sources[] = {
 			flow_interest(&flows[0]),	flow_interest(&flows[1]),
 			flow_interest(&flows[2]),	{ channel->signals, POLLIN, 0 },
@@ -165,6 +210,18 @@ static int relay(struct channel *channel, struct error *err)
 	return ended;
 }
 
+/* The command may have ended already, and its channel with it. If not, our exit kills it. */
+static int cut_off(const struct channel *channel, struct error *err)
+{
+	AUTO_FREE char *limit = format_size(channel->output.limit);
+	AUTO_CLOSE int warden = connect_warden(err);
+	struct message logged;
+
+	if (warden >= 0 && message_send_bare(warden, MSG_OVERFLOW) == 0)
+		message_expect(warden, MSG_OK, PEER, -1, &logged, err);
+	return fail(err, "limit reached: max_output = %s: the rest was not sent", limit);
+}
+
 static int run(struct channel *channel, const char *command, struct error *err)
 {
 	/* Also keeps us from dumping core when we mirror the command's crash. */
@@ -173,10 +230,13 @@ static int run(struct channel *channel, const char *command, struct error *err)
 	if ((channel->warden = connect_warden(err)) < 0 ||
 	    (channel->signals = catch_signals(err)) < 0 || open_streams(channel, err) < 0)
 		return -1;
+	open_up_agent();
 
 	const int result = send_command(channel, command, err) < 0 ? -1 : relay(channel, err);
 	streams_finish(&channel->streams);
-	return result;
+	if (channel->output.unrecorded)
+		return fail(err, "the terminal can no longer be recorded");
+	return channel->output.overflowed ? cut_off(channel, err) : result;
 }
 
 int channel_main(const char *command)

@@ -5,10 +5,10 @@
 
 #include "jailsh/environment.h"
 #include "jailsh/jailsh.h"
-#include "jailsh/request.h"
 #include "jailsh/single.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/launch.h"
 #include "lib/process.h"
 #include "lib/quantity.h"
 #include "lib/text.h"
@@ -26,7 +26,7 @@ static int take_stdio(const struct message *run, struct error *err)
 }
 
 /* The session's limits, from pam_limits, can only lower those that the warden gave the init. */
-static int apply_limits(const struct plan *plan, const struct request_header *header,
+static int apply_limits(const struct plan *plan, const struct launch_header *header,
 			struct error *err)
 {
 	for (unsigned i = 0; i < RLIM_NLIMITS; i++) {
@@ -45,13 +45,6 @@ static int apply_limits(const struct plan *plan, const struct request_header *he
 	return 0;
 }
 
-static int load_list(const struct confinement *jail, struct error *err)
-{
-	if (!(jail->plan.flags & PLAN_FILTER_INIT) && load_filter(&jail->filter) < 0)
-		return fail_errno(err, "load seccomp");
-	return 0;
-}
-
 static int exec_shell(const struct confinement *jail, const char *command,
 		      const struct strings *variables, bool interactive, struct error *err)
 {
@@ -59,53 +52,85 @@ static int exec_shell(const struct confinement *jail, const char *command,
 	AUTO_FREE char *name = xformat("%s%s", interactive ? "-" : "", strrchr(shell, '/') + 1);
 	char *const argv[] = { name, interactive ? NULL : "-c", (char *)command, NULL };
 
-	if (load_list(jail, err) < 0)
-		return -1;
 	execve(shell, argv, variables->item);
 	return fail_errno(err, "run the shell %s", shell);
+}
+
+static int exec_program(const struct confinement *jail, const char *program, char *const *argv,
+			const struct strings *variables, struct error *err)
+{
+	struct exec_ticket ticket = { 0 };
+
+	if (jail->plan.flags & PLAN_SINGLE && single_restrict(&ticket) < 0)
+		return fail_errno(err, "limit the command to one exec");
+	single_exec(&ticket, program, argv, variables->item);
+	return fail_errno(err, "run %s", program);
 }
 
 static int exec_single(const struct confinement *jail, const char *command,
 		       const struct strings *variables, struct error *err)
 {
 	AUTO_STRINGS struct strings words = { 0 };
-	struct exec_ticket ticket;
 
 	if (single_split(command, &words, err) < 0)
 		return -1;
+	if (words.count == 0)
+		return fail(err, "syscalls = single has no shell; give a command");
 
 	AUTO_FREE char *program = path_search(words.item[0], environment_get(variables, "PATH"));
 	if (!program)
 		return fail(err, "%.100s: command not found", words.item[0]);
-	if (single_restrict(&ticket) < 0)
-		return fail_errno(err, "limit the command to one exec");
-	if (load_list(jail, err) < 0)
+	return exec_program(jail, program, words.item, variables, err);
+}
+
+/* Under `shell = none`, a command is a tool's, or one of ours that starts nothing. */
+static int exec_tool_call(const struct confinement *jail, const char *command,
+			  const struct strings *variables, struct error *err)
+{
+	static const char *const harmless[] = { "status", "why", "tool", "--help" };
+	AUTO_STRINGS struct strings words = { 0 };
+	AUTO_STRINGS struct strings argv = { 0 };
+
+	if (single_split(command, &words, err) < 0)
 		return -1;
-	single_exec(&ticket, program, words.item, variables->item);
-	return fail_errno(err, "run %s", program);
+	if (words.count < 2 || !text_equal(words.item[0], "agentjail") ||
+	    !text_among(words.item[1], harmless, COUNT(harmless)))
+		text_split("agentjail tool --", " ", &argv);
+	for (size_t i = 0; i < words.count; i++)
+		strings_add(&argv, words.item[i]);
+	return exec_program(jail, INSIDE_COMMAND, argv.item, variables, err);
 }
 
 static int run_command(const struct confinement *jail, const struct message *run, struct error *err)
 {
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, jail->plan.account);
 	AUTO_STRINGS struct strings variables = { 0 };
-	static struct request request;
+	const bool tool = jail->plan.flags & PLAN_TOOL;
+	static struct launch launch;
 
-	if (take_stdio(run, err) < 0 || request_unpack(run->fds[RUN_REQUEST], &request, err) < 0)
+	if (take_stdio(run, err) < 0 || launch_unpack(run->fds[RUN_LAUNCH], &launch, err) < 0)
 		return -1;
 	closefrom(STDERR_FILENO + 1);
 	signals_reset();
-	if (apply_limits(&jail->plan, &request.header, err) < 0)
+	if (apply_limits(&jail->plan, &launch.header, err) < 0)
 		return -1;
 	if (chdir(home) < 0)
 		report("cannot enter %s: %s", home, strerror(errno));
-	environment_build(&jail->plan, &request.session, &jail->variables,
+
+	const char *command = launch.strings.item[0];
+	const struct strings session = { launch.strings.item + 1,
+					 tool ? 0 : launch.strings.count - 1 };
+	environment_build(&jail->plan, &session, &jail->variables,
 			  run->command.terminal ? ttyname(STDIN_FILENO) : NULL, &variables);
+	if (tool)
+		return exec_program(jail, command, launch.strings.item, &variables, err);
+	if (!jail->plan.shell[0])
+		return exec_tool_call(jail, command, &variables, err);
 	if (jail->plan.flags & PLAN_SINGLE)
-		return exec_single(jail, request.command, &variables, err);
+		return exec_single(jail, command, &variables, err);
 	if (run->command.interactive && run->command.terminal)
 		file_write_fd(STDOUT_FILENO, jail->plan.banner, strlen(jail->plan.banner));
-	return exec_shell(jail, request.command, &variables, run->command.interactive, err);
+	return exec_shell(jail, command, &variables, run->command.interactive, err);
 }
 
 void command_exec(const struct confinement *jail, const struct message *run)

@@ -26,7 +26,8 @@ static int enter_namespaces(struct confinement *jail)
 	if (fchdir(jail->root) < 0)
 		return -1;
 	close_fd(&jail->root);
-	return unshare(CLONE_NEWNS | CLONE_NEWCGROUP);
+	return unshare(CLONE_NEWNS | CLONE_NEWCGROUP) < 0 ? -1
+							  : message_send_bare(PARENT_FD, MSG_OK);
 }
 
 static int enter_root(struct confinement *jail)
@@ -135,12 +136,12 @@ static int shield_init(struct confinement *jail)
 	return prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
 }
 
-/* A list too short for the init itself is loaded by each command instead. */
+/* The guard forbids listeners, so the list, which has the warden's, comes before it. */
 static int load_filters(struct confinement *jail)
 {
-	if (load_filter(&jail->guard) < 0)
+	if ((jail->modes.len && load_filter(&jail->modes) < 0) || deputy_load_list(jail) < 0)
 		return -1;
-	return jail->plan.flags & PLAN_FILTER_INIT ? load_filter(&jail->filter) : 0;
+	return load_filter(&jail->guard);
 }
 
 static const struct step {
@@ -155,8 +156,8 @@ static const struct step {
 	{ "drop capabilities", drop_capabilities },
 	{ "enter the MAC label", enter_label }, /* so that the label needs no capability */
 	{ "shield the init", shield_init },
-	{ "watch for set-id bits", watch_modes }, /* its thread inherits all of the above */
-	{ "load seccomp", load_filters },	  /* last: it forbids the steps above */
+	{ "start the deputy", deputy_start }, /* its thread inherits all of the above */
+	{ "load seccomp", load_filters },     /* last: it forbids the steps above */
 };
 
 int confine(struct confinement *jail, struct error *err)

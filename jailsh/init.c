@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 
 #include "jailsh/jailsh.h"
-#include "jailsh/request.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/launch.h"
 
 struct init {
 	struct confinement jail;
@@ -46,6 +46,7 @@ static int receive_plan(struct confinement *jail, struct error *err)
 	jail->plan = plan.plan;
 	jail->root = take_fd(&plan.fds[PLAN_ROOT]);
 	jail->landlock = take_fd(&plan.fds[PLAN_LANDLOCK]);
+	jail->deputy = take_fd(&plan.fds[PLAN_DEPUTY]);
 	jail->label = -1;
 	return 0;
 }

@@ -23,6 +23,7 @@ struct confinement {
 	int root;
 	int landlock;
 	int label;
+	int deputy; /* socket to the warden */
 };
 
 /* The login shell. `command` is NULL for an interactive login. Returns the exit status. */
@@ -37,8 +38,14 @@ int prepare_namespaces(struct error *err);
 /* Takes the init through every layer. */
 int confine(struct confinement *jail, struct error *err);
 
-/* Keeps set-id bits off files, in a jail that has a filter for that. */
-int watch_modes(struct confinement *jail);
+/* deputy.c: starts the thread. */
+int deputy_start(struct confinement *jail);
+
+/* deputy.c: loads the list, and returns once only the warden has its listener. */
+int deputy_load_list(const struct confinement *jail);
+
+/* modes.c: does for another process what its chmod would, but gives no file a set-id bit. */
+int change_mode(const struct mode_change *call);
 
 /* In a child of the init: becomes the command that MSG_RUN asks for. */
 __attribute__((noreturn)) void command_exec(const struct confinement *jail,

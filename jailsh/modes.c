@@ -1,31 +1,19 @@
 /*
  * In a jail with a writable share, no file can be given a set-id bit: the host would honour it. A
  * filter cannot tell a file from a directory, whose set-gid bit shared projects need. So a chmod
- * with either bit comes to a thread of the init, which has the agent's own rights and no more. It
+ * with either bit comes to the init's deputy, which has the agent's own rights and no more. It
  * opens the target, and changes the mode through that descriptor, so no rename can mislead it.
  */
 #include <limits.h>
 #include <linux/openat2.h>
-#include <linux/seccomp.h>
-#include <pthread.h>
-#include <semaphore.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "jailsh/jailsh.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
-#include "lib/process.h"
 #include "lib/text.h"
 
 #define FCHMODAT2 452
-
-struct watch {
-	const struct sock_fprog *guard;
-	sem_t guarded, listening;
-	int problem;
-	int listener;
-};
 
 /* Any of the chmod calls, in the shape of the most general one. */
 struct change {
@@ -35,15 +23,15 @@ struct change {
 	unsigned flags;
 };
 
-static struct change decode(const struct seccomp_data *call)
+static struct change decode(const struct mode_change *call)
 {
-	const __u64 *a = call->args;
+	const uint64_t *a = call->arguments;
 
-	if (call->nr == SYS_fchmod)
+	if (call->number == SYS_fchmod)
 		return (struct change){ (int)a[0], 0, (mode_t)a[1], AT_EMPTY_PATH };
-	if (call->nr == SYS_fchmodat || call->nr == FCHMODAT2)
+	if (call->number == SYS_fchmodat || call->number == FCHMODAT2)
 		return (struct change){ (int)a[0], a[1], (mode_t)a[2],
-					call->nr == FCHMODAT2 ? (unsigned)a[3] : 0 };
+					call->number == FCHMODAT2 ? (unsigned)a[3] : 0 };
 	return (struct change){ AT_FDCWD, a[0], (mode_t)a[1], 0 };
 }
 
@@ -86,10 +74,10 @@ static int open_target(pid_t caller, const struct change *change)
 			     RESOLVE_NO_MAGICLINKS);
 }
 
-static int carry_out(const struct seccomp_notif *request)
+int change_mode(const struct mode_change *call)
 {
-	const struct change change = decode(&request->data);
-	AUTO_CLOSE int target = open_target((pid_t)request->pid, &change);
+	const struct change change = decode(call);
+	AUTO_CLOSE int target = open_target(call->caller, &change);
 	struct stat status;
 
 	if (target < 0 || fstat(target, &status) < 0)
@@ -100,46 +88,4 @@ static int carry_out(const struct seccomp_notif *request)
 	return S_ISLNK(status.st_mode)
 		       ? -1
 		       : chmod(name, change.mode & (S_ISDIR(status.st_mode) ? 07777 : 01777));
-}
-
-static void *serve(void *context)
-{
-	struct watch *watch = context;
-
-	watch->problem = load_filter(watch->guard) < 0 ? errno : 0;
-	sem_post(&watch->guarded);
-	TEMP_FAILURE_RETRY(sem_wait(&watch->listening));
-	for (;;) {
-		struct seccomp_notif request = { 0 };
-
-		if (ioctl(watch->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0) {
-			if (errno != EINTR && errno != ENOENT)
-				_exit(1);
-			continue;
-		}
-
-		struct seccomp_notif_resp answer = { .id = request.id };
-		answer.error = carry_out(&request) < 0 ? -errno : 0;
-		ioctl(watch->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
-	}
-}
-
-int watch_modes(struct confinement *jail)
-{
-	static struct watch watch;
-	pthread_t thread;
-
-	if (jail->modes.len == 0)
-		return 0;
-	watch.guard = &jail->guard;
-	/* The thread comes first, so that it is not under the filter that it serves. */
-	if (sem_init(&watch.guarded, 0, 0) < 0 || sem_init(&watch.listening, 0, 0) < 0 ||
-	    (errno = pthread_create(&thread, NULL, serve, &watch)) ||
-	    TEMP_FAILURE_RETRY(sem_wait(&watch.guarded)) < 0 || (errno = watch.problem))
-		return -1;
-	watch.listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-				      SECCOMP_FILTER_FLAG_NEW_LISTENER |
-					      SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
-				      &jail->modes);
-	return watch.listener < 0 ? -1 : sem_post(&watch.listening);
 }

@@ -1,22 +1,12 @@
 /* The init's first work, as the root of its user namespace, while the warden stages the jail. */
 #include <fcntl.h>
-#include <net/if.h>
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <time.h>
 
 #include "jailsh/jailsh.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/text.h"
-
-static int raise_loopback(void)
-{
-	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK };
-	AUTO_CLOSE int handle = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-
-	return handle < 0 ? -1 : ioctl(handle, SIOCSIFFLAGS, &request);
-}
 
 /* The jail's clocks start from zero, as after a boot. */
 static int restart_clocks(void)
@@ -43,8 +33,6 @@ int prepare_namespaces(struct error *err)
 	if (sethostname(JAIL_HOSTNAME, strlen(JAIL_HOSTNAME)) < 0 ||
 	    setdomainname(no_domain, strlen(no_domain)) < 0)
 		return fail_errno(err, "name the jail");
-	if (raise_loopback() < 0)
-		return fail_errno(err, "bring up the jail's loopback");
 	if (restart_clocks() < 0)
 		return fail_errno(err, "make the time namespace");
 	/* seccomp refuses them too, but neither layer relies on the other. */

@@ -14,10 +14,8 @@
 
 static int needs_shell(char c, struct error *err)
 {
-	return fail(
-		err,
-		"syscalls = single runs one program and no shell, so %c must be in single quotes",
-		c);
+	return fail(err, "this jail runs one program and no shell, so %c must be in single quotes",
+		    c);
 }
 
 /* Copies one word, and leaves *cursor behind it. */
@@ -53,7 +51,7 @@ int single_split(const char *command, struct strings *words, struct error *err)
 			return -1;
 		strings_add(words, word);
 	}
-	return words->count ? 0 : fail(err, "syscalls = single has no shell; give a command");
+	return 0;
 }
 
 #define LOAD(offset) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (offset))

@@ -6,10 +6,11 @@
 
 #include <termios.h>
 
-#include "jailsh/relay.h"
 #include "lib/error.h"
+#include "lib/relay.h"
 
 struct streams {
+	bool metered;  /* all output must pass through the flows */
 	int inside[3]; /* for the command */
 	struct flow flows[3];
 	int master; /* of the jail's pty, or -1 */

@@ -1,40 +1,53 @@
 #include "lib/audit.h"
 
-#include <string.h>
-#include <syslog.h>
+#include <inttypes.h>
+#include <sys/param.h>
+#include <sys/statvfs.h>
 #include <time.h>
 
+#include "lib/audit_budget.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/journal.h"
 #include "lib/layout.h"
+#include "lib/text.h"
 
 #define SCHEMA_VERSION 1
+#define SEQUENCE_FILE STATE_DIR "/sequence"
+#define SEQUENCE_VERSION 1
 
 /* Opened for each event, so that rotation needs no signal. */
-static int open_log(struct error *err)
+static int open_log(bool for_agent, struct error *err)
 {
+	struct statvfs space;
+
 	if (dir_ensure(LOG_DIR, 0700, err) < 0)
 		return -1;
 
-	const int fd =
+	AUTO_CLOSE int fd =
 		open(AUDIT_FILE, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
 		     0600);
-	return fd < 0 ? fail_errno(err, "open the audit log %s", AUDIT_FILE) : fd;
+	if (fd < 0)
+		return fail_errno(err, "open the audit log %s", AUDIT_FILE);
+	/* The last of the disk is left to the host, and to what admins do. */
+	errno = ENOSPC;
+	if (for_agent && fstatvfs(fd, &space) == 0 && space.f_blocks &&
+	    space.f_bfree * space.f_frsize <=
+		    MIN(AUDIT_RESERVE, space.f_blocks * space.f_frsize / 20))
+		return fail_errno(err, "write the audit log %s", AUDIT_FILE);
+	return take_fd(&fd);
+}
+
+int audit_check_file(struct error *err)
+{
+	AUTO_CLOSE int fd = open_log(true, err);
+
+	return fd < 0 ? -1 : 0;
 }
 
 int audit_check(struct error *err)
 {
-	AUTO_CLOSE int fd = open_log(err);
-
-	if (fd < 0)
-		return -1;
-
-	/* Reserving a block ahead finds a full disk while the client can still be told. */
-	const off_t end = lseek(fd, 0, SEEK_END);
-	if (fallocate(fd, FALLOC_FL_KEEP_SIZE, end, 1024) < 0 &&
-	    (errno == ENOSPC || errno == EDQUOT))
-		return fail_errno(err, "write the audit log %s", AUDIT_FILE);
-	return 0;
+	return audit_check_file(err) == 0 || journal_is_there() ? 0 : -1;
 }
 
 json_t *audit_time(void)
@@ -58,15 +71,11 @@ static bool ends_midline(int fd)
 	return end > 0 && pread(fd, &last, 1, end - 1) == 1 && last != '\n';
 }
 
-static int append(const json_t *event, struct error *err)
+static int append(const char *line, bool for_agent, struct error *err)
 {
-	AUTO_FREE char *line = json_line(event);
-	AUTO_CLOSE int fd = open_log(err);
+	AUTO_CLOSE int fd = open_log(for_agent, err);
 
 	if (fd < 0)
-		return -1;
-	/* The lock keeps another writer's line from being seen half written. */
-	if (file_lock_fd(fd, AUDIT_FILE, err) < 0)
 		return -1;
 	if ((ends_midline(fd) && file_write_fd(fd, "\n", 1) < 0) ||
 	    file_write_fd(fd, line, strlen(line)) < 0)
@@ -74,20 +83,61 @@ static int append(const json_t *event, struct error *err)
 	return 0;
 }
 
-int audit(const char *event, const char *account, const char *jail, json_t *details,
-	  struct error *err)
+/* Rewritten in place and at one size, which a full disk still allows. A lost event uses one up. */
+static json_t *next_number(int counter)
 {
-	AUTO_JSON json_t *object =
-		json_pack("{si so ss so ss*}", "version", SCHEMA_VERSION, "time", audit_time(),
-			  "event", event, "account", json_text(account), "jail", jail);
-	struct error problem;
+	struct error damaged;
+	AUTO_JSON json_t *stored =
+		counter < 0 || lseek(counter, 0, SEEK_SET) < 0
+			? NULL
+			: json_read_versioned(counter, SEQUENCE_FILE, SEQUENCE_VERSION, &damaged);
+	const uint64_t number = stored ? json_get_quantity(stored, "last") + 1 : 1;
+	AUTO_FREE char *text =
+		xformat("{\"version\":%d,\"last\":%20" PRIu64 "}\n", SEQUENCE_VERSION, number);
+
+	return counter < 0 || pwrite(counter, text, strlen(text), 0) < 0 ? json_null()
+									 : json_quantity(number);
+}
+
+static json_t *compose(const char *event, const char *account, const char *jail, json_t *details)
+{
+	json_t *object = json_pack("{si sn so ss so ss*}", "version", SCHEMA_VERSION, "sequence",
+				   "time", audit_time(), "event", event, "account",
+				   json_text(account), "jail", jail);
 
 	if (details)
 		json_object_update_new(object, details);
-	if (append(object, &problem) == 0)
-		return 0;
-	syslog(LOG_AUTHPRIV | LOG_ERR, "lost a %s event: %s", event, problem.text);
-	if (err)
-		*err = problem;
-	return -1;
+	return object;
+}
+
+static int publish(json_t *event, struct error *err)
+{
+	struct error unnumbered;
+	/* Its lock puts all writers in one order. */
+	AUTO_CLOSE int counter = file_lock(SEQUENCE_FILE, &unnumbered);
+
+	json_object_set_new(event, "sequence", next_number(counter));
+
+	AUTO_FREE char *line = json_line(event);
+	const int filed = append(line, !text_equal(json_get_text(event, "event"), "admin"), err);
+	return journal_send(event, line) == 0 ? 0 : filed;
+}
+
+int audit(const char *event, const char *account, const char *jail, json_t *details,
+	  struct error *err)
+{
+	struct error problem;
+	AUTO_JSON json_t *object = compose(event, account, jail, details);
+	json_t *counts = NULL;
+	const bool admitted = budget_admit(
+		account, event, json_dumpb(object, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII),
+		&counts);
+
+	if (counts) {
+		AUTO_JSON json_t *summary =
+			compose("suppressed", account, NULL, json_pack("{so}", "counts", counts));
+
+		publish(summary, &problem);
+	}
+	return admitted ? publish(object, err ? err : &problem) : 0;
 }

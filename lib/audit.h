@@ -1,14 +1,19 @@
-/* The audit log: one JSON object a line. docs/audit.md has the schema. */
+/* The audit log: one JSON object a line, and the same in the journal. docs/audit.md has the schema.
+ */
 #pragma once
 
 #include "lib/json.h"
 
-/* Fails if an event could not be written now. */
+/* Of the log's disk, what nothing of an agent's may take. */
+#define AUDIT_RESERVE ((uint64_t)64 * 1024 * 1024)
+
+/* Fails if the file could not take an agent's event now, or if the journal could not either. */
+int audit_check_file(struct error *err);
 int audit_check(struct error *err);
 
 /*
- * Appends one event, and releases `details`, an object of further fields. `jail` and `details` may
- * be NULL. A failure also goes to syslog; err may be NULL when there is nothing left to refuse.
+ * Logs one event, and releases `details`, an object of further fields. `jail` and `details` may be
+ * NULL, and so may err when there is nothing left to refuse. In a flood, it may only be counted.
  */
 int audit(const char *event, const char *account, const char *jail, json_t *details,
 	  struct error *err);

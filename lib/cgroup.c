@@ -6,6 +6,8 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/host.h"
+#include "lib/layout.h"
+#include "lib/process.h"
 
 #define EMPTY_STEP_MS 20
 #define FREEZE_WAIT_MS 10000
@@ -42,29 +44,58 @@ char *cgroup_path(enum cgroup_level level, const char *account, const char *jail
 	return path;
 }
 
+/*
+ * systemd removes a scope by itself, once it has seen it empty. If the cgroup were gone before
+ * that, the unit would stay for good. Reading also arms the notification.
+ */
+static bool is_settled(const char *path, int events)
+{
+	char state[64] = "";
+	const bool empty = pread(events, state, sizeof(state) - 1, 0) < 0
+				   ? !file_exists(path)
+				   : strstr(state, "populated 0") != NULL;
+
+	if (!host_runs_systemd())
+		return rmdir(path) == 0 || errno == ENOENT;
+	errno = EBUSY;
+	return empty;
+}
+
 int cgroup_destroy(const char *account, const char *jail, int wait_ms, struct error *err)
 {
 	AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, jail);
 	AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	AUTO_CLOSE int events = openat(dir, "cgroup.events", O_RDONLY | O_CLOEXEC);
 
-	/* systemd removes a scope by itself once it is empty, so it may go at any point. */
-	for (int waited = 0; rmdir(path) < 0 && errno != ENOENT; waited += EMPTY_STEP_MS) {
-		struct pollfd changed = { .fd = events, .events = POLLPRI };
-		char state[64];
-
-		if (errno != EBUSY || waited >= wait_ms)
+	for (const uint64_t start = clock_ms(); !is_settled(path, events);) {
+		if (errno != EBUSY || clock_ms() - start >= (uint64_t)wait_ms)
 			return fail_errno(err, "remove %s", path);
-		/* Reading arms the notification. */
-		if (pread(events, state, sizeof(state), 0) < 0)
-			changed.fd = -1;
 		file_write(dir, "cgroup.kill", "1");
-		poll(&changed, 1, EMPTY_STEP_MS);
+		poll(&(struct pollfd){ events, POLLPRI, 0 }, 1, EMPTY_STEP_MS);
 	}
 	return 0;
 }
 
-bool cgroup_is_frozen(const char *account, const char *jail)
+/* Each jail has two bytes of one file. Whoever freezes locks the first, and a pause the second. */
+static off_t freeze_byte(const char *jail, bool pause)
+{
+	return (off_t)(strtoull(jail, NULL, 16) * 2 + pause);
+}
+
+static int lock_freezer(const char *jail)
+{
+	AUTO_CLOSE int locks = open(FREEZES_FILE, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+
+	for (int waited = 0; locks >= 0 && !file_lock_byte(locks, freeze_byte(jail, false));
+	     waited++) {
+		if (waited == FREEZE_WAIT_MS)
+			return -1;
+		usleep(1000);
+	}
+	return take_fd(&locks);
+}
+
+static bool reads_frozen(const char *account, const char *jail)
 {
 	AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, jail);
 	uint64_t frozen;
@@ -73,7 +104,19 @@ bool cgroup_is_frozen(const char *account, const char *jail)
 	return file_number(AT_FDCWD, path, NULL, &frozen) == 0 && frozen;
 }
 
-int cgroup_freeze(const char *account, const char *jail, bool frozen, struct error *err)
+bool cgroup_is_frozen(const char *account, const char *jail)
+{
+	if (!reads_frozen(account, jail))
+		return false;
+
+	AUTO_CLOSE int locks = open(FREEZES_FILE, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+	struct flock reader = { .l_type = F_RDLCK, .l_start = freeze_byte(jail, true), .l_len = 1 };
+	return locks < 0 ||
+	       (fcntl(locks, F_OFD_SETLK, &reader) == 0 && reads_frozen(account, jail));
+}
+
+static int set_freezer(const char *account, const char *jail, bool frozen, int wait_ms,
+		       struct error *err)
 {
 	AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, jail);
 	AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -82,12 +125,41 @@ int cgroup_freeze(const char *account, const char *jail, bool frozen, struct err
 	if (dir < 0 || file_write(dir, "cgroup.freeze", frozen ? "1" : "0") < 0)
 		return fail_errno(err, "%s jail %s", frozen ? "freeze" : "thaw", jail);
 	for (int waited = 0;
-	     file_number(dir, "cgroup.events", "frozen", &now) == 0 && now != frozen; waited++) {
-		if (waited == FREEZE_WAIT_MS)
+	     wait_ms && file_number(dir, "cgroup.events", "frozen", &now) == 0 && now != frozen;
+	     waited++) {
+		if (waited == wait_ms)
 			return fail(err, "a process of jail %s is stuck in the kernel", jail);
 		usleep(1000);
 	}
 	return 0;
+}
+
+int cgroup_freeze(const char *account, const char *jail, bool frozen, bool wait, struct error *err)
+{
+	AUTO_CLOSE int lock = lock_freezer(jail);
+
+	return set_freezer(account, jail, frozen, wait ? FREEZE_WAIT_MS : 0, err);
+}
+
+int cgroup_pause(const char *account, const char *jail, struct pause *pause, struct error *err)
+{
+	*pause = (struct pause){ lock_freezer(jail), false };
+	if (pause->lock < 0)
+		return fail_errno(err, "lock %s", FREEZES_FILE);
+	pause->thaws = !reads_frozen(account, jail);
+	while (pause->thaws && !file_lock_byte(pause->lock, freeze_byte(jail, true)) &&
+	       errno == EAGAIN)
+		usleep(100);
+	return set_freezer(account, jail, true, FREEZE_WAIT_MS, err);
+}
+
+void cgroup_resume(const char *account, const char *jail, struct pause *pause)
+{
+	struct error ignored;
+
+	if (pause->lock >= 0 && pause->thaws)
+		set_freezer(account, jail, false, 0, &ignored);
+	close_fd(&pause->lock);
 }
 
 void cgroup_prune(const char *account)

@@ -13,13 +13,23 @@ char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail
 /* The directory's whole path. Allocated. */
 char *cgroup_path(enum cgroup_level level, const char *account, const char *jail);
 
-/* Kills all that is in a jail's cgroup, waits for it to go, and removes the cgroup. */
+/* Kills all in a jail's cgroup, waits until that is empty, and removes it unless systemd will. */
 int cgroup_destroy(const char *account, const char *jail, int wait_ms, struct error *err);
 
+/* False during a pause. */
 bool cgroup_is_frozen(const char *account, const char *jail);
 
-/* Stops every process of a jail, or lets them go on, and waits until that is so. */
-int cgroup_freeze(const char *account, const char *jail, bool frozen, struct error *err);
+/* Stops every process of a jail, or lets them go on. It can wait until that is so. */
+int cgroup_freeze(const char *account, const char *jail, bool frozen, bool wait, struct error *err);
+
+/* A warden's short freeze of its own jail, which neither refuses a login nor undoes an admin's. */
+struct pause {
+	int lock; /* -1 while there is no pause */
+	bool thaws;
+};
+
+int cgroup_pause(const char *account, const char *jail, struct pause *pause, struct error *err);
+void cgroup_resume(const char *account, const char *jail, struct pause *pause);
 
 /* Removes the slices above it if they are ours and empty. Needs the registry's lock. */
 void cgroup_prune(const char *account);

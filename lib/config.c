@@ -7,12 +7,11 @@
 #include "lib/keys.h"
 #include "lib/layout.h"
 #include "lib/text.h"
+#include "lib/tool.h"
 
 static const char *const kind_names[] = {
-	[SECTION_DEFAULTS] = "defaults",
-	[SECTION_PROFILE] = "profile",
-	[SECTION_GROUP] = "group",
-	[SECTION_ACCOUNT] = "account",
+	[SECTION_DEFAULTS] = "defaults", [SECTION_PROFILE] = "profile", [SECTION_GROUP] = "group",
+	[SECTION_ACCOUNT] = "account",	 [SECTION_TOOL] = "tool",
 };
 
 static const char *current_file(const struct config *config)
@@ -32,9 +31,9 @@ static int parse_kind(const char *word, enum section_kind *kind, struct error *e
 		guess_offer(&guess, kind_names[i]);
 	}
 	return fail(err, "\"%.60s\" is not a kind of section%s", word,
-		    guess.hint[0]
-			    ? guess.hint
-			    : "; write [defaults], [profile NAME], [group NAME] or [account NAME]");
+		    guess.hint[0] ? guess.hint
+				  : "; write [defaults], [profile NAME], [group NAME], [account "
+				    "NAME] or [tool NAME]");
 }
 
 static int add_section(void *context, const char *header, unsigned line, struct error *err)
@@ -61,7 +60,8 @@ static int add_section(void *context, const char *header, unsigned line, struct 
 
 	struct section *section = &config->sections[config->count];
 	section->order = config->count++;
-	section->name = kind == SECTION_PROFILE ? profile_name(name) : xstrdup(name);
+	section->name = kind == SECTION_PROFILE || kind == SECTION_TOOL ? profile_name(name)
+									: xstrdup(name);
 	section->origin = (struct origin){ current_file(config), line, kind, section->name };
 	return 0;
 }
@@ -82,7 +82,7 @@ static int add_values(struct section *section, const struct key *key, const char
 {
 	AUTO_STRINGS struct strings items = { 0 };
 
-	if (!key->list || (key->variables && text[0]))
+	if (!key->list || (key->by_line && text[0]))
 		strings_take(&items, ini_unquote(text));
 	else if (ini_split(text, &items, err) < 0)
 		return -1;
@@ -250,7 +250,7 @@ int config_finish(struct config *config, struct error *err)
 		if (check_subject(config, first, count, err) < 0)
 			return -1;
 	}
-	return 0;
+	return config_check_tools(config, err);
 }
 
 void config_free(struct config *config)

@@ -11,7 +11,13 @@
 #define INHERIT_DEPTH_MAX 8
 
 /* In the order in which they apply. */
-enum section_kind { SECTION_DEFAULTS, SECTION_PROFILE, SECTION_GROUP, SECTION_ACCOUNT };
+enum section_kind {
+	SECTION_DEFAULTS,
+	SECTION_PROFILE,
+	SECTION_GROUP,
+	SECTION_ACCOUNT,
+	SECTION_TOOL
+};
 
 /* Where something was written. A built-in value has no file. */
 struct origin {

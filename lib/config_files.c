@@ -5,6 +5,7 @@
 #include "lib/config.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/net_policy.h"
 #include "lib/text.h"
 
 #define PROFILES_FILE DATADIR "/profiles.conf"
@@ -51,6 +52,11 @@ static int add_drop_ins(struct config *config, const struct draft *draft, struct
 	return 0;
 }
 
+static int finish(struct config *config, struct error *err)
+{
+	return config_finish(config, err) < 0 ? -1 : config_check_presets(config, PRESETS_DIR, err);
+}
+
 int config_load(struct config *config, struct error *err)
 {
 	return config_load_draft(config, NULL, err);
@@ -62,7 +68,7 @@ int config_load_draft(struct config *config, const struct draft *draft, struct e
 	    add_trusted(config, CONFIG_FILE, draft, err) < 0 ||
 	    add_drop_ins(config, draft, err) < 0)
 		return -1;
-	return config_finish(config, err);
+	return finish(config, err);
 }
 
 int config_load_file(struct config *config, const char *path, struct error *err)
@@ -79,5 +85,5 @@ int config_load_file(struct config *config, const char *path, struct error *err)
 		if (config_add(config, paths[i], data, length, err) < 0)
 			return -1;
 	}
-	return config_finish(config, err);
+	return finish(config, err);
 }

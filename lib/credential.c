@@ -1,6 +1,7 @@
 #include "lib/credential.h"
 
 #include <resolv.h>
+#include <sha2.h>
 
 #include "lib/cleanup.h"
 #include "lib/text.h"
@@ -78,11 +79,12 @@ static int parse_certificate(const char *type, const char *base64, struct creden
 	if (!key_fields(type) || !rest.at || rest.left || !id.at)
 		return fail(err, "cannot read a certificate of type %.60s", type);
 
-	AUTO_FREE char *name = text_escape((const char *)id.at, id.left);
+	credential->key_id = text_escape((const char *)id.at, id.left);
 	credential->key = xcalloc(size, 1);
 	b64_ntop(authority.at, authority.left, credential->key, size);
 	/* Certificates without an id have nothing in common. */
-	credential->identity = xformat("%s %s", credential->key, id.left ? name : base64);
+	credential->identity =
+		xformat("%s %s", credential->key, id.left ? credential->key_id : base64);
 	return 0;
 }
 
@@ -102,9 +104,28 @@ int credential_parse(const char *text, struct credential *credential, struct err
 	return 0;
 }
 
+char *credential_fingerprint(const struct credential *credential)
+{
+	const size_t size = credential->key ? strlen(credential->key) + 1 : 1;
+	AUTO_FREE unsigned char *key = xcalloc(size, 1);
+	const int length = credential->key ? b64_pton(credential->key, key, size) : -1;
+	unsigned char digest[SHA256_DIGEST_LENGTH];
+	char encoded[2 * SHA256_DIGEST_LENGTH];
+	SHA2_CTX hash;
+
+	if (length < 0)
+		return NULL;
+	SHA256Init(&hash);
+	SHA256Update(&hash, key, (size_t)length);
+	SHA256Final(digest, &hash);
+	b64_ntop(digest, sizeof(digest), encoded, sizeof(encoded));
+	return xformat("SHA256:%.*s", (int)strcspn(encoded, "="), encoded);
+}
+
 void credential_free(struct credential *credential)
 {
 	free(credential->key);
+	free(credential->key_id);
 	free(credential->identity);
 	*credential = (struct credential){ 0 };
 }

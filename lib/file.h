@@ -52,6 +52,12 @@ int file_lock_fd(int fd, const char *name, struct error *err);
 /* The same for a file that is made if need be. Returns the descriptor. */
 int file_lock(const char *path, struct error *err);
 
+/* Locks one byte without waiting, until this description of the file is closed. */
+bool file_lock_byte(int fd, off_t place);
+
+/* An absolute path without "." and doubled slashes. Allocated; NULL if it has "..". */
+char *path_normalise(const char *text, struct error *err);
+
 /* Whether the normalised path is dir or lies beneath it. */
 bool path_within(const char *path, const char *dir);
 

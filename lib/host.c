@@ -73,6 +73,13 @@ static void probe_mac(struct host *host)
 	}
 }
 
+static bool has_bpf_lsm(void)
+{
+	AUTO_FREE char *active = file_read(AT_FDCWD, "/sys/kernel/security/lsm");
+
+	return active && strstr(active, "bpf") && file_exists("/sys/kernel/btf/vmlinux");
+}
+
 void host_probe(struct host *host)
 {
 	const long abi =
@@ -87,6 +94,7 @@ void host_probe(struct host *host)
 	if (host->cgroup_root)
 		probe_controllers(host);
 	probe_mac(host);
+	host->bpf_lsm = has_bpf_lsm();
 }
 
 bool host_has_controller(const struct host *host, const char *name)

@@ -14,6 +14,7 @@ struct host {
 	char controllers[256];	 /* with a space before and after each */
 	bool systemd;
 	int landlock_abi; /* 0 without Landlock */
+	bool bpf_lsm;
 	enum mac mac;
 	bool mac_enforcing; /* false for permissive SELinux */
 	bool mac_loaded;    /* our policy, in enforcing mode */

@@ -101,6 +101,10 @@ int host_check_policy(const struct host *host, const struct policy *policy, stru
 	if (!host->landlock_abi && !policy_may_lack(policy, LAYER_LANDLOCK))
 		return fail(err, "this kernel has no Landlock; add landlock to its lsm= option, or "
 				 "set optional = landlock");
+	if (policy_number(policy, KEY_WATCH) && !host->bpf_lsm &&
+	    !policy_may_lack(policy, LAYER_BPF))
+		return fail(err, "watch = yes needs a kernel with BTF, and bpf in its lsm= option; "
+				 "add that, or set optional = bpf");
 	if (host->mac_enforcing && !host->mac_loaded && !policy_may_lack(policy, LAYER_MAC))
 		return fail(err,
 			    "%s is active but does not enforce agentjail's policy; run \"agentjail "

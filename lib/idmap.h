@@ -8,9 +8,16 @@
 /* Ranges start above all that useradd and systemd hand out. */
 #define RANGE_SIZE 65536U
 #define RANGE_FIRST 0x70000000U
-#define RANGE_LAST 0xfffd0000U
+#define RANGE_LAST 0xfbff0000U
+
+/* Above the accounts' are those that a tool's jail borrows while it runs. No file keeps them. */
+#define TOOL_RANGE_FIRST (RANGE_LAST + RANGE_SIZE)
+#define TOOL_RANGES 1000U
 
 #define NOBODY_ID 65534U
+
+/* A place in the range that nothing in the jail can have. */
+#define BROKER_ID 65535U
 
 /* The user id, or the group ids, of one account. */
 struct id_set {

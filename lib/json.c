@@ -64,14 +64,20 @@ json_t *json_read_versioned(int fd, const char *name, int version, struct error 
 
 static char *dump(const json_t *value, size_t flags)
 {
-	AUTO_FREE char *text = json_dumps(value, flags | JSON_ENSURE_ASCII);
+	AUTO_FREE char *text = json_dumps(value, flags | JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+	const char *rest = text;
+	char *line = NULL;
 
 	/* Our values are always well formed, so only a lack of memory gets here. */
 	if (!text) {
 		report("cannot encode JSON");
 		_exit(1);
 	}
-	return xformat("%s\n", text);
+	/* The one control character that jansson leaves as it is. */
+	for (const char *mark; (mark = strchr(rest, '\x7f')); rest = mark + 1)
+		xappend(&line, "%.*s\\u007F", (int)(mark - rest), rest);
+	xappend(&line, "%s\n", rest);
+	return line;
 }
 
 char *json_line(const json_t *value)

@@ -24,7 +24,7 @@ bool json_array_has_text(const json_t *array, const char *text);
 /* Reads a stored object, and fails unless its "version" is the given one. */
 json_t *json_read_versioned(int fd, const char *name, int version, struct error *err);
 
-/* One line of ASCII with its newline. Allocated. */
+/* One line of printable ASCII with its newline. Allocated. */
 char *json_line(const json_t *value);
 
 /* Prints on stdout, indented, and releases the value. */

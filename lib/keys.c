@@ -1,15 +1,19 @@
 #include "lib/keys.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <linux/capability.h>
 #include <strings.h>
 
+#include "lib/alert.h"
 #include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/grant.h"
+#include "lib/net_policy.h"
 #include "lib/quantity.h"
 #include "lib/share.h"
 #include "lib/syscalls.h"
 #include "lib/text.h"
+#include "lib/tool.h"
 #include "lib/variables.h"
 
 char *profile_name(const char *text)
@@ -39,29 +43,14 @@ static int parse_profile(const char *text, struct value *value, struct error *er
 static int parse_pattern(const char *text, const char *refused, struct value *value,
 			 struct error *err)
 {
-	AUTO_STRINGS struct strings parts = { 0 };
-
-	if (text[0] != '/')
-		return fail(err,
-			    "\"%.60s\" is not an absolute path; start it with /, and put a path "
-			    "with spaces or commas in straight quotes",
-			    text);
-	if (strlen(text) >= PATH_MAX)
-		return fail(err, "the path is longer than %d bytes; name a parent", PATH_MAX - 1);
+	value->text = path_normalise(text, err);
+	if (!value->text)
+		return -1;
 	/* Taken literally, these would hide nothing while seeming to. */
 	if (strpbrk(text, refused))
 		return fail(err, "\"%.60s\" has one of %s; write each path out in full", text,
 			    refused);
-	text_split(text, "/", &parts);
-	for (size_t i = 0; i < parts.count; i++) {
-		if (text_equal(parts.item[i], ".."))
-			return fail(err, "\"%.60s\" has \"..\"; write the path without it", text);
-		if (!text_equal(parts.item[i], "."))
-			xappend(&value->text, "/%s", parts.item[i]);
-	}
-	if (!value->text)
-		return fail(err, "/ is the whole host; name a directory in it");
-	return 0;
+	return value->text[1] ? 0 : fail(err, "/ is the whole host; name a directory in it");
 }
 
 int parse_path(const char *text, struct value *value, struct error *err)
@@ -85,6 +74,33 @@ static int parse_base(const char *text, struct value *value, struct error *err)
 		return 0;
 	}
 	return parse_path(text, value, err) < 0 ? -1 : share_check_name(value->text, false, err);
+}
+
+/* Stores a path relative to the workspace, or "." for all of it. */
+static int parse_state(const char *text, struct value *value, struct error *err)
+{
+	AUTO_FREE char *whole =
+		xformat("/./%s", text + (text_after(text, "~/") || text_equal(text, "~")));
+
+	if (text[0] == '/' || strpbrk(whole, "*?$\\\""))
+		return fail(err,
+			    "\"%.60s\" is not a path within the workspace; write one like memory/ "
+			    "or AGENTS.md, without wildcards",
+			    text);
+
+	AUTO_FREE char *path = path_normalise(whole, err);
+	if (!path)
+		return -1;
+	value->text = xstrdup(path[1] ? path + 1 : ".");
+	return 0;
+}
+
+static int parse_program(const char *text, struct value *value, struct error *err)
+{
+	if (strcasecmp(text, "none") != 0)
+		return parse_path(text, value, err);
+	value->text = xstrdup("none");
+	return 0;
 }
 
 /* Each has power over the jail's own files, ids, processes and ports, and nothing else. */
@@ -167,12 +183,23 @@ static const struct value_type capability_type = { .parse_word = parse_capabilit
 static const struct value_type env_type = { .parse_word = parse_env };
 static const struct value_type pass_env_type = { .parse_word = parse_pass_env };
 static const struct value_type secret_type = { .parse_word = parse_secret };
+static const struct value_type net_type = { .parse_word = parse_net_rule };
+static const struct value_type proxy_type = { .parse_word = parse_proxy };
+static const struct value_type program_type = { .parse_word = parse_program };
+static const struct value_type ceiling_type = { .parse_word = parse_ceiling };
+static const struct value_type tool_type = { .parse_word = parse_tool_name };
+static const struct value_type argument_type = { .parse_word = parse_argument };
+static const struct value_type alert_type = { .parse_word = parse_alert };
+static const struct value_type state_type = { .parse_word = parse_state };
 static const struct value_type switch_type = { .parse_word = parse_switch };
 static const struct value_type scope_type = CHOICES("connection", "key", "account");
 static const struct value_type user_type = CHOICES("self", "root");
 static const struct value_type workspace_type = CHOICES("persistent", "ephemeral");
 static const struct value_type list_type = CHOICES("dev", "debug", "strict", "single");
-static const struct value_type layer_type = CHOICES("limits", "landlock", "mac");
+static const struct value_type mode_type = CHOICES("enforce", "learn");
+static const struct value_type finding_type =
+	CHOICES("tool-scope", "tool-writable", "share-secret", "exfiltration");
+static const struct value_type layer_type = CHOICES("limits", "landlock", "mac", "bpf");
 
 /* Below these, sshd's child, jailsh, the init and a shell do not fit. */
 #define LEAST_MEMORY (16 * MIB)
@@ -189,36 +216,68 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_SCRATCH] = { "scratch", &memory_type, "1G", .least = 4 * MIB, .bounded = true },
 	[KEY_OPEN_FILES] = { "open_files", &count_type, "unlimited", .least = 16 },
 	[KEY_MAX_TIME] = { "max_time", &time_type, "unlimited", .least = 1 },
-	[KEY_IDLE_TIMEOUT] = { "idle_timeout", &time_type, "unlimited", .least = 1 },
-	[KEY_ACCOUNT_MEMORY] = { "account_memory", &memory_type, "unlimited",
-				 .least = LEAST_MEMORY },
-	[KEY_ACCOUNT_CPU] = { "account_cpu", &cpu_type, "unlimited", .least = 1 },
-	[KEY_ACCOUNT_TASKS] = { "account_tasks", &count_type, "unlimited", .least = LEAST_TASKS },
-	[KEY_MAX_JAILS] = { "max_jails", &count_type, "64", .least = 1 },
-	[KEY_DISK] = { "disk", &size_type, "10G", .least = MIB },
+	[KEY_IDLE_TIMEOUT] = { "idle_timeout", &time_type, "unlimited", .least = 1,
+			       .tools = NOT_FOR_TOOLS },
+	[KEY_ACCOUNT_MEMORY] = { "account_memory", &memory_type, "unlimited", .least = LEAST_MEMORY,
+				 .tools = FROM_CALLER },
+	[KEY_ACCOUNT_CPU] = { "account_cpu", &cpu_type, "unlimited", .least = 1,
+			      .tools = FROM_CALLER },
+	[KEY_ACCOUNT_TASKS] = { "account_tasks", &count_type, "unlimited", .least = LEAST_TASKS,
+				.tools = FROM_CALLER },
+	[KEY_MAX_JAILS] = { "max_jails", &count_type, "64", .least = 1, .tools = FROM_CALLER },
+	[KEY_DISK] = { "disk", &size_type, "10G", .least = MIB, .tools = FROM_CALLER },
 	[KEY_TOTAL_MEMORY] = { "total_memory", &memory_type, "75%", .least = LEAST_MEMORY,
-			       .place = ONLY_DEFAULTS },
+			       .place = ONLY_DEFAULTS, .tools = FROM_CALLER, .private = true },
 	[KEY_TOTAL_TASKS] = { "total_tasks", &count_type, "unlimited", .least = LEAST_TASKS,
-			      .place = ONLY_DEFAULTS },
-	[KEY_SCOPE] = { "scope", &scope_type, .built_in = "connection" },
-	[KEY_LINGER] = { "linger", &time_type, "0s", .least = 0 },
-	[KEY_BASE] = { "base", &base_type, .built_in = "/" },
+			      .place = ONLY_DEFAULTS, .tools = FROM_CALLER, .private = true },
+	[KEY_SCOPE] = { "scope", &scope_type, .built_in = "connection", .tools = NOT_FOR_TOOLS },
+	[KEY_LINGER] = { "linger", &time_type, "0s", .least = 0, .tools = NOT_FOR_TOOLS },
+	[KEY_BASE] = { "base", &base_type, .built_in = "/", .private = true },
 	[KEY_READ] = { "read", &share_type, .list = true },
 	[KEY_WRITE] = { "write", &share_type, .list = true },
-	[KEY_HIDE] = { "hide", &path_type, .list = true },
+	[KEY_HIDE] = { "hide", &path_type, .list = true, .private = true },
 	[KEY_DEVICE] = { "device", &device_type, .list = true },
-	[KEY_WORKSPACE] = { "workspace", &workspace_type, .built_in = "persistent" },
+	[KEY_WORKSPACE] = { "workspace", &workspace_type, .built_in = "persistent",
+			    .tools = NOT_FOR_TOOLS },
 	[KEY_USER] = { "user", &user_type, .built_in = "self" },
 	[KEY_CAPABILITIES] = { "capabilities", &capability_type, .list = true },
-	[KEY_SHELL] = { "shell", &path_type, .built_in = "/bin/bash" },
-	[KEY_ENV] = { "env", &env_type, .list = true, .variables = true },
-	[KEY_PASS_ENV] = { "pass_env", &pass_env_type, .list = true },
-	[KEY_SECRET] = { "secret", &secret_type, .list = true, .variables = true },
-	[KEY_FORWARD_AGENT] = { "forward_agent", &switch_type, .built_in = "no" },
+	[KEY_SHELL] = { "shell", &program_type, .built_in = "/bin/bash", .tools = NOT_FOR_TOOLS },
+	[KEY_ENV] = { "env", &env_type, .list = true, .by_line = true, .variables = true },
+	[KEY_PASS_ENV] = { "pass_env", &pass_env_type, .list = true, .tools = NOT_FOR_TOOLS },
+	[KEY_SECRET] = { "secret", &secret_type, .list = true, .by_line = true, .variables = true },
+	[KEY_FORWARD_AGENT] = { "forward_agent", &switch_type, .built_in = "no",
+				.tools = NOT_FOR_TOOLS },
 	[KEY_SYSCALLS] = { "syscalls", &list_type, .built_in = "dev" },
 	[KEY_ALLOW_SYSCALLS] = { "allow_syscalls", &syscall_type, .list = true },
 	[KEY_DENY_SYSCALLS] = { "deny_syscalls", &syscall_type, .list = true },
-	[KEY_OPTIONAL] = { "optional", &layer_type, .list = true },
+	[KEY_OPTIONAL] = { "optional", &layer_type, .list = true, .tools = FROM_CALLER },
+	[KEY_ALLOW] = { "allow", &net_type, .list = true },
+	[KEY_DENY] = { "deny", &net_type, .list = true },
+	[KEY_ALLOW_PRIVATE] = { "allow_private", &net_type, .list = true },
+	[KEY_UPSTREAM_PROXY] = { "upstream_proxy", &proxy_type, .built_in = "none",
+				 .tools = FROM_CALLER, .private = true },
+	[KEY_BANDWIDTH] = { "bandwidth", &rate_type, "unlimited", .least = KIB },
+	[KEY_MAX_CONNECTIONS] = { "max_connections", &count_type, "8192", .least = 1 },
+	[KEY_MAY_REQUEST] = { "may_request", &ceiling_type, .list = true, .by_line = true,
+			      .tools = NOT_FOR_TOOLS },
+	[KEY_MAX_GRANT_TIME] = { "max_grant_time", &time_type, "1h", .least = 1, .bounded = true,
+				 .tools = NOT_FOR_TOOLS },
+	[KEY_TOOLS] = { "tools", &tool_type, .list = true, .tools = NOT_FOR_TOOLS },
+	[KEY_MODE] = { "mode", &mode_type, "enforce", .tools = NOT_FOR_TOOLS },
+	[KEY_NOTIFY] = { "notify", &program_type, "none", .tools = FROM_CALLER, .private = true },
+	[KEY_WAIVE] = { "waive", &finding_type, .list = true, .private = true },
+	[KEY_EXEC] = { "exec", &path_type, .place = ONLY_TOOL },
+	[KEY_ARGS] = { "args", &argument_type, .list = true, .place = ONLY_TOOL },
+	[KEY_CONFIRM] = { "confirm", &switch_type, "no", .place = ONLY_TOOL },
+	[KEY_MAX_OUTPUT] = { "max_output", &size_type, "unlimited", .least = 1,
+			     .tools = NOT_FOR_TOOLS },
+	[KEY_RECORD] = { "record", &switch_type, "no", .tools = NOT_FOR_TOOLS },
+	[KEY_WATCH] = { "watch", &switch_type, "no", .tools = FROM_CALLER },
+	[KEY_ALERT] = { "alert", &alert_type,
+			"denial 100 in 1m log\nlimit 20 in 10m log\nsensitive 10 in 1m "
+			"log\nprivilege 10 in 1m log\nblocked 1 in 1m log",
+			.list = true, .by_line = true, .tools = FROM_CALLER, .private = true },
+	[KEY_STATE] = { "state", &state_type, .list = true, .tools = NOT_FOR_TOOLS },
 };
 
 const struct key *key_find(const char *name, struct error *err)
@@ -243,6 +302,13 @@ int key_check_place(const struct key *key, enum section_kind kind, struct error 
 	if (key->place == ONLY_PROFILE && kind != SECTION_PROFILE)
 		return fail(err, "%s belongs in a [profile NAME]; did you mean profile?",
 			    key->name);
+	if (key->place == ONLY_TOOL && kind != SECTION_TOOL)
+		return fail(err, "%s belongs in a [tool NAME]", key->name);
+	if (key->tools != FOR_TOOLS && kind == SECTION_TOOL)
+		return fail(err,
+			    key->tools == FROM_CALLER ? "a tool has its caller's %s; take it out"
+						      : "%s does not apply to a tool; take it out",
+			    key->name);
 	if (key->place == NOT_PROFILE && kind == SECTION_PROFILE)
 		return fail(err, "a profile cannot choose a profile; did you mean inherit?");
 	return 0;
@@ -254,7 +320,7 @@ static int parse_quantity(const struct key *key, const char *text, uint64_t *num
 	if (strcasecmp(text, "unlimited") == 0 || strcasecmp(text, "infinity") == 0 ||
 	    strcasecmp(text, "max") == 0) {
 		*number = UNLIMITED;
-		return key->bounded ? fail(err, "it cannot be unlimited; write a size") : 0;
+		return key->bounded ? fail(err, "it cannot be unlimited; write an amount") : 0;
 	}
 	if (key->type->parse(text, number, err) < 0)
 		return -1;
@@ -299,6 +365,7 @@ char *value_format(const struct value *value)
 {
 	if (value->key->type->format)
 		return value->key->type->format(value->number);
-	return xformat(!value->key->variables && strpbrk(value->text, " \t,") ? "\"%s\"" : "%s",
-		       value->text);
+
+	const bool one_word = !value->key->by_line && value->key->type != &proxy_type;
+	return xformat(one_word && strpbrk(value->text, " \t,") ? "\"%s\"" : "%s", value->text);
 }

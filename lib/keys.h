@@ -41,6 +41,26 @@ enum key_id {
 	KEY_ALLOW_SYSCALLS,
 	KEY_DENY_SYSCALLS,
 	KEY_OPTIONAL,
+	KEY_ALLOW,
+	KEY_DENY,
+	KEY_ALLOW_PRIVATE,
+	KEY_UPSTREAM_PROXY,
+	KEY_BANDWIDTH,
+	KEY_MAX_CONNECTIONS,
+	KEY_MAY_REQUEST,
+	KEY_MAX_GRANT_TIME,
+	KEY_TOOLS,
+	KEY_MODE,
+	KEY_NOTIFY,
+	KEY_WAIVE,
+	KEY_EXEC,
+	KEY_ARGS,
+	KEY_CONFIRM,
+	KEY_MAX_OUTPUT,
+	KEY_RECORD,
+	KEY_WATCH,
+	KEY_ALERT,
+	KEY_STATE,
 	KEY_COUNT,
 };
 
@@ -49,7 +69,9 @@ enum { SCOPE_CONNECTION, SCOPE_KEY, SCOPE_ACCOUNT };
 enum { USER_SELF, USER_ROOT };
 enum { WORKSPACE_PERSISTENT, WORKSPACE_EPHEMERAL };
 enum { SYSCALLS_DEV, SYSCALLS_DEBUG, SYSCALLS_STRICT, SYSCALLS_SINGLE };
-enum layer { LAYER_LIMITS, LAYER_LANDLOCK, LAYER_MAC };
+enum { MODE_ENFORCE, MODE_LEARN };
+enum lapse { LAPSE_TOOL_SCOPE, LAPSE_TOOL_WRITABLE, LAPSE_SHARE_SECRET, LAPSE_EXFILTRATION };
+enum layer { LAYER_LIMITS, LAYER_LANDLOCK, LAYER_MAC, LAYER_BPF };
 
 struct value_type {
 	/* A quantity has the first two, a keyword the third, and any other word the fourth. */
@@ -59,17 +81,23 @@ struct value_type {
 	int (*parse_word)(const char *text, struct value *value, struct error *err);
 };
 
-enum key_place { ANYWHERE, ONLY_DEFAULTS, ONLY_PROFILE, NOT_PROFILE };
+enum key_place { ANYWHERE, ONLY_DEFAULTS, ONLY_PROFILE, NOT_PROFILE, ONLY_TOOL };
+
+/* Where a tool's jail gets the value: from the tool, nowhere, or from the account that runs it. */
+enum key_tools { FOR_TOOLS, NOT_FOR_TOOLS, FROM_CALLER };
 
 struct key {
 	const char *name;
 	const struct value_type *type;
-	const char *built_in; /* as an admin would write it */
+	const char *built_in; /* as an admin would write it; for a list, a line for each entry */
 	uint64_t least;
 	bool list;
-	bool variables; /* a list with one entry a line, of which the last for each name holds */
+	bool by_line;	/* a list with one entry a line, of which the last for each subject holds */
+	bool variables; /* whose subject is a variable's name, and not all but the last word */
+	bool private;	/* `status` does not show it */
 	bool bounded;	/* cannot be unlimited */
 	enum key_place place;
+	enum key_tools tools;
 };
 
 extern const struct key keys[KEY_COUNT];

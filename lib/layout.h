@@ -13,6 +13,9 @@
 #define JAILSH_PATH BINDIR "/jailsh"
 #define WARDEN_PATH LIBEXECDIR "/agentjail-warden"
 #define SCOPE_PATH LIBEXECDIR "/agentjail-scope"
+#define BROKER_PATH LIBEXECDIR "/agentjail-broker"
+#define KEEPER_PATH LIBEXECDIR "/agentjail-keeper"
+#define WATCH_PATH LIBEXECDIR "/agentjail-watch"
 #define INSIDE_PATH LIBEXECDIR "/agentjail-inside"
 #define MODULE_PATH PAMDIR "/pam_agentjail.so"
 
@@ -24,16 +27,29 @@
 #define UNDONE_FILE STATE_DIR "/undone"
 
 #define ADOPTED_DIR STATE_DIR "/adopted"
+#define HISTORY_DIR STATE_DIR "/history"
+#define ROLLBACK_NOTE "agentjail-rollback" /* in a repository there, until that is done */
+#define LEARNED_DIR STATE_DIR "/learned"
 
 #define LOG_DIR "/var/log/agentjail"
 #define AUDIT_FILE LOG_DIR "/audit.jsonl"
+#define RECORDINGS_DIR LOG_DIR "/recordings"
 
 #define RUN_DIR "/run/agentjail"
 #define JAILS_DIR RUN_DIR "/jails"
+#define QUEUES_DIR RUN_DIR "/queues"
+#define BUDGETS_DIR RUN_DIR "/budgets"
+#define ALERTS_DIR RUN_DIR "/alerts"
+#define HOLDS_DIR RUN_DIR "/holds"
+#define STOPPED_DIR RUN_DIR "/stopped"
+#define FREEZES_FILE RUN_DIR "/freezes"
+#define LEASES_FILE RUN_DIR "/leases"
 #define STAGE_DIR RUN_DIR "/stage" /* mounted on only in a warden's own namespace */
 
 #define CHANNEL_SOCKET RUN_DIR "/channel"	   /* only in a vestibule */
+#define OUTPUT_LIMIT_FILE RUN_DIR "/max_output"	   /* likewise */
 #define STATUS_FILE RUN_DIR "/status.json"	   /* only in a jail */
+#define REQUEST_SOCKET RUN_DIR "/socket"	   /* likewise */
 #define LANDLOCK_CANARY RUN_DIR "/landlock-canary" /* a directory that only Landlock keeps shut */
 #define MAC_CANARY RUN_DIR "/mac-canary"	   /* a file that only the MAC policy keeps shut */
 #define AGENT_DIR RUN_DIR "/agent"		   /* in a jail; it is the vestibule's /tmp */

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <stddef.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #include "lib/cleanup.h"
 #include "lib/text.h"
@@ -28,6 +29,20 @@ static const struct {
 	[MSG_SIGNAL] = { BODY(signal), 0 },
 	[MSG_NOTICE] = { BODY(text), 0 },
 	[MSG_EXITED] = { BODY(outcome), 0 },
+	[MSG_BROKER] = { BODY(broker), BROKER_FDS },
+	[MSG_RULES] = { BODY(bandwidth), 1 },
+	[MSG_NET_DENIED] = { BODY(net_event), 0 },
+	[MSG_NET_CONNECTION] = { BODY(net_event), 0 },
+	[MSG_LISTENER] = { 0, 1 },
+	[MSG_CHMOD] = { BODY(change), 0 },
+	[MSG_ADMIN] = { BODY(request), 0 },
+	[MSG_TOOL] = { BODY(tool), RUN_LAUNCH },
+	[MSG_RECORD] = { 0, 1 },
+	[MSG_WATCH] = { BODY(pid_namespace), WATCH_FDS },
+	[MSG_WATCHING] = { 0, WATCHING_FDS },
+	[MSG_KEEP] = { BODY(keep), 1 },
+	[MSG_KEPT] = { BODY(kept), 0 },
+	[MSG_FILTERS] = { 0, FILTERS_FDS },
 };
 
 union control {
@@ -35,27 +50,56 @@ union control {
 	char space[CMSG_SPACE(MESSAGE_FDS_MAX * sizeof(int))];
 };
 
-int message_send(int socket, const struct message *message)
+static int open_socket(const char *path, bool listening)
 {
-	static const uint32_t version = PROTOCOL_VERSION;
-	const size_t fd_bytes = shapes[message->type].fds * sizeof(int);
-	struct iovec data[] = {
-		{ (void *)&version, sizeof(version) },
-		{ (char *)message + sizeof(version),
-		  HEADER_SIZE - sizeof(version) + shapes[message->type].body },
-	};
-	struct msghdr packet = { .msg_iov = data, .msg_iovlen = COUNT(data) };
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	const struct sockaddr *any = (const struct sockaddr *)&address;
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	text_copy(address.sun_path, sizeof(address.sun_path), path);
+	if (fd < 0 || (listening ? bind(fd, any, sizeof(address)) < 0 || listen(fd, SOMAXCONN) < 0
+				 : connect(fd, any, sizeof(address)) < 0))
+		return -1;
+	return take_fd(&fd);
+}
+
+int socket_listen(const char *path)
+{
+	return open_socket(path, true);
+}
+
+int socket_connect(const char *path)
+{
+	return open_socket(path, false);
+}
+
+int packet_send(int socket, const struct iovec *data, size_t count, const int *fds, size_t fd_count)
+{
+	const size_t fd_bytes = fd_count * sizeof(int);
+	struct msghdr packet = { .msg_iov = (struct iovec *)data, .msg_iovlen = count };
 	union control control = { .space = { 0 } };
 
 	if (fd_bytes) {
 		control.header.cmsg_level = SOL_SOCKET;
 		control.header.cmsg_type = SCM_RIGHTS;
 		control.header.cmsg_len = CMSG_LEN(fd_bytes);
-		memcpy(control.space + CMSG_LEN(0), message->fds, fd_bytes);
+		memcpy(control.space + CMSG_LEN(0), fds, fd_bytes);
 		packet.msg_control = &control;
 		packet.msg_controllen = CMSG_SPACE(fd_bytes);
 	}
 	return TEMP_FAILURE_RETRY(sendmsg(socket, &packet, MSG_NOSIGNAL)) < 0 ? -1 : 0;
+}
+
+int message_send(int socket, const struct message *message)
+{
+	static const uint32_t version = PROTOCOL_VERSION;
+	const struct iovec data[] = {
+		{ (void *)&version, sizeof(version) },
+		{ (char *)message + sizeof(version),
+		  HEADER_SIZE - sizeof(version) + shapes[message->type].body },
+	};
+
+	return packet_send(socket, data, COUNT(data), message->fds, shapes[message->type].fds);
 }
 
 int message_send_bare(int socket, enum message_type type)
@@ -114,30 +158,63 @@ static int validate(struct message *message, size_t size, int flags)
 		TERMINATE(message->plan.banner);
 		if (message->plan.group_count > GROUPS_MAX)
 			return EPROTO;
+	} else if (message->type == MSG_KEEP) {
+		TERMINATE(message->keep.account);
+		TERMINATE(message->keep.workspace);
+		TERMINATE(message->keep.revision);
+		TERMINATE(message->keep.cause);
+		if (message->keep.group_count > GROUPS_MAX)
+			return EPROTO;
+	} else if (message->type == MSG_KEPT) {
+		TERMINATE(message->kept.problem.text);
+		TERMINATE(message->kept.commit);
+		TERMINATE(message->kept.before);
+	} else if (message->type == MSG_TOOL) {
+		TERMINATE(message->tool.account);
+		TERMINATE(message->tool.caller);
+	} else if (message->type == MSG_BROKER) {
+		TERMINATE(message->broker.proxy);
+		TERMINATE(message->broker.proxy_password);
+	} else if (message->type == MSG_NET_DENIED || message->type == MSG_NET_CONNECTION) {
+		TERMINATE(message->net_event.name);
+		TERMINATE(message->net_event.server_name);
+		if ((unsigned)message->net_event.verdict >= NET_VERDICTS)
+			return EPROTO;
 	}
 	return 0;
 }
 
-int message_receive(int socket, struct message *message)
+ssize_t packet_receive(int socket, struct iovec data, struct message *holder, int *flags)
 {
 	union control control;
-	struct iovec data = { message, offsetof(struct message, fds) };
 	struct msghdr packet = { .msg_iov = &data,
 				 .msg_iovlen = 1,
 				 .msg_control = &control,
 				 .msg_controllen = sizeof(control) };
 	ssize_t size;
 
-	memset(message, 0, sizeof(*message));
 	/* A peer that left with unread messages is reported once, ahead of what it still sent. */
 	do
 		size = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC);
 	while (size < 0 && (errno == EINTR || errno == ECONNRESET));
+	if (size >= 0)
+		collect_fds(&packet, holder);
+	*flags = packet.msg_flags;
+	return size;
+}
+
+int message_receive(int socket, struct message *message)
+{
+	int flags;
+
+	memset(message, 0, sizeof(*message));
+
+	const ssize_t size = packet_receive(
+		socket, (struct iovec){ message, offsetof(struct message, fds) }, message, &flags);
 	if (size < 0)
 		return -1;
-	collect_fds(&packet, message);
 
-	const int problem = size ? validate(message, (size_t)size, packet.msg_flags) : 0;
+	const int problem = size ? validate(message, (size_t)size, flags) : 0;
 	if (size && !problem)
 		return 1;
 	message_close(message);

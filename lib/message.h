@@ -6,18 +6,26 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/uio.h>
 
 #include "lib/error.h"
 #include "lib/layout.h"
+#include "lib/net_judge.h"
+#include "lib/request.h"
 
-/* Changes with any structure here, and with the request that jailsh passes to the jail's init. */
+/*
+ * Changes with any message that can pass between two releases, as when a login joins a jail that
+ * is older than an upgrade. A new type goes at the end and needs no new version.
+ */
 #define PROTOCOL_VERSION 1
 
-#define MESSAGE_FDS_MAX 6
+#define MESSAGE_FDS_MAX 8
 #define COMMAND_LOG_MAX 4096
+#define RECORDING_MAX ((uint64_t)32 * 1024 * 1024)
 #define CHANNELS_MAX 256
 #define GROUPS_MAX 64
 #define LABEL_MAX 128
+#define PROXY_PASSWORD_MAX 1025
 
 /* The warden and the jail's init find the socket to whoever started them here. */
 #define PARENT_FD 3
@@ -43,20 +51,55 @@ enum message_type {
 	MSG_ACTIVE,
 	MSG_NOTICE,
 	MSG_EXITED,
+	/* From the warden to the broker, which answers MSG_RULES with MSG_OK, and back. */
+	MSG_BROKER,
+	MSG_RULES,
+	MSG_NET_DENIED,
+	MSG_NET_CONNECTION,
+	/* Between the warden and a thread of the init: see jailsh/deputy.c. */
+	MSG_LISTENER,
+	MSG_CHMOD,
+	/* From the admin's command, at a jail's door. The answer is JSON. */
+	MSG_ADMIN,
+	/* From a warden to a new one, which answers as a warden does to jailsh. */
+	MSG_TOOL,
+	/* From the warden to jailsh, ahead of MSG_PTY; and from jailsh, for `max_output`. */
+	MSG_RECORD,
+	MSG_OVERFLOW,
+	/* To the BPF loader and to the keeper, and back. */
+	MSG_WATCH,
+	MSG_WATCHING,
+	MSG_KEEP,
+	MSG_KEPT,
+	/* From the child that compiles them to the warden. */
+	MSG_FILTERS,
 	MSG_TYPE_END,
 };
 
-/* The descriptors that come with MSG_ENTRY, MSG_PLAN and MSG_RUN. */
+/* The descriptors that come with the messages of these names. */
 enum { ENTRY_CGROUP, ENTRY_NETWORK, ENTRY_VESTIBULE, ENTRY_LIFELINE, ENTRY_FDS };
-enum { PLAN_ROOT, PLAN_GUARD, PLAN_FILTER, PLAN_MODES, PLAN_LANDLOCK, PLAN_VARIABLES, PLAN_FDS };
-enum { RUN_STDIN, RUN_STDOUT, RUN_STDERR, RUN_REQUEST, RUN_FDS };
+enum {
+	PLAN_ROOT,
+	PLAN_GUARD,
+	PLAN_FILTER,
+	PLAN_MODES,
+	PLAN_LANDLOCK,
+	PLAN_VARIABLES,
+	PLAN_DEPUTY,
+	PLAN_FDS
+};
+enum { FILTERS_GUARD, FILTERS_LIST, FILTERS_MODES, FILTERS_FDS };
+enum { RUN_STDIN, RUN_STDOUT, RUN_STDERR, RUN_LAUNCH, RUN_FDS };
+enum { BROKER_ROOT, BROKER_RESOLVER, BROKER_LISTENER, BROKER_NAMES, BROKER_GATE, BROKER_FDS };
+enum { WATCH_CGROUP, WATCH_RULES, WATCH_FDS };
+enum { WATCHING_EVENTS, WATCHING_LOSSES, WATCHING_FDS };
 
 enum mac { MAC_NONE, MAC_APPARMOR, MAC_SELINUX };
 
 enum plan_flag {
 	PLAN_HAS_LANDLOCK = 1 << 0,
-	PLAN_FILTER_INIT = 1 << 1, /* the init can work under the list, so it loads it once */
-	PLAN_SINGLE = 1 << 2,	   /* no shell, and no exec after the first */
+	PLAN_TOOL = 1 << 1,   /* its one command is an argv, and gets no variable of the session */
+	PLAN_SINGLE = 1 << 2, /* no shell, and no exec after the first */
 	PLAN_FORWARD_AGENT = 1 << 3,
 };
 
@@ -71,7 +114,7 @@ struct plan {
 	uint32_t groups[GROUPS_MAX];
 	char account[ACCOUNT_NAME_MAX];
 	char label[LABEL_MAX];
-	char shell[256];
+	char shell[256]; /* empty for none */
 	char banner[256];
 };
 
@@ -83,7 +126,7 @@ struct login {
 	char key[8192];		/* "TYPE BASE64", or empty */
 };
 
-/* For the audit log alone. What is run travels in the request, which root never reads. */
+/* For the audit log alone. What is run travels in the launch, which root never reads. */
 struct command {
 	uint32_t length;
 	uint32_t terminal;
@@ -97,6 +140,70 @@ struct outcome {
 	int64_t status; /* as from wait() */
 };
 
+/* A call of the chmod family, and in the answer its result. */
+struct mode_change {
+	uint64_t id;
+	uint64_t arguments[4];
+	int32_t number;
+	int32_t caller; /* as the jail knows it */
+	int32_t error;
+};
+
+struct tool_call {
+	char account[ACCOUNT_NAME_MAX];
+	char caller[16]; /* the jail */
+	uint32_t confirmed;
+	struct request request;
+};
+
+enum keeper_task {
+	KEEPER_HISTORY,
+	KEEPER_RESOLVE,
+	KEEPER_SNAPSHOT,
+	KEEPER_RESTART, /* a snapshot of a new workspace, which no earlier rollback concerns */
+	KEEPER_ROLLBACK,
+	KEEPER_RESTORE,
+};
+
+/* The paths that `state` names come in a memory file. */
+struct keeper_order {
+	enum keeper_task task;
+	uint32_t uid, gid, base;
+	uint32_t json, progress;
+	uint32_t group_count;
+	uint32_t groups[GROUPS_MAX];
+	char account[ACCOUNT_NAME_MAX];
+	char workspace[256];
+	char revision[256];
+	char cause[256]; /* a snapshot's message, or a rollback's revision as the admin wrote it */
+};
+
+struct kept {
+	uint32_t changed, unfinished;
+	char commit[48], before[48];
+	struct error problem;
+};
+
+struct broker_plan {
+	uint64_t max_connections;
+	uint32_t id;	     /* of its user and group */
+	uint16_t proxy_port; /* 0 without a proxy */
+	char proxy[NET_NAME_MAX];
+	char proxy_password[PROXY_PASSWORD_MAX];
+};
+
+/* A lookup or a connection. What is not known is zero. */
+struct net_event {
+	uint64_t sent, received, duration_ms;
+	struct address address;
+	enum net_verdict verdict;
+	int32_t error;
+	uint32_t proxied;
+	uint16_t port, proxy_status;
+	char name[NET_NAME_MAX];
+	char server_name[NET_NAME_MAX];
+};
+
 struct message {
 	uint32_t version;
 	uint32_t type;
@@ -108,14 +215,32 @@ struct message {
 		struct command command;
 		struct outcome outcome;
 		int32_t pid;
-		uint32_t later; /* the login is not refused, but its key decides which jail it gets
-				 */
+		uint32_t later; /* the login's key decides which jail it gets */
+		struct mode_change change;
+		struct request request;
+		struct tool_call tool;
+		struct keeper_order keep;
+		struct kept kept;
+		uint32_t pid_namespace;
+		struct broker_plan broker;
+		struct net_event net_event;
+		uint64_t bandwidth; /* the rules themselves are in a memory file */
 		int32_t signal;
 	};
 	/* Not sent as data. */
 	int fds[MESSAGE_FDS_MAX];
 	unsigned fd_count;
 };
+
+/* SOCK_SEQPACKET sockets at a path. Neither blocks. */
+int socket_listen(const char *path);
+int socket_connect(const char *path);
+
+/* One packet of any content, with up to MESSAGE_FDS_MAX descriptors. Those received go to `holder`.
+ */
+int packet_send(int socket, const struct iovec *data, size_t count, const int *fds,
+		size_t fd_count);
+ssize_t packet_receive(int socket, struct iovec data, struct message *holder, int *flags);
 
 /* Sends as many of message->fds as the type has. Never raises SIGPIPE. */
 int message_send(int socket, const struct message *message);

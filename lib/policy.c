@@ -35,8 +35,12 @@ static int disagree(const struct value *earlier, const struct value *later, stru
 
 static bool same_item(const struct value *a, const struct value *b)
 {
-	return a->key->variables ? strncmp(a->text, b->text, variable_name_length(a->text) + 1) == 0
-				 : value_equal(a, b);
+	if (!a->key->by_line)
+		return value_equal(a, b);
+
+	const size_t subject = a->key->variables ? variable_name_length(a->text)
+						 : (size_t)(strrchr(a->text, ' ') - a->text);
+	return strncmp(a->text, b->text, subject + 1) == 0;
 }
 
 /* Whether neither of two entries can be said to come later. */
@@ -114,7 +118,8 @@ static int apply_subject(const struct config *config, enum section_kind kind, co
 			const struct value *value = &sections[i].values[j];
 			const ptrdiff_t id = value->key - keys;
 
-			if (id == KEY_INHERIT || (id == KEY_PROFILE) != choosing)
+			if (id == KEY_INHERIT || (id == KEY_PROFILE) != choosing ||
+			    (policy->of_tool && value->key->tools != FOR_TOOLS))
 				continue;
 			if (!value->key->list)
 				last[id] = value;
@@ -123,10 +128,12 @@ static int apply_subject(const struct config *config, enum section_kind kind, co
 		}
 	}
 	for (size_t id = 0; id < KEY_COUNT; id++) {
-		const struct value **current = policy->settings[id].values;
-
 		if (!last[id])
 			continue;
+		if (!policy->settings[id].count)
+			put(&policy->settings[id], last[id]);
+
+		const struct value **current = policy->settings[id].values;
 		if (rival_groups(*current, last[id]) && !value_equal(*current, last[id]))
 			return disagree(*current, last[id], err);
 		*current = last[id];
@@ -163,12 +170,17 @@ static int apply_all(const struct config *config, const char *account, const str
 
 static int apply_built_in(struct policy *policy, struct error *err)
 {
+	struct value *next = policy->built_in;
+
 	for (size_t id = 0; id < KEY_COUNT; id++) {
-		if (!keys[id].built_in)
-			continue;
-		if (key_parse(&keys[id], keys[id].built_in, &policy->built_in[id], err) < 0)
-			return fail_within(err, "the built-in %s", keys[id].name);
-		put(&policy->settings[id], &policy->built_in[id]);
+		AUTO_STRINGS struct strings lines = { 0 };
+
+		text_split(keys[id].built_in ? keys[id].built_in : "", "\n", &lines);
+		for (size_t i = 0; i < lines.count; i++) {
+			if (key_parse(&keys[id], lines.item[i], next, err) < 0)
+				return fail_within(err, "the built-in %s", keys[id].name);
+			put(&policy->settings[id], next++);
+		}
 	}
 	return 0;
 }
@@ -192,6 +204,38 @@ int policy_resolve(const struct config *config, const char *account, const struc
 	if (apply_all(config, account, groups, true, policy, err) < 0)
 		return -1;
 	return apply_all(config, account, groups, false, policy, err);
+}
+
+int policy_resolve_tool(const struct config *config, const struct policy *caller, const char *name,
+			struct policy *policy, struct error *err)
+{
+	policy->of_tool = true;
+	if (apply_built_in(policy, err) < 0 ||
+	    apply_subject(config, SECTION_TOOL, name, true, policy, err) < 0 ||
+	    apply_chain(config, policy_value(policy, KEY_PROFILE)->text, policy, err) < 0 ||
+	    apply_subject(config, SECTION_TOOL, name, false, policy, err) < 0)
+		return -1;
+	for (size_t id = 0; id < KEY_COUNT; id++) {
+		if (keys[id].tools != FROM_CALLER)
+			continue;
+		policy->settings[id].count = 0;
+		for (size_t i = 0; i < caller->settings[id].count; i++)
+			put(&policy->settings[id], caller->settings[id].values[i]);
+	}
+
+	struct value *workspace =
+		policy->built_in + (policy_value(policy, KEY_WORKSPACE) - policy->built_in);
+	free(workspace->text);
+	return key_parse(&keys[KEY_WORKSPACE], "ephemeral", workspace, err);
+}
+
+int policy_resolve_profile(const struct config *config, const char *name, struct policy *policy,
+			   struct error *err)
+{
+	if (apply_built_in(policy, err) < 0 ||
+	    apply_subject(config, SECTION_DEFAULTS, "", false, policy, err) < 0)
+		return -1;
+	return apply_chain(config, name, policy, err);
 }
 
 void policy_free(struct policy *policy)

@@ -15,11 +15,21 @@ struct setting {
 /* Points into the configuration that it was resolved from, and into itself: do not copy it. */
 struct policy {
 	struct setting settings[KEY_COUNT];
-	struct value built_in[KEY_COUNT];
+	struct value
+		built_in[KEY_COUNT]; /* in no order: the keys that have none leave room for lists */
+	bool of_tool;
 };
 
 int policy_resolve(const struct config *config, const char *account, const struct strings *groups,
 		   struct policy *policy, struct error *err);
+
+/* A tool has what its section and its profile say, and nothing of [defaults]. */
+int policy_resolve_tool(const struct config *config, const struct policy *caller, const char *name,
+			struct policy *policy, struct error *err);
+
+/* What an account gets that only chooses this profile. */
+int policy_resolve_profile(const struct config *config, const char *name, struct policy *policy,
+			   struct error *err);
 
 /* Fails if a section contradicts itself, whether or not any account uses it. */
 int policy_check_section(const struct config *config, const struct section *section,
@@ -37,9 +47,33 @@ static inline uint64_t policy_number(const struct policy *policy, enum key_id id
 	return policy_value(policy, id)->number;
 }
 
+/* Whether the configuration gives the key a value. */
+static inline bool policy_sets(const struct policy *policy, enum key_id id)
+{
+	const struct setting *setting = &policy->settings[id];
+	bool set = setting->cleared && keys[id].built_in;
+
+	for (size_t i = 0; i < setting->count; i++)
+		set = set || setting->values[i]->origin.file;
+	return set;
+}
+
 static inline bool policy_is_root(const struct policy *policy)
 {
 	return policy_number(policy, KEY_USER) == USER_ROOT;
+}
+
+static inline bool policy_learns(const struct policy *policy)
+{
+	return policy_number(policy, KEY_MODE) == MODE_LEARN;
+}
+
+/* The path that `shell` or `notify` names, or NULL for none. */
+static inline const char *policy_program(const struct policy *policy, enum key_id id)
+{
+	const char *text = policy_value(policy, id)->text;
+
+	return text[0] == '/' ? text : NULL;
 }
 
 /* The directory that `base` names, or NULL for the host's own system. */

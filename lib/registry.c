@@ -7,6 +7,7 @@
 #include "lib/cgroup.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/message.h"
 #include "lib/process.h"
 #include "lib/text.h"
 
@@ -21,9 +22,23 @@ static char *entry_path(const struct jail_entry *jail)
 	return xformat("%s/%s.%s", JAILS_DIR, jail->id, jail->account);
 }
 
-char *registry_door(const struct jail_entry *jail)
+static char *registry_door(const struct jail_entry *jail)
 {
 	return xformat("%s/%s", JAILS_DIR, jail->id);
+}
+
+int registry_listen(const struct jail_entry *jail)
+{
+	AUTO_FREE char *path = registry_door(jail);
+
+	return socket_listen(path);
+}
+
+int registry_knock(const struct jail_entry *jail)
+{
+	AUTO_FREE char *path = registry_door(jail);
+
+	return socket_connect(path);
 }
 
 static int open_entry(const struct jail_entry *jail, int flags)
@@ -55,15 +70,22 @@ static void forget(const struct jail_entry *jail)
 	unlink(path);
 }
 
+static bool read_name(const char *name, struct jail_entry *jail)
+{
+	*jail = (struct jail_entry){ 0 };
+	if (strcspn(name, ".") != JAIL_ID_LENGTH || !name[JAIL_ID_LENGTH])
+		return false;
+	memcpy(jail->id, name, JAIL_ID_LENGTH);
+	return text_copy(jail->account, sizeof(jail->account), name + JAIL_ID_LENGTH + 1);
+}
+
 static int take_in(struct registry *registry, const char *name, struct error *err)
 {
-	struct jail_entry jail = { 0 };
+	struct jail_entry jail;
 	struct error ignored;
 
-	if (strcspn(name, ".") != JAIL_ID_LENGTH || !name[JAIL_ID_LENGTH] ||
-	    !text_copy(jail.account, sizeof(jail.account), name + JAIL_ID_LENGTH + 1))
+	if (!read_name(name, &jail))
 		return 0;
-	memcpy(jail.id, name, JAIL_ID_LENGTH);
 
 	const int alive = find_warden(&jail, &jail.warden);
 	if (alive < 0)
@@ -79,13 +101,18 @@ static int take_in(struct registry *registry, const char *name, struct error *er
 	return 0;
 }
 
+static int registry_lock(struct error *err)
+{
+	return file_lock(LOCK_FILE, err);
+}
+
 int registry_open(struct registry *registry, struct error *err)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 
 	if (dir_ensure(RUN_DIR, 0700, err) < 0 || dir_ensure(JAILS_DIR, 0700, err) < 0)
 		return -1;
-	registry->lock = file_lock(LOCK_FILE, err);
+	registry->lock = registry_lock(err);
 	if (registry->lock < 0)
 		return -1;
 	if (dir_list(AT_FDCWD, JAILS_DIR, &names) < 0)
@@ -126,7 +153,7 @@ int registry_add(const struct jail_entry *jail, const json_t *record, struct err
 int registry_update(int registration, const json_t *record, struct error *err)
 {
 	AUTO_FREE char *line = json_line(record);
-	AUTO_CLOSE int lock = file_lock(LOCK_FILE, err);
+	AUTO_CLOSE int lock = registry_lock(err);
 
 	if (lock < 0)
 		return -1;
@@ -142,11 +169,55 @@ int registry_remove(const struct jail_entry *jail, struct error *err)
 	if (cgroup_destroy(jail->account, jail->id, REMOVE_WAIT_MS, err) < 0)
 		return -1;
 
-	AUTO_CLOSE int lock = file_lock(LOCK_FILE, err);
+	AUTO_CLOSE int lock = registry_lock(err);
 	if (lock < 0)
 		return -1;
 	forget(jail);
 	return 0;
+}
+
+bool registry_is_stopped(const char *account)
+{
+	AUTO_FREE char *mark = xformat("%s/%s", STOPPED_DIR, account);
+
+	return file_exists(mark);
+}
+
+int registry_unstop(const char *account)
+{
+	AUTO_CLOSE int marks = open(STOPPED_DIR, O_PATH | O_CLOEXEC);
+	AUTO_STRINGS struct strings names = { 0 };
+	int count = 0;
+
+	dir_list(marks, ".", &names);
+	for (size_t i = 0; i < names.count; i++)
+		count += (!account || text_equal(account, names.item[i])) &&
+			 unlinkat(marks, names.item[i], 0) == 0;
+	return count;
+}
+
+void registry_stop(const char *account, bool kill)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	struct error ignored;
+	AUTO_CLOSE int lock = registry_lock(&ignored);
+	AUTO_FREE char *mark = xformat("%s/%s", STOPPED_DIR, account);
+	struct jail_entry jail;
+
+	if (!kill && dir_ensure(STOPPED_DIR, 0700, &ignored) == 0)
+		mknod(mark, S_IFREG | 0600, 0);
+	dir_list(AT_FDCWD, JAILS_DIR, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		if (!read_name(names.item[i], &jail) || !text_equal(jail.account, account))
+			continue;
+
+		AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, jail.id);
+		xappend(&path, "/cgroup.kill");
+		if (kill)
+			file_write(AT_FDCWD, path, "1");
+		else
+			cgroup_freeze(account, jail.id, true, false, &ignored);
+	}
 }
 
 json_t *registry_read(const struct jail_entry *jail, struct error *err)

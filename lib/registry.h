@@ -40,11 +40,22 @@ int registry_add(const struct jail_entry *jail, const json_t *record, struct err
 /* Rewrites the caller's own record. */
 int registry_update(int registration, const json_t *record, struct error *err);
 
-/* The socket at which a jail takes in further logins, if it does. Allocated. */
-char *registry_door(const struct jail_entry *jail);
+/* The socket at which a jail takes in further logins, and hears the admin. */
+int registry_listen(const struct jail_entry *jail);
+int registry_knock(const struct jail_entry *jail);
 
 /* Removes the caller's own jail and its cgroup. */
 int registry_remove(const struct jail_entry *jail, struct error *err);
+
+/* Kills or freezes all of an account's jails through their cgroups, without waiting. For a warden.
+ */
+void registry_stop(const char *account, bool kill);
+
+/* Since an alert has frozen it, whether or not any of those jails is left. */
+bool registry_is_stopped(const char *account);
+
+/* Ends that, for NULL for all accounts. Returns for how many. */
+int registry_unstop(const char *account);
 
 /* Needs the lock. */
 json_t *registry_read(const struct jail_entry *jail, struct error *err);

@@ -1,11 +1,15 @@
 #include "lib/share.h"
 
+#include <limits.h>
 #include <linux/openat2.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/mount_table.h"
+#include "lib/text.h"
+
+#define LINKS_MAX 40
 
 static const struct guarded {
 	const char *path;
@@ -83,22 +87,76 @@ static int check_aliases(const char *path, bool writable, struct error *err)
 	return result;
 }
 
-int share_open(const char *path, bool writable, const char *account, struct error *err)
+int share_check_opened(int fd, const char *path, struct error *err)
 {
-	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, account);
 	struct stat share;
 
-	if (overlap(path, home))
-		return refuse(path, home, "where the workspace appears", err);
-
-	AUTO_CLOSE int fd = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
 	if (fd < 0 && errno == ELOOP)
 		return fail(err, "%s passes through a symbolic link; name the real path", path);
 	if (fd < 0 || fstat(fd, &share) < 0)
 		return fail_errno(err, "%s", path);
 	if (!S_ISDIR(share.st_mode) && !S_ISREG(share.st_mode))
 		return fail(err, "%s is neither a directory nor a regular file", path);
-	return check_aliases(path, writable, err) < 0 ? -1 : take_fd(&fd);
+	return 0;
+}
+
+int share_open(const char *path, bool writable, const char *account, struct error *err)
+{
+	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, account);
+
+	if (overlap(path, home))
+		return refuse(path, home, "where the workspace appears", err);
+
+	AUTO_CLOSE int fd = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
+	return share_check_opened(fd, path, err) < 0 || check_aliases(path, writable, err) < 0
+		       ? -1
+		       : take_fd(&fd);
+}
+
+static bool is_shared(const struct policy *policy, const char *home, const char *path)
+{
+	size_t count;
+	AUTO_FREE const struct value **shares = policy_shares(policy, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (path_within(path, shares[i]->text))
+			return true;
+	return path_within(path, home);
+}
+
+char *hidden_resolve(int root, const struct policy *policy, const char *home, const char *path)
+{
+	AUTO_FREE char *done = xstrdup("/");
+	AUTO_FREE char *rest = xstrdup(path);
+
+	for (size_t at = 0, links = 0; rest[at += strspn(rest + at, "/")];) {
+		AUTO_FREE char *name = xstrndup(rest + at, strcspn(rest + at, "/"));
+		AUTO_CLOSE int dir = open_beneath(root, done, O_PATH);
+		char target[PATH_MAX] = "";
+
+		at += strlen(name);
+		if (text_equal(name, "..")) {
+			path_up(done);
+		} else if (readlinkat(dir, name, target, sizeof(target) - 1) < 0) {
+			if (!text_equal(name, "."))
+				xappend(&done, "%s%s", done[1] ? "/" : "", name);
+		} else if (++links > LINKS_MAX || is_shared(policy, home, done)) {
+			errno = ELOOP;
+			return NULL;
+		} else {
+			char *next = xformat("%s%s", target, rest + at);
+
+			free(rest);
+			rest = next;
+			at = 0;
+			if (target[0] == '/')
+				done[1] = '\0';
+		}
+		errno = ELOOP;
+		if (links && is_shared(policy, home, done))
+			return NULL;
+	}
+	return xstrdup(done);
 }
 
 int base_check(const char *path, bool for_root, struct error *err)

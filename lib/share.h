@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "lib/error.h"
+#include "lib/policy.h"
 
 /* Refuses a normalised path that contains, or lies within, something that no agent may reach. */
 int share_check_name(const char *path, bool writable, struct error *err);
@@ -13,6 +13,16 @@ int share_check_name(const char *path, bool writable, struct error *err);
  * a directory or a regular file, and another name for what share_check_name() refuses.
  */
 int share_open(const char *path, bool writable, const char *account, struct error *err);
+
+/* Fails unless the result of opening it that way, which may be -1 and errno, could be shared. */
+int share_check_opened(int fd, const char *path, struct error *err);
+
+/*
+ * Follows the system's links in a hidden path as a jail with that root would, so that /bin/x also
+ * hides /usr/bin/x. A link in or into a share or the home fails with ELOOP.
+ * What is missing or closed to us is taken as written. Allocated.
+ */
+char *hidden_resolve(int root, const struct policy *policy, const char *home, const char *path);
 
 /* Fails unless `path` is a root filesystem that only root can replace, and that could be shared. */
 int base_check(const char *path, bool for_root, struct error *err);

@@ -1,11 +1,17 @@
 #include "lib/spawn.h"
 
+#include <linux/sched.h>
+#include <signal.h>
 #include <spawn.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/message.h"
+#include "lib/process.h"
 #include "lib/text.h"
 
 /* Returns 0 or an errno. */
@@ -61,4 +67,55 @@ int spawn_run(const char *const argv[], char **output, struct error *err)
 	if (output)
 		*output = xstrdup(said);
 	return 0;
+}
+
+pid_t clone_with(struct clone_args *arguments)
+{
+	arguments->exit_signal = SIGCHLD;
+	return (pid_t)syscall(SYS_clone3, arguments, sizeof(*arguments));
+}
+
+pid_t helper_fork(int cgroup, int *socket)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return -1;
+
+	struct clone_args arguments = { .flags = cgroup < 0 ? 0 : CLONE_INTO_CGROUP,
+					.cgroup = cgroup < 0 ? 0 : (unsigned)cgroup };
+	const pid_t helper = fcntl(ends[0], F_SETFL, O_NONBLOCK) < 0 ? -1 : clone_with(&arguments);
+
+	if (helper == 0) {
+		if (dup2(ends[1], PARENT_FD) < 0 || fcntl(PARENT_FD, F_SETFD, 0) < 0)
+			_exit(1);
+		closefrom(PARENT_FD + 1);
+		return 0;
+	}
+	if (helper > 0)
+		*socket = take_fd(&ends[0]);
+	close_fd(&ends[0]);
+	close_fd(&ends[1]);
+	return helper;
+}
+
+pid_t helper_start(const char *path, int cgroup, int *socket)
+{
+	char *const argv[] = { strrchr(path, '/') + 1, NULL }, *const environment[] = { NULL };
+	const pid_t helper = helper_fork(cgroup, socket);
+
+	if (helper == 0) {
+		signals_reset();
+		execve(path, argv, environment);
+		_exit(1);
+	}
+	return helper;
+}
+
+void helper_await(struct helper *helper)
+{
+	close_fd(&helper->socket);
+	if (helper->pid > 0)
+		TEMP_FAILURE_RETRY(waitpid(helper->pid, NULL, 0));
+	helper->pid = 0;
 }

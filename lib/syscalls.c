@@ -52,6 +52,14 @@ int syscall_number(const char *name)
 	return number < SYSCALL_MAX ? number : __NR_SCMP_UNDEF;
 }
 
+char *syscall_name(int number)
+{
+	for (size_t i = 0; i < COUNT(recent); i++)
+		if (recent[i].number == number)
+			return xstrdup(recent[i].name);
+	return seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);
+}
+
 int syscall_check_name(const char *name, struct error *err)
 {
 	struct guess guess = { .word = name };
@@ -59,7 +67,7 @@ int syscall_check_name(const char *name, struct error *err)
 	if (syscall_number(name) != __NR_SCMP_ERROR)
 		return 0;
 	for (int number = 0; number < SYSCALL_MAX; number++) {
-		AUTO_FREE char *known = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);
+		AUTO_FREE char *known = syscall_name(number);
 
 		if (known)
 			guess_offer(&guess, known);
@@ -119,7 +127,7 @@ int syscall_list_load(const char *dir, const char *name, struct syscall_set *set
 	return load(dir, name, true, set, err);
 }
 
-static void mark(struct syscall_set *set, const struct setting *names, bool allowed)
+void syscall_set_mark(struct syscall_set *set, const struct setting *names, bool allowed)
 {
 	for (size_t i = 0; i < names->count; i++) {
 		const int number = syscall_number(names->values[i]->text);
@@ -135,7 +143,11 @@ int syscall_set_resolve(const struct policy *policy, const char *dir, struct sys
 	*set = (struct syscall_set){ 0 };
 	if (syscall_list_load(dir, policy_value(policy, KEY_SYSCALLS)->text, set, err) < 0)
 		return -1;
-	mark(set, &policy->settings[KEY_ALLOW_SYSCALLS], true);
-	mark(set, &policy->settings[KEY_DENY_SYSCALLS], false);
+	/* A tool's pipes come as descriptors. Without a socket of its own, that is all this gives.
+	 */
+	if (policy->settings[KEY_TOOLS].count)
+		set->has[syscall_number("recvmsg")] = true;
+	syscall_set_mark(set, &policy->settings[KEY_ALLOW_SYSCALLS], true);
+	syscall_set_mark(set, &policy->settings[KEY_DENY_SYSCALLS], false);
 	return 0;
 }

@@ -33,10 +33,9 @@ static bool is_deceptive(uint32_t code)
 	static const struct {
 		uint32_t first, last;
 	} ranges[] = {
-		{ 0x00, 0x1f },	      { 0x7f, 0x9f },		{ 0xad, 0xad },
-		{ 0x61c, 0x61c },     { 0x200b, 0x200f },	{ 0x2028, 0x202e },
-		{ 0x2060, 0x206f },   { 0xd800, 0xdfff },	{ 0xfeff, 0xfeff },
-		{ 0xe0000, 0xe007f }, { 0x110000, UINT32_MAX },
+		{ 0x00, 0x1f },	    { 0x7f, 0x9f },	{ 0xad, 0xad },
+		{ 0x61c, 0x61c },   { 0x200b, 0x200f }, { 0x2028, 0x202e },
+		{ 0x2060, 0x206f }, { 0xfeff, 0xfeff }, { 0xe0000, 0xe007f },
 	};
 
 	for (size_t i = 0; i < COUNT(ranges); i++)
@@ -45,7 +44,7 @@ static bool is_deceptive(uint32_t code)
 	return false;
 }
 
-size_t text_printable(const char *bytes, size_t length)
+int text_decode(const char *bytes, size_t length, uint32_t *code)
 {
 	static const uint32_t shortest[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	const unsigned char *in = (const unsigned char *)bytes;
@@ -53,24 +52,43 @@ size_t text_printable(const char *bytes, size_t length)
 	if (length == 0 || (in[0] >= 0x80 && in[0] < 0xc0) || in[0] >= 0xf8)
 		return 0;
 
-	const size_t size = in[0] < 0x80 ? 1 : in[0] < 0xe0 ? 2 : in[0] < 0xf0 ? 3 : 4;
-	uint32_t code = size == 1 ? in[0] : in[0] & (0x7fU >> size);
-
-	for (size_t i = 1; i < size; i++) {
+	const int size = in[0] < 0x80 ? 1 : in[0] < 0xe0 ? 2 : in[0] < 0xf0 ? 3 : 4;
+	*code = size == 1 ? in[0] : in[0] & (0x7fU >> size);
+	for (size_t i = 1; i < (size_t)size; i++) {
 		if (i >= length || (in[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (in[i] & 0x3fU);
+			return i >= length ? -1 : 0;
+		*code = *code << 6 | (in[i] & 0x3fU);
 	}
-	return code < shortest[size] || is_deceptive(code) ? 0 : size;
+	return *code < shortest[size] || (*code >= 0xd800 && *code <= 0xdfff) || *code > 0x10ffff
+		       ? 0
+		       : size;
 }
 
-char *text_escape(const char *bytes, size_t length)
+size_t text_printable(const char *bytes, size_t length)
+{
+	uint32_t code = 0;
+	const int size = text_decode(bytes, length, &code);
+
+	return size <= 0 || is_deceptive(code) ? 0 : (size_t)size;
+}
+
+bool text_is_printable(const char *text)
+{
+	size_t size = 1;
+
+	for (size_t left = strlen(text); left && size; text += size, left -= size)
+		size = text_printable(text, left);
+	return size;
+}
+
+static char *escape(const char *bytes, size_t length, bool word)
 {
 	char *const escaped = xcalloc(length + 1, 4), *out = escaped;
 
 	for (size_t i = 0; i < length;) {
-		const size_t size = text_printable(bytes + i, length - i);
 		const char c = bytes[i];
+		const size_t size =
+			word && (c == ' ' || c & 0x80) ? 0 : text_printable(bytes + i, length - i);
 
 		if (c == '\\' || c == '\n' || c == '\t')
 			out = stpcpy(out, c == '\\' ? "\\\\" : c == '\n' ? "\\n" : "\\t");
@@ -81,6 +99,35 @@ char *text_escape(const char *bytes, size_t length)
 		i += size ? size : 1;
 	}
 	return escaped;
+}
+
+char *text_escape(const char *bytes, size_t length)
+{
+	return escape(bytes, length, false);
+}
+
+char *text_escape_word(const char *text)
+{
+	return escape(text, strlen(text), true);
+}
+
+char *text_quote(const char *text)
+{
+	char *quoted = xstrdup("'");
+
+	for (const char *mark; (mark = strchr(text, '\'')); text = mark + 1)
+		xappend(&quoted, "%.*s'\\''", (int)(mark - text), text);
+	xappend(&quoted, "%s'", text);
+	return quoted;
+}
+
+char *text_shell_word(const char *text)
+{
+	const char *c = text;
+
+	while (isalnum((unsigned char)*c) || (*c && strchr("_-./:@%+,", *c)))
+		c++;
+	return c > text && !*c ? xstrdup(text) : text_quote(text);
 }
 
 void text_split(const char *text, const char *separators, struct strings *pieces)

@@ -35,14 +35,27 @@ static inline bool text_copy(char *buffer, size_t size, const char *text)
 	return text[length] == '\0';
 }
 
+/* The length of the UTF-8 character at the start of bytes: 0 if there is none, -1 if it is cut off.
+ */
+int text_decode(const char *bytes, size_t length, uint32_t *code);
+
 /* The length of the printable UTF-8 character at the start of bytes, or 0 if there is none. */
 size_t text_printable(const char *bytes, size_t length);
+
+bool text_is_printable(const char *text);
 
 /*
  * Makes any bytes safe to log and to show, reversibly: a backslash is doubled, newline and tab
  * become \n and \t, and every other byte that is not part of a printable character becomes \xNN.
  */
 char *text_escape(const char *bytes, size_t length);
+
+/* The same, but a space and all that is not ASCII become \xNN too, so it reads as one word. */
+char *text_escape_word(const char *text);
+
+/* The text as one word of a shell's command: in single quotes, or only if need be. Allocated. */
+char *text_quote(const char *text);
+char *text_shell_word(const char *text);
 
 /* Adds the pieces of text between any of the separators, leaving out empty ones. */
 void text_split(const char *text, const char *separators, struct strings *pieces);

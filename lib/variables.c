@@ -72,9 +72,8 @@ const char *secret_file(const struct value *secret)
 	return secret->text + variable_name_length(secret->text) + 1;
 }
 
-char *secret_read(const struct value *secret, struct error *err)
+char *secret_file_read(const char *path, struct error *err)
 {
-	const char *path = secret_file(secret);
 	size_t length = 0;
 	AUTO_FREE char *content = file_read_trusted(path, &length, err);
 	struct stat status;
@@ -91,6 +90,13 @@ char *secret_read(const struct value *secret, struct error *err)
 	}
 	length -= length && content[length - 1] == '\n';
 	length -= length && content[length - 1] == '\r';
-	return xformat("%.*s=%.*s", (int)variable_name_length(secret->text), secret->text,
-		       (int)length, content);
+	return xstrndup(content, length);
+}
+
+char *secret_read(const struct value *secret, struct error *err)
+{
+	AUTO_FREE char *content = secret_file_read(secret_file(secret), err);
+	const int name = (int)variable_name_length(secret->text);
+
+	return content ? xformat("%.*s=%s", name, secret->text, content) : NULL;
 }

@@ -19,5 +19,8 @@ size_t variable_name_length(const char *text);
 
 const char *secret_file(const struct value *secret);
 
-/* NAME=CONTENT, without the file's last line end. Allocated. No error holds any of the content. */
+/* A root-only file's text without its last line end. Allocated. No error holds any of it. */
+char *secret_file_read(const char *path, struct error *err);
+
+/* NAME=CONTENT, likewise. */
 char *secret_read(const struct value *secret, struct error *err);

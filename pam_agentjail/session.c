@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -13,38 +14,38 @@
 #define ANSWER_MS 60000
 #define CLOSE_MS 5000
 
-/* The warden may outlive the caller's terminal and pipes, and has no use for them. */
-static int silence(void)
-{
-	const int null = open("/dev/null", O_RDWR);
-
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		if (null < 0 || dup2(null, fd) < 0)
-			return -1;
-	return 0;
-}
-
-__attribute__((noreturn)) static void become_warden(int socket)
+/* The warden may outlive the caller's terminal and pipes, and has no use for them. An errno. */
+static int spawn_warden(int socket)
 {
 	static char *const argv[] = { "agentjail-warden", NULL };
 	static char *const environment[] = { NULL };
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t session;
+	int problem;
+
+	if ((problem = posix_spawnattr_init(&session)) ||
+	    (problem = posix_spawnattr_setflags(&session, POSIX_SPAWN_SETSID)) ||
+	    (problem = posix_spawn_file_actions_init(&files)) ||
+	    (problem = posix_spawn_file_actions_adddup2(&files, socket, PARENT_FD)) ||
+	    (problem = posix_spawn_file_actions_addclosefrom_np(&files, PARENT_FD + 1)))
+		return problem;
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if ((problem =
+			     posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0)))
+			return problem;
+	return posix_spawn(NULL, WARDEN_PATH, &files, &session, argv, environment);
+}
+
+/* A child in between leaves sshd none that it does not know about. */
+__attribute__((noreturn)) static void go_between(int socket)
+{
 	struct error err;
 
-	/* The second fork leaves sshd no child that it does not know about. */
-	const pid_t warden = fork();
-	if (warden > 0)
-		_exit(0);
-	if (warden == 0 && setsid() >= 0 && dup2(socket, PARENT_FD) >= 0 &&
-	    fcntl(PARENT_FD, F_SETFD, 0) == 0) {
-		socket = PARENT_FD;
-		if (silence() == 0) {
-			closefrom(PARENT_FD + 1);
-			execve(WARDEN_PATH, argv, environment);
-		}
+	if ((errno = spawn_warden(socket))) {
+		fail_errno(&err, "start %s", WARDEN_PATH);
+		message_send_text(socket, MSG_REFUSED, 0, err.text);
 	}
-	fail_errno(&err, "start %s", WARDEN_PATH);
-	message_send_text(socket, MSG_REFUSED, 0, err.text);
-	_exit(1);
+	_exit(0);
 }
 
 static int start_warden(struct error *err)
@@ -62,7 +63,7 @@ static int start_warden(struct error *err)
 
 	const pid_t child = fork();
 	if (child == 0)
-		become_warden(theirs);
+		go_between(theirs);
 	if (child < 0)
 		fail_errno(err, "start the warden");
 	else

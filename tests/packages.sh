@@ -1,17 +1,18 @@
 #!/bin/bash
-# packages.sh SET...
-# Installs what this Debian or Ubuntu machine lacks for: build, demo, test, tools, lint, fuzz or vm.
+# packages.sh SET|PACKAGE...
+# Installs what this Debian or Ubuntu machine lacks of the named packages, and of the sets build,
+# demo, test, tools, lint, fuzz and vm.
 # None of it brings an account, a PAM file or a server; unpack.sh deals with those that would.
 set -euo pipefail
 
 declare -A sets=(
 	[build]='gcc make libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev
-		libevent-dev libsystemd-dev'
+		libevent-dev libsystemd-dev libmd-dev libgit2-dev libbpf-dev clang'
 	[demo]='openssh-client iproute2 procps git'
-	[test]='libcmocka-dev bats jq rsync tmux python3 binutils acl xz-utils'
+	[test]='libcmocka-dev bats jq rsync tmux python3 binutils acl xz-utils openssl strace'
 	[tools]='ansible-core python3-paramiko python3-venv cargo golang-go default-jdk-headless chromium
-		gdb strace vim less ripgrep sqlite3 curl openssl libnss-extrausers mmdebstrap'
-	[lint]='clang-format clang-tidy shellcheck libcmocka-dev'
+		gdb strace vim less ripgrep sqlite3 curl openssl libnss-extrausers mmdebstrap asciinema'
+	[lint]='clang-format clang-tidy shellcheck pyflakes3 libcmocka-dev'
 	[fuzz]='clang libclang-rt-dev'
 	[vm]='mmdebstrap e2fsprogs rsync'
 )
@@ -22,13 +23,13 @@ sets[demo]+=' libwrap0'
 [ -x /usr/bin/npm ] || sets[tools]+=' nodejs npm'
 
 if ! command -v apt-get >/dev/null; then
-	for set in "$@"; do echo "packages.sh: no apt-get; you need the likes of: ${sets[$set]}" >&2; done
+	for set in "$@"; do echo "packages.sh: no apt-get; you need the likes of: ${sets[$set]-$set}" >&2; done
 	exit 0
 fi
 
 missing=()
 for set in "$@"; do
-	for package in ${sets[$set]}; do
+	for package in ${sets[$set]-$set}; do
 		dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
 			missing+=("$package")
 	done

@@ -1,18 +1,18 @@
 # Tests, lint and the demo. docs/testing.md describes each target.
 
 SOURCES = $(wildcard $(addsuffix /*.c,$(SOURCE_DIRS)))
-TEST_SOURCES = $(wildcard tests/*/*.c)
-HEADERS = $(wildcard $(addsuffix /*.h,$(SOURCE_DIRS) tests/unit))
+TEST_SOURCES = $(wildcard tests/*/*.c tests/fuzz/support/*.c)
+HEADERS = $(wildcard $(addsuffix /*.h,$(SOURCE_DIRS) tests/unit tests/fuzz/support))
 SCRIPTS = .ci/run $(shell find tests -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 
 CONTAINMENT = $(wildcard tests/ssh/containment/*.bats)
 SSH_TESTS = $(wildcard tests/ssh/*.bats) $(CONTAINMENT) $(CONTAINMENT:=:root) $(CONTAINMENT:=:account)
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(B)/tests/%,$(wildcard tests/unit/*_test.c))
-UNDER_TEST = $(wildcard lib/*.c) jailsh/single.c libexec/warden/filter.c \
+WIRE = $(wildcard libexec/broker/wire_*.c)
+UNDER_TEST = $(wildcard lib/*.c) jailsh/single.c libexec/warden/filter.c $(WIRE) \
 	$(addprefix cli/host/,changes.c pam_stack.c ranges.c)
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-TEST_LIBRARIES = -linih -lseccomp -ljansson -lresolv
-FUZZ_SECONDS ?= 60
+TEST_LIBRARIES = -linih -lseccomp -ljansson -lresolv -lmd
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 $(B)/tests/probe: tests/ssh/probe.c
@@ -26,10 +26,6 @@ $(B)/sanitized/%.o: %.c $(B)/build.h $(HEADERS)
 $(UNIT_TESTS): $(B)/tests/%: $(B)/sanitized/tests/unit/%.o $(UNDER_TEST:%.c=$(B)/sanitized/%.o)
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) -o $@ $^ -lcmocka $(TEST_LIBRARIES)
-
-$(B)/tests/fuzz-%: tests/fuzz/%.c $(wildcard lib/*) $(B)/build.h
-	@mkdir -p $(@D)
-	@clang $(LANGUAGE) $(SANITIZE) -fsanitize=fuzzer -o $@ $(filter %.c,$^) $(TEST_LIBRARIES)
 
 # Installs the packages of the sets $(1), and then builds $(2).
 prepare = tests/packages.sh build $(1) && $(MAKE) -s $(JOBS) $(2)
@@ -46,22 +42,13 @@ test:
 test-tools:
 	+@$(call prepare,demo test tools,all $(B)/tests/probe)
 	@tests/unpack.sh $(abspath $(B))/tools postgresql redis-server
+	@tests/unpack.sh $(abspath $(B))/tools/monitoring prometheus logrotate
 	@test -e $(B)/tools/base.tar || tests/bootstrap.sh bookworm $(B)/tools/base.tar
 	@B=$(B) tests/run.sh $(or $(FILES),$(wildcard tests/tools/*.bats))
 
 test-vm:
 	@tests/packages.sh vm
 	@tests/vm/run.sh
-
-bench:
-	+@$(call prepare,demo,all $(B)/tests/probe)
-	@B=$(B) tests/lab/lab.sh env ROUNDS=$(ROUNDS) tests/bench/bench.sh
-
-fuzz:
-	+@$(call prepare,fuzz,$(B)/tests/fuzz-config)
-	@mkdir -p $(B)/corpus/config
-	$(B)/tests/fuzz-config -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 -print_final_stats=1 \
-		-artifact_prefix=$(B)/ $(B)/corpus/config tests/fuzz/config
 
 # The source also gets the compiler's warnings as errors, and clang's static analyzer.
 $(SOURCES:%=lint/%): lint/%: $(B)/build.h
@@ -72,13 +59,22 @@ $(SOURCES:%=lint/%): lint/%: $(B)/build.h
 $(TEST_SOURCES:%=lint/%): lint/%: $(B)/build.h
 	@clang-tidy --quiet $* -- $(LANGUAGE) 2>/dev/null
 
+# A hook's unused arguments come from libbpf's macro, which also casts numbers to pointers.
+lint/bpf:
+	@clang $(BPF_FLAGS) -Werror -fsyntax-only $(BPF_SOURCE)
+	@clang-tidy --quiet --checks='clang-analyzer-*,-misc-unused-parameters,-performance-no-int-to-ptr' \
+		$(BPF_SOURCE) -- $(BPF_FLAGS) 2>/dev/null
+
+lint/python:
+	@pyflakes3 $(shell find tests -name '*.py')
+
 lint/format:
-	@clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+	@clang-format --dry-run --Werror $(SOURCES) $(BPF_SOURCE) $(TEST_SOURCES) $(HEADERS)
 
 lint/shell:
 	@shellcheck $(SCRIPTS)
 
 lint:
-	+@$(call prepare,lint,-k $(addprefix lint/,shell format $(SOURCES) $(TEST_SOURCES)))
+	+@$(call prepare,lint,-k $(addprefix lint/,shell format bpf python $(SOURCES) $(TEST_SOURCES)))
 
-.PHONY: demo test test-tools test-vm bench fuzz lint
+.PHONY: demo test test-tools test-vm lint

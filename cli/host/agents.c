@@ -26,6 +26,11 @@ char *agent_workspace(const char *name)
 	return xformat("%s/%s", WORK_DIR, name);
 }
 
+char *agent_history(const char *name)
+{
+	return xformat("%s/%s.git", HISTORY_DIR, name);
+}
+
 char *agent_config_file(const char *name)
 {
 	return xformat("%s/account-%s.conf", CONFIG_DIR, name);
@@ -125,27 +130,56 @@ static int keep_copy(const char *path, const char *dir, struct error *err)
 	return file_replace(copy, text, 0600, err);
 }
 
-int agent_set_aside(const char *name, unsigned with, struct error *err)
+int agent_make_workspace(const struct account *account, const char *path, struct error *err)
 {
-	AUTO_FREE char *workspace = agent_workspace(name);
-	AUTO_FREE char *authorized = agent_keys_file(name);
-	AUTO_FREE char *config = agent_config_file(name);
+	AUTO_FREE char *owner = xformat("%u:%u", account->uid, account->gid);
+
+	if (mkdir(path, 0700) < 0)
+		return fail_errno(err, "make %s", path);
+	if (file_exists("/etc/skel") &&
+	    spawn_run(ARGV("cp", "-RP", "--preserve=mode", "/etc/skel/.", path), NULL, err) < 0)
+		return -1;
+	if (chmod(path, 0700) < 0)
+		return fail_errno(err, "close %s", path);
+	return spawn_run(ARGV("chown", "-Rh", owner, path), NULL, err);
+}
+
+char *agent_make_aside(const char *name, struct error *err)
+{
 	AUTO_FREE char *parent = xformat("%s/%s", REMOVED_DIR, name);
 	const time_t now = time(NULL);
 	char day[16] = "";
 	struct tm parts;
 
-	if (!file_exists(workspace) && !file_exists(authorized) &&
-	    !(with & WITH_CONFIG && file_exists(config)))
-		return 0;
 	if (gmtime_r(&now, &parts))
 		(void)strftime(day, sizeof(day), "%Y-%m-%d", &parts);
 	if (dir_ensure(REMOVED_DIR, 0700, err) < 0 || dir_ensure(parent, 0700, err) < 0)
-		return -1;
+		return NULL;
 
 	AUTO_FREE char *dir = xformat("%s/%s-XXXXXX", parent, day);
-	if (!mkdtemp(dir))
-		return fail_errno(err, "make a directory in %s", parent);
+	if (mkdtemp(dir))
+		return xstrdup(dir);
+	fail_errno(err, "make a directory in %s", parent);
+	return NULL;
+}
+
+int agent_set_aside(const char *name, unsigned with, struct error *err)
+{
+	AUTO_FREE char *workspace = agent_workspace(name);
+	AUTO_FREE char *authorized = agent_keys_file(name);
+	AUTO_FREE char *config = agent_config_file(name);
+	AUTO_FREE char *history = agent_history(name);
+
+	if (!file_exists(workspace) && !file_exists(authorized) && !file_exists(history) &&
+	    !(with & WITH_CONFIG && file_exists(config)))
+		return 0;
+
+	AUTO_FREE char *dir = agent_make_aside(name, err);
+	if (!dir)
+		return -1;
+	/* The workspaces may be on a filesystem of their own. */
+	if (file_exists(history) && spawn_run(ARGV("mv", "--", history, dir), NULL, err) < 0)
+		return -1;
 
 	AUTO_FREE char *moved = xformat("%s/workspace", dir);
 	if (keep_copy(authorized, dir, err) < 0 ||
@@ -165,6 +199,9 @@ int agent_delete_data(const char *name, unsigned with, struct error *err)
 	if (with & WITH_CONFIG)
 		strings_take(&paths, agent_config_file(name));
 	strings_take(&paths, agent_workspace(name));
+	strings_take(&paths, agent_history(name));
+	strings_take(&paths, xformat("%s/%s", STOPPED_DIR, name));
+	strings_take(&paths, xformat("%s/%s", LEARNED_DIR, name));
 	if (with & WITH_EARLIER) {
 		strings_take(&paths, xformat("%s/%s", REMOVED_DIR, name));
 		strings_take(&paths, xformat("%s/%s", ADOPTED_DIR, name));

@@ -10,6 +10,7 @@
 char *agent_home(const char *name);
 char *agent_keys_file(const char *name);
 char *agent_workspace(const char *name);
+char *agent_history(const char *name);
 char *agent_config_file(const char *name);
 
 /* Masks, or unmasks, the systemd user manager of a uid, which would run outside any jail. */
@@ -44,3 +45,9 @@ int agent_delete_record(const char *name, struct error *err);
 
 /* Deletes the account itself, if it exists, and our record of it. */
 int agent_delete_account(const char *name, struct error *err);
+
+/* Makes a workspace at `path` from /etc/skel. */
+int agent_make_workspace(const struct account *account, const char *path, struct error *err);
+
+/* Makes a new directory for what is set aside, on the workspaces' filesystem. Allocated. */
+char *agent_make_aside(const char *name, struct error *err);

@@ -50,9 +50,12 @@ int jails_freeze(const char *which, bool frozen, struct error *err)
 	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
 	int result = choose(&registry, which, NULL, err);
 
+	for (size_t i = 0; !frozen && i < registry.count; i++)
+		registry_unstop(registry.jails[i].account);
 	/* With the lock held, so that no new jail starts between two of these. */
 	for (size_t i = 0; i < registry.count; i++)
-		if (cgroup_freeze(registry.jails[i].account, registry.jails[i].id, frozen, err) < 0)
+		if (cgroup_freeze(registry.jails[i].account, registry.jails[i].id, frozen, true,
+				  err) < 0)
 			result = -1;
-	return result;
+	return !frozen && result >= 0 && registry_unstop(which) && !result ? 1 : result;
 }

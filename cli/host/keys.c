@@ -126,6 +126,10 @@ bool key_line_counts(const char *line)
 
 char *keys_read(const char *source, struct error *err)
 {
+	/* Only by this word: an empty file is more often a download that failed. */
+	if (text_equal(source, "none"))
+		return xstrdup("");
+
 	AUTO_FREE char *text = read_source(source, err);
 	AUTO_STRINGS struct strings lines = { 0 };
 	AUTO_FREE char *all = NULL;

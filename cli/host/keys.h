@@ -25,7 +25,8 @@ bool key_line_counts(const char *line);
 
 /*
  * Reads public keys from a file, from stdin for "-", or from `source` itself if that is a key.
- * Returns them as lines of authorized_keys, each checked by ssh-keygen. Allocated, or NULL.
+ * Returns them as lines of authorized_keys, each checked by ssh-keygen, and no line for "none".
+ * Allocated, or NULL.
  */
 char *keys_read(const char *source, struct error *err);
 

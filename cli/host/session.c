@@ -33,12 +33,9 @@ static char *quote(const char *const *argv)
 	char *command = NULL;
 
 	for (; *argv; argv++) {
-		const char *word = *argv;
+		AUTO_FREE char *word = text_quote(*argv);
 
-		xappend(&command, command ? " '" : "'");
-		for (const char *mark; (mark = strchr(word, '\'')); word = mark + 1)
-			xappend(&command, "%.*s'\\''", (int)(mark - word), word);
-		xappend(&command, "%s'", word);
+		xappend(&command, "%s%s", command ? " " : "", word);
 	}
 	return command;
 }

@@ -1,13 +1,27 @@
+/* What the agent's commands can find out about the jail that they are in. */
 #pragma once
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/message.h"
 #include "lib/registry.h"
 
 /* What the warden wrote down about this jail. */
-static inline json_t *jail_read_status(struct error *err)
-{
-	AUTO_CLOSE int fd = open(STATUS_FILE, O_RDONLY | O_CLOEXEC);
+json_t *jail_read_status(struct error *err);
 
-	return json_read_versioned(fd, STATUS_FILE, JAIL_RECORD_VERSION, err);
-}
+/* Connects to the warden, and sends a request. Returns the socket. */
+int jail_send(struct request *request, const char *reason, const char *const *words,
+	      struct error *err);
+
+/*
+ * The next answer that is final or has descriptors, which go to `holder` unless that is NULL. What
+ * comes before it is reported on stderr. NULL for a refusal.
+ */
+json_t *jail_hear(int socket, struct message *holder, struct error *err);
+
+/* One request with at most one word, and its answer. */
+json_t *jail_ask(enum verb verb, const char *word, struct error *err);
+
+/* Reads --for or --wait into a request's field. Returns 0, or EXIT_USAGE after saying why. */
+struct arguments;
+int read_seconds(const struct arguments *arguments, int option, uint32_t *seconds);

@@ -1,12 +1,17 @@
 /* `agentjail` as an agent finds it in its jail: small, static, and without any privilege. */
 #include "cli/command.h"
 
-extern const struct command_spec status_command, probe_command;
+extern const struct command_spec status_command, why_command, request_command, release_command,
+	tool_command, probe_command;
 
 int main(int argc, char **argv)
 {
-	static const struct command_spec *const commands[] = { &status_command, &probe_command,
-							       NULL };
+	static const struct command_spec *const commands[] = {
+		&status_command, &why_command, &request_command, &release_command, &tool_command,
+		&probe_command,	 NULL
+	};
 
-	return command_main(commands, " inside a jail; try: agentjail status", argc, argv);
+	return command_main(
+		&(struct program){ commands, " inside a jail; try: agentjail status", NULL }, argc,
+		argv);
 }

@@ -18,6 +18,8 @@ static const struct {
 	{ "scratch", format_size, false },
 	{ "disk", format_size, false },
 	{ "open_files", format_count, false },
+	{ "bandwidth", format_rate, false },
+	{ "max_output", format_size, false },
 	{ "max_time", format_duration, false },
 	{ "idle_timeout", format_duration, false },
 };
@@ -112,6 +114,36 @@ static void print_lifetime(const json_t *policy)
 		       scope, delay);
 }
 
+static void print_network(const json_t *policy)
+{
+	const json_t *allowed = json_object_get(policy, "allow");
+
+	printf("%-14sthis jail's own loopback, and %s\n", "network",
+	       json_array_size(allowed) ? "TCP to:" : "nothing else");
+	print_list("", allowed, "");
+	print_list("", json_array_size(allowed) ? json_object_get(policy, "deny") : NULL,
+		   " is denied");
+}
+
+static void print_grants(const json_t *status)
+{
+	const json_t *policy = json_object_get(status, "policy"), *grant;
+	size_t index;
+
+	print_words("state", json_object_get(policy, "state"));
+	print_words("tools", json_object_get(policy, "tools"));
+	print_list("may request", json_object_get(policy, "may_request"), "");
+	json_array_foreach(json_object_get(status, "grants"), index, grant) {
+		AUTO_FREE char *left = format_duration(json_get_quantity(grant, "seconds"));
+
+		printf("%-14s%s, for %s more\n", index ? "" : "granted",
+		       json_get_text(grant, "grant"), left);
+	}
+	if (text_equal(json_get_text(policy, "mode"), "learn"))
+		printf("%-14slearn: public hosts and further system calls pass, and are noted\n",
+		       "mode");
+}
+
 static void print_status(const json_t *status)
 {
 	const json_t *policy = json_object_get(status, "policy");
@@ -132,7 +164,7 @@ static void print_status(const json_t *status)
 	print_list("", json_object_get(policy, "write"), " (shared with the host)");
 	printf("%-14sthe system's programs and libraries\n", "may read");
 	print_list("", json_object_get(policy, "read"), "");
-	printf("%-14sthis jail's own loopback, and nothing else\n", "network");
+	print_network(policy);
 	if (text_equal(json_get_text(policy, "forward_agent"), "yes"))
 		printf("%-14sa forwarded ssh-agent can be used\n", "");
 	print_words("devices", json_object_get(policy, "device"));
@@ -143,6 +175,7 @@ static void print_status(const json_t *status)
 	print_list("", json_object_get(policy, "allow_syscalls"), " is also allowed");
 	print_list("", json_object_get(policy, "deny_syscalls"), " is denied");
 	print_limits(status);
+	print_grants(status);
 	printf("%-14snamespaces, %s capabilities, seccomp", "layers",
 	       root && json_array_size(granted) ? "few" : "no");
 	if (abi)
@@ -158,6 +191,9 @@ static int show_status(const struct arguments *arguments, struct error *err)
 
 	if (!status)
 		return -1;
+
+	AUTO_JSON json_t *live = jail_ask(VERB_GRANTS, NULL, err);
+	json_object_set(status, "grants", json_object_get(live, "grants"));
 	json_object_del(status, "version");
 	json_object_set_new(status, "usage", measure(status));
 	if (arguments->option[OPT_JSON])

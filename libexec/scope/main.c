@@ -1,8 +1,8 @@
 /*
  * agentjail-scope UNIT NAME=VALUE...
  *
- * Asks systemd to start a jail's scope, or to set the limits of a slice. It is a program of its
- * own so that libsystemd stays out of the wardens, which live as long as their jails.
+ * Asks systemd to start a jail's scope, given its Slice first, or to set the limits of a unit. It
+ * is a program of its own so that libsystemd stays out of the long-lived wardens.
  */
 #include <signal.h>
 #include <stdio.h>
@@ -111,8 +111,7 @@ int main(int argc, char **argv)
 	alarm(45);
 	job.unit = argv[1];
 
-	const bool scope =
-		text_equal(strrchr(job.unit, '.') ? strrchr(job.unit, '.') : "", ".scope");
+	const bool scope = text_after(argv[2], "Slice=");
 	int result = connect_manager(&bus);
 	if (result >= 0)
 		result = sd_bus_match_signal(bus, NULL, NULL, MANAGER_PATH, MANAGER, "JobRemoved",

@@ -5,6 +5,7 @@
 #include "lib/cleanup.h"
 #include "lib/credential.h"
 #include "lib/file.h"
+#include "lib/keeper.h"
 #include "lib/policy_json.h"
 #include "lib/text.h"
 #include "libexec/warden/jail.h"
@@ -16,17 +17,19 @@ static json_t *describe_layers(const struct jail *jail)
 {
 	const enum mac mac = jail->host.mac_enforcing ? jail_mac(jail) : MAC_NONE;
 
-	return json_pack("{sb si ss}", "limits",
+	return json_pack("{sb si ss sb}", "limits",
 			 host_has_controller(&jail->host, "memory") &&
 				 host_has_controller(&jail->host, "pids"),
-			 "landlock_abi", jail->host.landlock_abi, "mac", mac_name(mac));
+			 "landlock_abi", jail->host.landlock_abi, "mac", mac_name(mac), "watch",
+			 jail_is_watched(jail));
 }
 
 json_t *jail_describe(const struct jail *jail)
 {
-	return json_pack("{si ss so so so}", "version", JAIL_RECORD_VERSION, "jail", jail->entry.id,
-			 "account", json_string(jail->entry.account), "profile",
-			 setting_json(&jail->policy, KEY_PROFILE), "layers", describe_layers(jail));
+	return json_pack("{si ss so so so so ss*}", "version", JAIL_RECORD_VERSION, "jail",
+			 jail->entry.id, "account", json_string(jail->entry.account), "profile",
+			 setting_json(&jail->policy, KEY_PROFILE), "layers", describe_layers(jail),
+			 "mode", setting_json(&jail->policy, KEY_MODE), "tool", jail_tool(jail));
 }
 
 static int name_jail(struct jail *jail, struct error *err)
@@ -84,13 +87,24 @@ static int survey(const struct jail *jail, const struct registry *registry, uint
 		const bool suits = same_member(jail->listing, listing, "audience") &&
 				   same_member(jail->listing, listing, "terms");
 		/* One whose door is shut is on its way out, and takes no place. */
-		if (suits && *door < 0 && (*door = door_knock(other)) < 0 && errno != ECONNREFUSED)
+		if (suits && *door < 0 && (*door = registry_knock(other)) < 0 &&
+		    errno != ECONNREFUSED)
 			return fail_errno(err, "reach the warden of jail %s", other->id);
 		/* Nor does one that only lingers under an old policy, which no login can end. */
 		*live += !suits && (json_get_quantity(listing, "connections") ||
 				    same_member(jail->listing, listing, "terms"));
 	}
 	return 0;
+}
+
+int jail_check_stopped(const struct jail *jail, struct error *err)
+{
+	const char *account = jail->entry.account;
+
+	return registry_is_stopped(account)
+		       ? fail(err, "an alert has frozen %s; run: agentjail thaw %s", account,
+			      account)
+		       : 0;
 }
 
 /* Registers a new jail, unless it sets *door. */
@@ -105,8 +119,11 @@ static int enrol(struct jail *jail, bool check_only, int *door, struct error *er
 	/* Under the lock, so that `setup --undo` and `remove` either stop this jail or find it. */
 	if (file_exists(UNDONE_FILE))
 		return fail(err, "agentjail is not set up on this host; run \"agentjail setup\"");
+	if (account_is_held(jail->entry.account))
+		return fail(err, "the workspace of %s is being restored; try again shortly",
+			    jail->entry.account);
 	if (account_check(&jail->account, &jail->record, err) < 0 ||
-	    survey(jail, &registry, &live, door, err) < 0)
+	    survey(jail, &registry, &live, door, err) < 0 || jail_check_stopped(jail, err) < 0)
 		return -1;
 	if (check_only || *door >= 0)
 		return 0;
@@ -116,10 +133,21 @@ static int enrol(struct jail *jail, bool check_only, int *door, struct error *er
 
 	jail->registration = registry_add(&jail->entry, jail->listing, err);
 	/* Before the lock goes, so that logins which come during the building wait for it. */
-	if (jail->registration < 0 ||
-	    (json_object_get(jail->listing, "audience") && door_listen(jail, err) < 0))
+	if (jail->registration < 0)
 		return -1;
+	if ((jail->door = registry_listen(&jail->entry)) < 0)
+		return fail_errno(err, "listen in %s", JAILS_DIR);
 	return jail->host.systemd ? 0 : cgroups_make(jail, err);
+}
+
+/* Returns 1 once that jail has taken the login over, or 0 if it ended first. */
+static int hand_over(int door, const struct login *login, struct error *err)
+{
+	struct message message = { .type = MSG_JOIN, .login = *login, .fds = { PARENT_FD } };
+
+	if (message_send(door, &message) < 0 && errno != EPIPE && errno != ECONNRESET)
+		return fail_errno(err, "write to the live jail's warden");
+	return message_expect(door, MSG_OK, "the live jail's warden", -1, &message, err) == 0;
 }
 
 static int find_place(struct jail *jail, struct error *err)
@@ -135,7 +163,7 @@ static int find_place(struct jail *jail, struct error *err)
 		if (door < 0)
 			return early ? ADMIT_LATER : ADMIT_NEW;
 
-		const int joined = door_hand_over(door, &jail->login, err);
+		const int joined = hand_over(door, &jail->login, err);
 		if (joined)
 			return joined < 0 ? -1 : ADMIT_JOINED;
 	}
@@ -147,13 +175,18 @@ int jail_admit(struct jail *jail, struct error *err)
 	const struct account *account = &jail->account;
 
 	host_probe(&jail->host);
-	if (account_load_policy(jail->login.account, &jail->account, &jail->config, &jail->policy,
-				err) < 0 ||
+	if ((jail_tool(jail) ? tool_load_policy(jail, err)
+			     : account_load_policy(jail->login.account, &jail->account,
+						   &jail->config, &jail->policy, err)) < 0 ||
+	    access_open(&jail->access, &jail->policy, account->name, DATADIR, err) < 0 ||
 	    host_check_policy(&jail->host, &jail->policy, err) < 0 || audit_check(err) < 0 ||
 	    name_jail(jail, err) < 0 || make_record(jail, err) < 0)
 		return -1;
 
 	const int place = find_place(jail, err);
+	if (place == ADMIT_NEW && jail_tool(jail) && tool_borrow_range(jail, err) < 0)
+		return -1;
+
 	const bool root = policy_is_root(&jail->policy);
 	jail->uids = (struct id_set){ jail->record.base, &account->uid, 1, root };
 	jail->gids =

@@ -1,17 +1,16 @@
 /* The order in which a jail is built. */
 #include <inttypes.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/launch.h"
 #include "lib/quantity.h"
 #include "lib/text.h"
 #include "lib/variables.h"
-#include "libexec/warden/filter.h"
-#include "libexec/warden/jail.h"
+#include "libexec/warden/compiler.h"
 #include "libexec/warden/root.h"
 
 /* Nothing that is mounted from here on shows on the host, or outlives the jail. */
@@ -19,7 +18,8 @@ static int enter_staging(struct jail *jail, struct error *err)
 {
 	if (dir_ensure(STAGE_DIR, 0700, err) < 0)
 		return -1;
-	jail->host_mounts = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+	jail->proc_self = open("/proc/self", O_PATH | O_CLOEXEC);
+	jail->host_mounts = openat(jail->proc_self, "ns/mnt", O_RDONLY | O_CLOEXEC);
 	if (jail->host_mounts < 0 || unshare(CLONE_NEWNS) < 0 ||
 	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		return fail_errno(err, "make a mount namespace");
@@ -54,7 +54,7 @@ static int describe_plan(const struct jail *jail, struct plan *plan, struct erro
 {
 	AUTO_FREE char *label =
 		mac_process_label(jail_mac(jail), jail->record.base, policy_is_root(&jail->policy));
-	const char *shell = policy_value(&jail->policy, KEY_SHELL)->text;
+	const char *shell = policy_program(&jail->policy, KEY_SHELL);
 	AUTO_FREE char *banner = xformat(
 		"You are in a jail, under the profile %.60s. %s\n"
 		"\"agentjail status\" shows what you may write and reach, and your limits.\n",
@@ -69,89 +69,107 @@ static int describe_plan(const struct jail *jail, struct plan *plan, struct erro
 	text_copy(plan->banner, sizeof(plan->banner), banner);
 	if (jail_setting(jail, KEY_FORWARD_AGENT))
 		plan->flags |= PLAN_FORWARD_AGENT;
+	if (jail_tool(jail))
+		plan->flags |= PLAN_TOOL;
 	if (jail->host.landlock_abi)
 		plan->flags |= PLAN_HAS_LANDLOCK;
 	if (jail_setting(jail, KEY_SYSCALLS) == SYSCALLS_SINGLE)
 		plan->flags |= PLAN_SINGLE;
 	text_copy(plan->account, sizeof(plan->account), jail->account.name);
 	text_copy(plan->label, sizeof(plan->label), label);
-	if (!text_copy(plan->shell, sizeof(plan->shell), shell))
+	if (!text_copy(plan->shell, sizeof(plan->shell), shell ? shell : ""))
 		return fail(err, "the shell's path is longer than %zu bytes",
 			    sizeof(plan->shell) - 1);
 	return 0;
-}
-
-static int compile_filters(const struct jail *jail, struct message *plan, struct error *err)
-{
-	struct syscall_set allowed;
-
-	if (syscall_set_resolve(&jail->policy, DATADIR "/syscalls", &allowed, err) < 0)
-		return -1;
-
-	const int enough = filter_suits_init(&allowed, DATADIR "/syscalls", err);
-	if (enough < 0)
-		return -1;
-	if (enough)
-		plan->plan.flags |= PLAN_FILTER_INIT;
-	if ((plan->fds[PLAN_GUARD] = filter_compile_guard(err)) < 0 ||
-	    (plan->fds[PLAN_MODES] =
-		     filter_compile_modes(jail->policy.settings[KEY_WRITE].count > 0, err)) < 0)
-		return -1;
-	return plan->fds[PLAN_FILTER] = filter_compile_list(&allowed, err);
 }
 
 /* A memory file of strings, as environment_build() takes them. */
 static int pack_variables(const struct policy *policy, struct error *err)
 {
 	static const enum key_id sources[] = { KEY_PASS_ENV, KEY_ENV, KEY_SECRET };
-	AUTO_CLOSE int fd = memfd_create("variables", MFD_CLOEXEC);
+	AUTO_STRINGS struct strings all = { 0 };
 
-	if (fd < 0)
-		return fail_errno(err, "pack the variables");
 	for (const enum key_id *id = sources; id < sources + COUNT(sources); id++) {
 		for (size_t i = 0; i < policy->settings[*id].count; i++) {
 			const struct value *value = policy->settings[*id].values[i];
-			AUTO_FREE char *text =
+			char *text =
 				*id == KEY_SECRET ? secret_read(value, err) : xstrdup(value->text);
 
 			if (!text)
 				return fail_at(err, &value->origin);
-			if (file_write_fd(fd, text, strlen(text) + 1) < 0)
-				return fail_errno(err, "pack the variables");
+			strings_take(&all, text);
 		}
 	}
-	return take_fd(&fd);
+
+	const int fd = strings_pack(&all);
+	return fd < 0 ? fail_errno(err, "pack the variables") : fd;
 }
 
-static int confine_init(struct jail *jail, struct error *err)
+static int send_plan(struct jail *jail, const struct helper *compiler, struct error *err)
 {
 	AUTO_MESSAGE struct message plan = {
 		.type = MSG_PLAN,
-		.fds = { -1, -1, -1, -1, -1, -1 },
+		.fds = { -1, -1, -1, -1, -1, -1, -1 },
 		.fd_count = PLAN_FDS,
 	};
-	struct message answer;
+	int deputy[2];
 
-	if (describe_plan(jail, &plan.plan, err) < 0 || compile_filters(jail, &plan, err) < 0 ||
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, deputy) < 0)
+		return fail_errno(err, "make a socket for the init");
+	jail->calls.deputy = deputy[0];
+	plan.fds[PLAN_DEPUTY] = deputy[1];
+	if (describe_plan(jail, &plan.plan, err) < 0 ||
 	    (plan.fds[PLAN_VARIABLES] = pack_variables(&jail->policy, err)) < 0 ||
-	    root_stage(jail, &plan.fds[PLAN_ROOT], &plan.fds[PLAN_LANDLOCK], err) < 0)
+	    root_stage(jail, &plan.fds[PLAN_ROOT], &plan.fds[PLAN_LANDLOCK], err) < 0 ||
+	    compiler_finish(compiler, plan.fds, err) < 0)
 		return -1;
 	/* An init that has gone may have left its reason. */
 	if (message_send(jail->control, &plan) < 0 && errno != EPIPE)
 		return fail_errno(err, "write to the jail's init");
-	return message_expect(jail->control, MSG_OK, "the jail's init", -1, &answer, err);
+	return 0;
+}
+
+/* Once the init says that it has its own copy of the mounts, ours is free for other use. */
+static int leave_staging(struct jail *jail, struct error *err)
+{
+	struct message copied;
+
+	if (message_expect(jail->control, MSG_OK, "the jail's init", -1, &copied, err) < 0 ||
+	    (jail->mounts = init_namespace(jail, "mnt", err)) < 0)
+		return -1;
+
+	const int built = vestibule_build(jail, err);
+	return setns(jail->host_mounts, CLONE_NEWNS) < 0 ? fail_errno(err, "leave the vestibule")
+							 : built;
+}
+
+static int assemble(struct jail *jail, struct error *err)
+{
+	AUTO_HELPER struct helper compiler = HELPER_INIT;
+
+	if (compiler_start(jail, &compiler, err) < 0 || enter_staging(jail, err) < 0 ||
+	    allow_open_files(jail, err) < 0 || init_start(jail, err) < 0 ||
+	    (jail->host.systemd && cgroups_request(jail, err) < 0) ||
+	    cgroups_verify(jail, err) < 0 || send_plan(jail, &compiler, err) < 0)
+		return -1;
+	/* Meanwhile the init confines itself. */
+	if (network_build(jail, err) < 0 || leave_staging(jail, err) < 0 ||
+	    calls_await_init(jail, err) < 0)
+		return -1;
+	return watch_attach(jail, err);
 }
 
 int jail_build(struct jail *jail, struct error *err)
 {
-	if (enter_staging(jail, err) < 0 || allow_open_files(jail, err) < 0 ||
-	    init_start(jail, err) < 0 || (jail->host.systemd && cgroups_request(jail, err) < 0) ||
-	    cgroups_verify(jail, err) < 0 || confine_init(jail, err) < 0)
+	struct helper keeper = HELPER_INIT;
+	struct error ignored;
+
+	if (state_begin(jail, "Start", &keeper, err) < 0)
 		return -1;
 
-	/* The init has made its own copy of the mounts, so ours is free for other use. */
-	const int built = vestibule_build(jail, err);
-	if (setns(jail->host_mounts, CLONE_NEWNS) < 0)
-		return fail_errno(err, "leave the vestibule");
-	return built;
+	const int assembled = assemble(jail, err);
+	if (state_finish(jail, &keeper, assembled < 0 ? &ignored : err) < 0 || assembled < 0)
+		return -1;
+	/* Again, since under systemd there was no cgroup to freeze until just now. */
+	return jail_check_stopped(jail, err);
 }

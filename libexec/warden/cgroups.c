@@ -120,7 +120,7 @@ int cgroups_make(struct jail *jail, struct error *err)
 static int request_level(struct jail *jail, enum cgroup_level level, struct error *err)
 {
 	AUTO_STRINGS struct strings argv = { 0 };
-	const bool scope = level == CGROUP_JAIL;
+	const bool scope = level == CGROUP_JAIL && jail->cgroups[level] < 0;
 
 	/* A slice that is there, with the right limits, costs no request. */
 	const bool exists = open_level(jail, level) >= 0;
@@ -153,6 +153,35 @@ int cgroups_request(struct jail *jail, struct error *err)
 	return 0;
 }
 
+static int verify_limits(const struct jail *jail, enum cgroup_level most, struct error *err)
+{
+	for (const struct limit *limit = limits; limit->file; limit++) {
+		const uint64_t value = jail_setting(jail, limit->key);
+		const int dir = jail->cgroups[limit->level];
+
+		/* Only what the host lacks is optional, not a value that it has rejected. */
+		if (limit->level > most || value == UNLIMITED ||
+		    limit_in_force(limit, dir, value) ||
+		    (policy_may_lack(&jail->policy, LAYER_LIMITS) &&
+		     faccessat(dir, limit->file, F_OK, 0) < 0))
+			continue;
+
+		AUTO_FREE char *text = keys[limit->key].type->format(value);
+		return fail(err, "this host cannot enforce %s = %s: %s did not take it",
+			    keys[limit->key].name, text, limit->file);
+	}
+	return 0;
+}
+
+int cgroups_follow(struct jail *jail, struct error *err)
+{
+	if (!jail->host.systemd)
+		write_limits(jail, CGROUP_JAIL);
+	else if (request_level(jail, CGROUP_JAIL, err) < 0)
+		return -1;
+	return verify_limits(jail, CGROUP_JAIL, err);
+}
+
 int cgroups_verify(const struct jail *jail, struct error *err)
 {
 	uint64_t member;
@@ -160,19 +189,5 @@ int cgroups_verify(const struct jail *jail, struct error *err)
 	if (file_number(jail->cgroups[CGROUP_JAIL], "cgroup.procs", NULL, &member) < 0 ||
 	    member != (uint64_t)jail->init_pid)
 		return fail(err, "the jail's init is not in its cgroup");
-	for (const struct limit *limit = limits; limit->file; limit++) {
-		const uint64_t value = jail_setting(jail, limit->key);
-		const int dir = jail->cgroups[limit->level];
-
-		/* Only what the host lacks is optional, not a value that it has rejected. */
-		if (value == UNLIMITED || limit_in_force(limit, dir, value) ||
-		    (policy_may_lack(&jail->policy, LAYER_LIMITS) &&
-		     faccessat(dir, limit->file, F_OK, 0) < 0))
-			continue;
-
-		AUTO_FREE char *text = value_format(policy_value(&jail->policy, limit->key));
-		return fail(err, "this host cannot enforce %s = %s: %s did not take it",
-			    keys[limit->key].name, text, limit->file);
-	}
-	return 0;
+	return verify_limits(jail, CGROUP_ALL, err);
 }

@@ -2,6 +2,7 @@
  * Passes messages between each jailsh and the init, and logs commands on the way. Both are below
  * us: their sockets never block us, and a message out of turn ends the channel or the jail.
  */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -25,7 +26,9 @@ struct channel {
 	int socket; /* -1 once jailsh has gone */
 	enum stage stage;
 	bool terminal;
+	char *recording;
 	limit_set told;
+	uint64_t started_us;
 	struct lap lap;
 };
 
@@ -43,6 +46,9 @@ static void drop(struct channel *channel)
 	LIST_REMOVE(channel, link);
 	channel->server->channel_count--;
 	channel->server->active_ms = clock_ms();
+	if (jail_tool(channel->server->jail))
+		server_end(channel->server, "tool_ended");
+	free(channel->recording);
 	free(channel);
 }
 
@@ -74,20 +80,40 @@ static void tell_limits(struct channel *channel, limit_set hit)
 	channel->told |= hit;
 }
 
+static void tell_denial(const struct channel *channel)
+{
+	AUTO_FREE char *hint = denials_hint(channel->server, channel->started_us);
+
+	if (hint)
+		message_send_text(channel->socket, MSG_NOTICE, 0, hint);
+}
+
+void channels_tell(const struct server *server, const char *notice)
+{
+	const struct channel *channel;
+
+	LIST_FOREACH(channel, &server->channels, link)
+		if (channel->stage == RUNNING)
+			message_send_text(channel->socket, MSG_NOTICE, 0, notice);
+}
+
 static void log_limits(struct server *server, limit_set hit)
 {
-	const struct jail_entry *jail = &server->jail->entry;
 	const uint64_t now = clock_ms();
 
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
 		uint64_t *logged = &server->limit_logged_ms[id];
 
-		if (!(hit & LIMIT_BIT(id)) || (*logged && now - *logged < LIMIT_LOG_EVERY_MS))
+		if (!(hit & LIMIT_BIT(id)))
+			continue;
+
+		const char *name = id == HOST_MEMORY ? "host_memory" : keys[id].name;
+		denial_keep(server, "limit", name, "reached");
+		alerts_count(server, "limit");
+		if (*logged && now - *logged < LIMIT_LOG_EVERY_MS)
 			continue;
 		*logged = now;
-		audit("limit", jail->account, jail->id,
-		      json_pack("{ss}", "limit", id == HOST_MEMORY ? "host_memory" : keys[id].name),
-		      NULL);
+		server_audit(server, "limit", json_pack("{ss}", "limit", name));
 	}
 }
 
@@ -132,16 +158,33 @@ static int run(struct channel *channel, struct message *message, struct error *e
 	AUTO_FREE char *text = text_escape(command->start, MIN(command->length, COMMAND_LOG_MAX));
 
 	channel->terminal = command->terminal;
+	channel->started_us = clock_us();
 	lap_start(channel->server->jail, &channel->lap);
 	if (log_event(channel, "command",
-		      json_pack("{ss? sI sb}", "command", command->interactive ? NULL : text,
-				"bytes", (json_int_t)command->length, "terminal",
-				channel->terminal),
-		      err) < 0 ||
-	    pass_down(channel, message, err) < 0)
+		      json_pack("{ss? sI sb ss*}", "command", command->interactive ? NULL : text,
+				"bytes", (json_int_t)command->length, "terminal", channel->terminal,
+				"recording", channel->recording),
+		      err) < 0)
+		return -1;
+	alerts_count(channel->server, "command");
+	if (pass_down(channel, message, err) < 0)
 		return -1;
 	channel->stage = RUNNING;
 	return 0;
+}
+
+static int start_recording(struct channel *channel, struct error *err)
+{
+	const struct jail *jail = channel->server->jail;
+
+	if (!jail_setting(jail, KEY_RECORD))
+		return 0;
+
+	AUTO_CLOSE int file = recording_open(jail, channel->id, &channel->recording, err);
+	if (file >= 0 && message_send(channel->socket,
+				      &(struct message){ .type = MSG_RECORD, .fds = { file } }) < 0)
+		return fail_errno(err, "answer jailsh");
+	return file < 0 ? -1 : 0;
 }
 
 /* All that jailsh can have root do. */
@@ -153,7 +196,13 @@ static int obey(struct channel *channel, struct message *message, struct error *
 	channel->server->active_ms = clock_ms();
 	if (message->type == MSG_WANT_PTY && stage == NEW) {
 		channel->stage = WANTS_PTY;
-		return pass_down(channel, message, err);
+		return start_recording(channel, err) < 0 ? -1 : pass_down(channel, message, err);
+	}
+	if (message->type == MSG_OVERFLOW && stage == NEW) {
+		log_limits(channel->server, LIMIT_BIT(KEY_MAX_OUTPUT));
+		return message_send_bare(channel->socket, MSG_OK) < 0
+			       ? fail_errno(err, "answer jailsh")
+			       : 0;
 	}
 	if (message->type == MSG_RUN && (stage == NEW || stage == HAS_PTY))
 		return run(channel, message, err);
@@ -191,30 +240,43 @@ static void hear_jailsh(evutil_socket_t socket, short what, void *context)
 	}
 }
 
-void channels_accept(evutil_socket_t listener, short what, void *context)
+static struct channel *add(struct server *server, int socket)
 {
-	struct server *server = context;
-	const int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-	struct ucred peer;
-	socklen_t size = sizeof(peer);
-
-	(void)what;
-	if (socket < 0) {
-		/* Anything lasting would have us spin on this socket. */
-		if (errno != EAGAIN && errno != ECONNABORTED && errno != EINTR)
-			server_end(server, "error");
-		return;
-	}
-
 	struct channel *channel = xcalloc(1, sizeof(*channel));
+
 	channel->server = server;
 	channel->id = ++server->last_channel;
 	channel->socket = socket;
 	channel->readable =
 		event_new(server->events, socket, EV_READ | EV_PERSIST, hear_jailsh, channel);
 	LIST_INSERT_HEAD(&server->channels, channel, link);
+	server->channel_count++;
+	return channel;
+}
 
-	if (++server->channel_count > CHANNELS_MAX)
+void channels_adopt(struct server *server, int socket, struct message *message)
+{
+	struct channel *channel = add(server, fcntl(socket, F_DUPFD_CLOEXEC, 0));
+	struct error err = { "the warden is out of memory" };
+
+	if (!channel->readable || event_add(channel->readable, NULL) < 0 ||
+	    run(channel, message, &err) < 0)
+		refuse(channel, err.text);
+}
+
+void channels_accept(evutil_socket_t listener, short what, void *context)
+{
+	struct server *server = context;
+	const int socket = server_accept(server, listener, SOCK_NONBLOCK);
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	(void)what;
+	if (socket < 0)
+		return;
+
+	struct channel *channel = add(server, socket);
+	if (server->channel_count > CHANNELS_MAX)
 		refuse(channel, "the jail already has its most channels");
 	else if (!server->attached ||
 		 getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
@@ -244,13 +306,15 @@ static void pass_up(struct channel *channel, const struct message *message)
 		return;
 	}
 	/* The kernel's own notification may be late, and the agent should hear before the exit. */
-	channels_report(server, meter_read(server->jail, &server->meter));
+	server_catch_up(server);
 	if (message->type == MSG_EXITED && channel->stage == RUNNING) {
 		const limit_set hit =
 			lap_finish(server->jail, &channel->lap, message->outcome.status);
 
 		log_limits(server, hit);
 		tell_limits(channel, hit);
+		if (message->outcome.status && !jail_tool(server->jail))
+			tell_denial(channel);
 		finish(channel, &message->outcome);
 	} else if (message->type == MSG_REFUSED) {
 		refuse(channel, message->text.text);

@@ -158,19 +158,49 @@ int filter_compile_guard(struct error *err)
 	return finish(&builder, err);
 }
 
+/* A call, and which of its arguments matters. */
+struct call {
+	const char *name;
+	int argument;
+};
+
+static int find_argument(const struct call *calls, size_t count, int number)
+{
+	for (size_t i = 0; i < count; i++)
+		if (syscall_number(calls[i].name) == number)
+			return calls[i].argument;
+	return -1;
+}
+
+int filter_mode_argument(int number)
+{
+	static const struct call calls[] = {
+		{ "chmod", 1 }, { "fchmod", 1 }, { "fchmodat", 2 }, { "fchmodat2", 2 }
+	};
+
+	return find_argument(calls, COUNT(calls), number);
+}
+
+int filter_path_argument(int number)
+{
+	static const struct call calls[] = {
+		{ "open", 0 },	     { "stat", 0 },   { "lstat", 0 },	  { "access", 0 },
+		{ "chdir", 0 },	     { "execve", 0 }, { "openat", 1 },	  { "openat2", 1 },
+		{ "newfstatat", 1 }, { "statx", 1 },  { "faccessat", 1 }, { "faccessat2", 1 },
+	};
+
+	return find_argument(calls, COUNT(calls), number);
+}
+
 int filter_compile_modes(bool needed, struct error *err)
 {
 	static const struct {
 		const char *call;
 		unsigned mode;
-		bool creates;
-		unsigned flags; /* the argument that says whether it does, or 0 */
+		unsigned flags; /* the argument that says whether it creates a file, or 0 */
 	} calls[] = {
-		{ "chmod", 1, false, 0 },    { "fchmod", 1, false, 0 },
-		{ "fchmodat", 2, false, 0 }, { "fchmodat2", 2, false, 0 },
-		{ "creat", 1, true, 0 },     { "mknod", 1, true, 0 },
-		{ "mknodat", 2, true, 0 },   { "open", 2, true, 1 },
-		{ "openat", 3, true, 2 },
+		{ "creat", 1, 0 }, { "mknod", 1, 0 },  { "mknodat", 2, 0 },
+		{ "open", 2, 1 },  { "openat", 3, 2 },
 	};
 	static const uint32_t bits[] = { S_ISUID, S_ISGID };
 	static const uint32_t flags[] = { O_CREAT, O_TMPFILE & ~O_DIRECTORY };
@@ -193,10 +223,8 @@ int filter_compile_modes(bool needed, struct error *err)
 			};
 
 			note(&builder,
-			     seccomp_rule_add_array(builder.context,
-						    calls[i].creates ? SCMP_ACT_ERRNO(EPERM)
-								     : SCMP_ACT_NOTIFY,
-						    number, calls[i].flags ? 2 : 1, tests));
+			     seccomp_rule_add_array(builder.context, SCMP_ACT_ERRNO(EPERM), number,
+						    calls[i].flags ? 2 : 1, tests));
 		}
 	}
 	/* Its mode lies in memory, which a filter cannot read. Its callers fall back to openat. */
@@ -205,25 +233,20 @@ int filter_compile_modes(bool needed, struct error *err)
 	return finish(&builder, err);
 }
 
-int filter_compile_list(const struct syscall_set *allowed, struct error *err)
+int filter_compile_list(const struct syscall_set *allowed, bool modes, bool paths,
+			struct error *err)
 {
-	struct builder builder = begin(SCMP_ACT_ERRNO(ENOSYS));
+	struct builder builder = begin(SCMP_ACT_NOTIFY);
 
-	for (int number = 0; number < SYSCALL_MAX; number++)
-		if (allowed->has[number])
-			note(&builder,
-			     seccomp_rule_add(builder.context, SCMP_ACT_ALLOW, number, 0));
+	for (int number = 0; number < SYSCALL_MAX; number++) {
+		if (!allowed->has[number] || (paths && filter_path_argument(number) >= 0))
+			continue;
+
+		const int mode = modes ? filter_mode_argument(number) : -1;
+		const struct scmp_arg_cmp plain = { (unsigned)mode, SCMP_CMP_MASKED_EQ,
+						    S_ISUID | S_ISGID, 0 };
+		note(&builder, seccomp_rule_add_array(builder.context, SCMP_ACT_ALLOW, number,
+						      mode >= 0, &plain));
+	}
 	return finish(&builder, err);
-}
-
-int filter_suits_init(const struct syscall_set *allowed, const char *dir, struct error *err)
-{
-	struct syscall_set needed = { 0 };
-
-	if (syscall_list_load(dir, "init", &needed, err) < 0)
-		return -1;
-	for (int number = 0; number < SYSCALL_MAX; number++)
-		if (needed.has[number] && !allowed->has[number])
-			return 0;
-	return 1;
 }

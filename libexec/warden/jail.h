@@ -4,10 +4,36 @@
  */
 #pragma once
 
+#include "lib/access.h"
 #include "lib/account.h"
 #include "lib/host_limits.h"
 #include "lib/idmap.h"
 #include "lib/registry.h"
+#include "lib/spawn.h"
+#include "libexec/warden/gate.h"
+
+struct network {
+	struct broker_plan plan;
+	struct gate gate;
+	int inside, outside; /* namespaces */
+	int resolver;
+	int listener, names; /* -1 until there is a rule or a broker */
+};
+
+struct calls {
+	int listener;
+	int deputy; /* socket to that thread of the init */
+	struct syscall_set of_init, quiet;
+	uint64_t deputed[64]; /* the calls that it has yet to answer */
+	size_t deputed_count;
+};
+
+struct tool {
+	struct strings words; /* its name and arguments; none in an agent's own jail */
+	struct policy caller;
+	bool confirmed;
+	int stdio[3];
+};
 
 struct jail {
 	struct login login;
@@ -18,24 +44,42 @@ struct jail {
 	struct config config;
 	struct policy policy;
 	struct host host;
-	json_t *listing; /* its record in the registry */
+	struct access access;
+	struct network network;
+	struct calls calls;
+	struct tool tool;
+	struct ring watch;
+	const volatile uint64_t *watch_losses; /* the kernel counts them, for each kind */
+	json_t *listing;		       /* its record in the registry */
 
 	pid_t init_pid;
 	int control;	  /* socket to the init */
 	int registration; /* carries the lock that says that we live */
 	int cgroups[CGROUP_LEVELS];
 	int host_mounts; /* our own mount namespace, to return to */
+	int mounts;	 /* the jail's */
+	int share_ids;	 /* the user namespace that maps shares, once there is one */
+	int proc_self;	 /* ours, for when we are in another mount namespace */
+	int program;	 /* the init's mount of jailsh */
+	int requests;	 /* the socket in the jail */
 	int vestibule;	 /* mount namespace */
 	int listener;	 /* the socket in the vestibule */
-	int door;	 /* the socket for further logins, if the scope allows any */
+	int door;	 /* the socket for further logins, and for the admin */
 	int agent_dir;	 /* for the sockets of `forward_agent` */
 	int scratch;
 	int workspace;
 };
 
+/* The policy's number, or what a grant has raised it to. */
 static inline uint64_t jail_setting(const struct jail *jail, enum key_id id)
 {
-	return policy_number(&jail->policy, id);
+	return access_limit(&jail->access, id);
+}
+
+/* The tool's name, or NULL. */
+static inline const char *jail_tool(const struct jail *jail)
+{
+	return jail->tool.words.count ? jail->tool.words.item[0] : NULL;
 }
 
 /* Whether the jail gets our AppArmor profile or SELinux domain. */
@@ -44,22 +88,50 @@ static inline enum mac jail_mac(const struct jail *jail)
 	return jail->host.mac_loaded ? jail->host.mac : MAC_NONE;
 }
 
+static inline bool jail_is_watched(const struct jail *jail)
+{
+	return policy_number(&jail->policy, KEY_WATCH) && jail->host.bpf_lsm;
+}
+
 enum admission { ADMIT_NEW, ADMIT_JOINED, ADMIT_LATER };
 
 /* admit.c: decides whether the login may have a jail, and finds or registers one. */
 int jail_admit(struct jail *jail, struct error *err);
 
+/* admit.c: fails if an alert has frozen the account. */
+int jail_check_stopped(const struct jail *jail, struct error *err);
+
 /* admit.c: what `list` and, inside, `status` show. */
 json_t *jail_describe(const struct jail *jail);
 
-/* join.c: opens the jail's door. */
-int door_listen(struct jail *jail, struct error *err);
+/* tool_jail.c: takes what MSG_TOOL brings, resolves the tool's policy, and gives it host ids. */
+int tool_take_call(struct jail *jail, struct message *call, struct error *err);
+int tool_load_policy(struct jail *jail, struct error *err);
+int tool_borrow_range(struct jail *jail, struct error *err);
 
-/* join.c: connects to another jail's. */
-int door_knock(const struct jail_entry *entry);
+/* calls.c: takes the seccomp listener from the init, and waits until that is confined. */
+int calls_await_init(struct jail *jail, struct error *err);
 
-/* join.c: returns 1 once that jail has taken the login over, or 0 if it ended first. */
-int door_hand_over(int door, const struct login *login, struct error *err);
+/* calls.c: answers the calls that wait for the deputy, since those could not be frozen. */
+void calls_settle(struct jail *jail);
+
+/* watch.c: puts the BPF LSM program on the jail, if it is to be watched. */
+int watch_attach(struct jail *jail, struct error *err);
+
+/* recordings.c: a new file for a terminal. *file is its allocated path. */
+int recording_open(const struct jail *jail, uint64_t channel, char **file, struct error *err);
+
+/* state.c: the two ends of a snapshot. They fail only if a rollback is half done. */
+int state_begin(const struct jail *jail, const char *moment, struct helper *keeper,
+		struct error *err);
+int state_finish(const struct jail *jail, struct helper *keeper, struct error *err);
+
+/* root.c: mount options that give a filesystem an SELinux type at the jail's level. Allocated. */
+char *jail_mount_options(const struct jail *jail, const char *options, const char *type);
+
+/* root_shares.c: a mount of the host's files in which the account's ids are the jail's. */
+int share_copy(struct jail *jail, int source, const char *path, uint64_t attributes,
+	       struct error *err);
 
 /* build.c: makes the jail, up to a confined init that waits for commands. */
 int jail_build(struct jail *jail, struct error *err);
@@ -76,11 +148,20 @@ int init_namespace(const struct jail *jail, const char *name, struct error *err)
 /* namespaces.c: a user namespace that only holds id maps, for idmapped mounts. */
 int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), struct error *err);
 
+/* network.c: gives the jail its addresses, its name server and its gate. */
+int network_build(struct jail *jail, struct error *err);
+
+/* network.c: has the gate pass what the rules now allow. */
+int network_follow(struct jail *jail);
+
 /* cgroups.c: without systemd, makes the cgroups. Needs the registry's lock. */
 int cgroups_make(struct jail *jail, struct error *err);
 
 /* cgroups.c: with systemd, has it make them around the init. */
 int cgroups_request(struct jail *jail, struct error *err);
+
+/* cgroups.c: sets the jail's limits to what they now should be. */
+int cgroups_follow(struct jail *jail, struct error *err);
 
 /* cgroups.c: reads every limit back from the kernel. */
 int cgroups_verify(const struct jail *jail, struct error *err);

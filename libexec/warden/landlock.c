@@ -49,14 +49,20 @@ int ruleset_open(struct ruleset *rules, int abi, struct error *err)
 	return rules->fd < 0 ? fail_errno(err, "make the Landlock ruleset") : 0;
 }
 
-int ruleset_allow(const struct ruleset *rules, int root, const char *path, enum access access)
+int ruleset_allow(const struct ruleset *rules, int root, const char *path,
+		  enum landlock_access access)
+{
+	AUTO_CLOSE int place = open_beneath(root, path, O_PATH);
+
+	return ruleset_allow_fd(rules, place, access);
+}
+
+int ruleset_allow_fd(const struct ruleset *rules, int place, enum landlock_access access)
 {
 	struct stat status;
 
 	if (!rules->handled)
 		return 0;
-
-	AUTO_CLOSE int place = open_beneath(root, path, O_PATH);
 	if (place < 0 || fstat(place, &status) < 0)
 		return -1;
 

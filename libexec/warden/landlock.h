@@ -5,7 +5,7 @@
 
 #include "lib/error.h"
 
-enum access {
+enum landlock_access {
 	ACCESS_READ,	/* read and execute */
 	ACCESS_USE,	/* write to and control what exists: devices, and files in /proc */
 	ACCESS_WRITE,	/* make, change and remove anything but devices */
@@ -20,4 +20,6 @@ struct ruleset {
 int ruleset_open(struct ruleset *rules, int abi, struct error *err);
 
 /* Allows access at and beneath a path of the staged root. */
-int ruleset_allow(const struct ruleset *rules, int root, const char *path, enum access access);
+int ruleset_allow(const struct ruleset *rules, int root, const char *path,
+		  enum landlock_access access);
+int ruleset_allow_fd(const struct ruleset *rules, int place, enum landlock_access access);

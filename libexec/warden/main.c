@@ -7,12 +7,14 @@
 #include "lib/audit.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/keeper.h"
 #include "lib/process.h"
 #include "lib/quantity.h"
 #include "libexec/warden/jail.h"
 
 /* Ahead of the module's own deadline. A hung filesystem or directory server ends here. */
 #define BUILD_SECONDS 50
+#define LAST_WRITES_MS 2000
 
 static bool started_by_root(void)
 {
@@ -31,6 +33,12 @@ static int detach(struct error *err)
 	signals_reset();
 	(void)signal(SIGPIPE, SIG_IGN);
 	umask(0);
+	/* Under SELinux, those that sshd opened could not be passed on to a helper. */
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		close(fd);
+		if (open("/dev/null", O_RDWR) != fd)
+			return fail_errno(err, "open /dev/null");
+	}
 	if (chdir("/") < 0 || setgroups(0, NULL) < 0 || fcntl(PARENT_FD, F_SETFD, FD_CLOEXEC) < 0 ||
 	    getrlimit(RLIMIT_NOFILE, &files) < 0)
 		return fail_errno(err, "detach the warden");
@@ -61,11 +69,16 @@ static void dismantle(struct jail *jail, const char *reason)
 	AUTO_JSON json_t *details = json_pack("{ss? so so}", "reason", reason, "cpu_us",
 					      counter(jail, "cpu.stat", "usage_usec"),
 					      "peak_memory", counter(jail, "memory.peak", NULL));
+	struct helper keeper = HELPER_INIT;
 	struct error err;
 
 	close_fd(&jail->door);
 	if (jail->init_pid > 0)
 		kill(jail->init_pid, SIGKILL);
+	if (reason && keeper_is_wanted(&jail->policy) &&
+	    cgroup_destroy(jail->entry.account, jail->entry.id, LAST_WRITES_MS, &err) == 0 &&
+	    state_begin(jail, "End", &keeper, &err) == 0)
+		state_finish(jail, &keeper, &err);
 	/* If this fails, the next sweep finishes the work and logs the end. */
 	if (jail->registration >= 0 && registry_remove(&jail->entry, &err) < 0)
 		return;
@@ -77,11 +90,16 @@ static void dismantle(struct jail *jail, const char *reason)
 
 static int open_jail(struct jail *jail, struct error *err)
 {
-	struct message request;
+	AUTO_MESSAGE struct message order = { 0 };
 
-	if (message_expect(PARENT_FD, MSG_OPEN, "pam_agentjail", -1, &request, err) < 0)
+	if (message_receive(PARENT_FD, &order) <= 0 ||
+	    (order.type != MSG_OPEN && order.type != MSG_TOOL))
+		return fail(err,
+			    "pam_agentjail may be of another version of agentjail; log in again");
+	if (order.type == MSG_OPEN)
+		jail->login = order.login;
+	else if (tool_take_call(jail, &order, err) < 0)
 		return -1;
-	jail->login = request.login;
 
 	const int admission = jail_admit(jail, err);
 	return admission == ADMIT_NEW && jail_build(jail, err) < 0 ? -1 : admission;
@@ -90,6 +108,9 @@ static int open_jail(struct jail *jail, struct error *err)
 int main(void)
 {
 	static struct jail jail = {
+		.network = { .gate = GATE_INIT, .listener = -1, .names = -1 },
+		.calls = { .listener = -1, .deputy = -1 },
+		.share_ids = -1,
 		.control = -1,
 		.registration = -1,
 		.cgroups = { -1, -1, -1 },

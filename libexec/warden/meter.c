@@ -167,6 +167,6 @@ char *limit_notice(const struct jail *jail, enum key_id id)
 	if (id == HOST_MEMORY)
 		return xstrdup("the host ran out of memory: a process was killed");
 
-	AUTO_FREE char *value = value_format(policy_value(&jail->policy, id));
+	AUTO_FREE char *value = keys[id].type->format(jail_setting(jail, id));
 	return xformat("limit reached: %s = %s: %s", keys[id].name, value, consequence(id));
 }

@@ -5,6 +5,7 @@
 
 /* One bit for each key_id. KEY_PROFILE's, which is no limit, stands for the host's own memory. */
 typedef uint64_t limit_set;
+_Static_assert(KEY_COUNT <= 64, "a limit_set has a bit for each key");
 
 #define LIMIT_BIT(id) ((limit_set)1 << (id))
 #define HOST_MEMORY KEY_PROFILE

@@ -10,19 +10,15 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/mounts.h"
 #include "lib/process.h"
+#include "lib/spawn.h"
+#include "lib/text.h"
 #include "libexec/warden/jail.h"
-#include "libexec/warden/mounts.h"
 
 /* Under memory pressure the kernel takes an agent's commands before sshd's child or any person's.
  */
 #define OOM_SCORE "500"
-
-static pid_t clone_with(struct clone_args *arguments)
-{
-	arguments->exit_signal = SIGCHLD;
-	return (pid_t)syscall(SYS_clone3, arguments, sizeof(*arguments));
-}
 
 static int write_proc(pid_t pid, const char *name, const char *text, struct error *err)
 {
@@ -124,8 +120,8 @@ int init_start(struct jail *jail, struct error *err)
 		return -1;
 
 	/* Through a read-only mount, /proc/1/exe is no way to change the program. */
-	AUTO_CLOSE int program = mount_copy(AT_FDCWD, JAILSH_PATH, MOUNT_READ_ONLY, -1);
-	if (program < 0)
+	jail->program = mount_copy(AT_FDCWD, JAILSH_PATH, MOUNT_READ_ONLY, -1);
+	if (jail->program < 0)
 		return fail_errno(err, "open %s", JAILSH_PATH);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "make a socket for the init");
@@ -138,7 +134,7 @@ int init_start(struct jail *jail, struct error *err)
 	jail->control = ends[0];
 	jail->init_pid = clone_with(&arguments);
 	if (jail->init_pid == 0)
-		become_init(theirs, program);
+		become_init(theirs, jail->program);
 	if (jail->init_pid < 0 && errno == EAGAIN)
 		return fail(err,
 			    "no task is left under account_tasks, total_tasks or the host's limit");

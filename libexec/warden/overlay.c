@@ -1,15 +1,15 @@
 #include "libexec/warden/overlay.h"
 
 #include <sys/capability.h>
-#include <sys/fsuid.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/mounts.h"
+#include "lib/process.h"
 #include "lib/text.h"
-#include "libexec/warden/mounts.h"
 
 /* Beyond every range, so it owns no file. */
-#define STRANGER (RANGE_LAST + RANGE_SIZE)
+#define STRANGER (TOOL_RANGE_FIRST + TOOL_RANGES * RANGE_SIZE)
 
 int overlay_copy_bare(const struct overlays *overlays, const char *real)
 {
@@ -18,14 +18,6 @@ int overlay_copy_bare(const struct overlays *overlays, const char *real)
 	if (mapped >= 0 || (errno != EINVAL && errno != EPERM))
 		return mapped;
 	return mount_copy(AT_FDCWD, real, MOUNT_READ_ONLY, -1);
-}
-
-/* These two report only what was there before, hence the second call. */
-static bool set_file_ids(uid_t id)
-{
-	setfsuid(id);
-	setfsgid(id);
-	return (uid_t)setfsuid(id) == id && (gid_t)setfsgid(id) == id;
 }
 
 static int mount_as_stranger(const char *options)
@@ -37,12 +29,12 @@ static int mount_as_stranger(const char *options)
 	if (!few)
 		return -1;
 	errno = EPERM;
-	if (set_file_ids(STRANGER) && cap_clear_flag(few, CAP_EFFECTIVE) == 0 &&
+	if (set_file_ids(STRANGER, STRANGER) && cap_clear_flag(few, CAP_EFFECTIVE) == 0 &&
 	    cap_set_flag(few, CAP_EFFECTIVE, 1, &needed, CAP_SET) == 0 && cap_set_proc(few) == 0)
 		mount = mount_new("overlay", options, MOUNT_READ_ONLY);
 
 	const int problem = errno;
-	if (!set_file_ids(0) || cap_set_proc(all) < 0)
+	if (!set_file_ids(0, 0) || cap_set_proc(all) < 0)
 		_exit(1);
 	cap_free(all);
 	cap_free(few);
@@ -82,7 +74,7 @@ static int make_overlay(const struct overlays *overlays, const char *mount_point
 	/* SELinux then checks the jail against this label, and the warden against the host's. */
 	AUTO_FREE char *options =
 		gated || policy_base(&overlays->stage->jail->policy)
-			? stage_options(overlays->stage, plain, "agentjail_scratch_t")
+			? jail_mount_options(overlays->stage->jail, plain, "agentjail_scratch_t")
 			: xstrdup(plain);
 	struct stat top;
 

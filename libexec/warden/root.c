@@ -5,19 +5,19 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/mounts.h"
 #include "lib/policy_json.h"
 #include "lib/quantity.h"
 #include "lib/variables.h"
-#include "libexec/warden/mounts.h"
 
 /* An inode takes kernel memory that the size of a tmpfs does not count. */
 #define BYTES_PER_INODE (4 * KIB)
 
-char *stage_options(const struct stage *stage, const char *options, const char *type)
+char *jail_mount_options(const struct jail *jail, const char *options, const char *type)
 {
-	AUTO_FREE char *label = selinux_file_label(stage->jail->record.base, type);
+	AUTO_FREE char *label = selinux_file_label(jail->record.base, type);
 
-	if (jail_mac(stage->jail) != MAC_SELINUX)
+	if (jail_mac(jail) != MAC_SELINUX)
 		return xstrdup(options);
 	return xformat("%s context=%s", options, label);
 }
@@ -55,7 +55,7 @@ static int stage_scratch(struct stage *stage, struct error *err)
 	const uint64_t size = jail_setting(jail, KEY_SCRATCH);
 	AUTO_FREE char *sized = xformat("mode=700 size=%" PRIu64 " nr_inodes=%" PRIu64, size,
 					size / BYTES_PER_INODE);
-	AUTO_FREE char *options = stage_options(stage, sized, "agentjail_scratch_t");
+	AUTO_FREE char *options = jail_mount_options(jail, sized, "agentjail_scratch_t");
 
 	jail->scratch = mount_new("tmpfs", options, MOUNT_PLAIN);
 	if (mount_attach_path(jail->scratch, STAGE_DIR) < 0)
@@ -105,7 +105,7 @@ static int stage_agent(struct stage *stage, struct error *err)
 		return 0;
 
 	AUTO_FREE char *options =
-		stage_options(stage, "mode=1777 size=4k nr_inodes=1024", "agentjail_agent_t");
+		jail_mount_options(jail, "mode=1777 size=4k nr_inodes=1024", "agentjail_agent_t");
 	AUTO_CLOSE int dir = mount_new("tmpfs", options, MOUNT_PLAIN | MOUNT_ATTR_NOEXEC);
 	if (dir < 0 || tree_mount(&stage->scratch, "/agent", fcntl(dir, F_DUPFD_CLOEXEC, 0)) < 0 ||
 	    (jail->agent_dir = mount_copy(dir, "", MOUNT_PLAIN, -1)) < 0 ||
@@ -135,7 +135,7 @@ static char *status_text(const struct stage *stage)
 	json_t *policy = json_object();
 
 	for (enum key_id id = KEY_MEMORY; id < KEY_COUNT; id++)
-		if (id != KEY_HIDE && id != KEY_BASE && keys[id].place != ONLY_DEFAULTS)
+		if (!keys[id].private && keys[id].place != ONLY_TOOL)
 			json_object_set_new(policy, keys[id].name,
 					    keys[id].variables
 						    ? variable_names(&jail->policy.settings[id])
@@ -165,6 +165,16 @@ static int stage_status(struct stage *stage, struct error *err)
 	return 0;
 }
 
+static int stage_socket(struct stage *stage, struct error *err)
+{
+	if ((stage->jail->requests = socket_listen(STAGE_DIR "/root" REQUEST_SOCKET)) < 0 ||
+	    fchownat(stage->root.top, &REQUEST_SOCKET[1], stage->root.uid, stage->root.gid,
+		     AT_SYMLINK_NOFOLLOW) < 0 ||
+	    ruleset_allow(&stage->rules, stage->root.top, RUN_DIR, ACCESS_CONNECT) < 0)
+		return fail_errno(err, "make %s", REQUEST_SOCKET);
+	return 0;
+}
+
 /* For `agentjail verify`. Any file of ours whose SELinux type the jail may not read would do. */
 static int stage_canaries(struct stage *stage, struct error *err)
 {
@@ -175,24 +185,28 @@ static int stage_canaries(struct stage *stage, struct error *err)
 	return 0;
 }
 
-/* Finds a missing shell while the client can still be told. */
-static int check_shell(struct stage *stage, struct error *err)
+/* Finds a missing shell or tool while the client can still be told. */
+static int check_program(struct stage *stage, struct error *err)
 {
-	const char *shell = policy_value(&stage->jail->policy, KEY_SHELL)->text;
-	AUTO_CLOSE int found = open_resolved(stage->root.top, shell, O_PATH,
-					     RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+	const struct jail *jail = stage->jail;
+	const enum key_id id = jail_tool(jail) ? KEY_EXEC : KEY_SHELL;
+	const char *path = policy_program(&jail->policy, id);
 
-	if (found < 0 && jail_setting(stage->jail, KEY_SYSCALLS) != SYSCALLS_SINGLE)
-		return fail_errno(err, "shell = %s is not in the jail", shell);
-	return 0;
+	if (!path || (id == KEY_SHELL && jail_setting(jail, KEY_SYSCALLS) == SYSCALLS_SINGLE))
+		return 0;
+
+	AUTO_CLOSE int found = open_resolved(stage->root.top, path, O_PATH,
+					     RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+	return found < 0 ? fail_errno(err, "%s = %s is not in the jail", keys[id].name, path) : 0;
 }
 
 int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err)
 {
 	static int (*const parts[])(struct stage *, struct error *) = {
-		stage_scratch, stage_system,	   stage_root_user, stage_identity, stage_temporary,
-		stage_dev,     stage_proc_and_sys, stage_command,   stage_agent,    stage_shares,
-		stage_status,  stage_canaries,	   stage_hidden,    check_shell,
+		stage_scratch,	 stage_system,	 stage_root_user,    stage_identity,
+		stage_temporary, stage_dev,	 stage_proc_and_sys, stage_command,
+		stage_agent,	 stage_shares,	 stage_ceilings,     stage_status,
+		stage_socket,	 stage_canaries, stage_hidden,	     check_program,
 	};
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, jail->account.name);
 	struct stage stage = { .jail = jail, .home = home, .root.top = -1 };

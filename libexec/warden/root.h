@@ -19,9 +19,6 @@ struct stage {
 /* Returns the staged root, and the Landlock ruleset (some descriptor, without Landlock). */
 int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err);
 
-/* Mount options that give a new filesystem an SELinux type at the account's level. Allocated. */
-char *stage_options(const struct stage *stage, const char *options, const char *type);
-
 /* Makes a directory, or covers the one that a `base` has with an empty one. */
 int stage_empty_dir(struct stage *stage, const char *path, mode_t mode);
 
@@ -34,6 +31,7 @@ int stage_identity(struct stage *stage, struct error *err);
 int stage_dev(struct stage *stage, struct error *err);
 int stage_proc_and_sys(struct stage *stage, struct error *err);
 int stage_shares(struct stage *stage, struct error *err);
+int stage_ceilings(struct stage *stage, struct error *err);
 int stage_hidden(struct stage *stage, struct error *err);
 
 /* Lets the cgroup open these devices and terminals, and no others. */

@@ -9,7 +9,8 @@
 static char *passwd_text(const struct stage *stage)
 {
 	const struct account *account = &stage->jail->account;
-	const char *shell = policy_value(&stage->jail->policy, KEY_SHELL)->text;
+	const char *program = policy_program(&stage->jail->policy, KEY_SHELL);
+	const char *shell = program ? program : "/usr/sbin/nologin";
 	char *text =
 		policy_is_root(&stage->jail->policy)
 			? xformat("root:x:0:0:root:%s:%s\n", stage->home, shell)
@@ -68,8 +69,10 @@ static void add_base_entries(const struct stage *stage, const char *path, char *
 static int trust_shares(const struct stage *stage)
 {
 	const struct setting *settings = stage->jail->policy.settings;
+	const struct ceilings *ceilings = &stage->jail->access.ceilings;
 
-	if (settings[KEY_READ].count + settings[KEY_WRITE].count == 0)
+	if (settings[KEY_READ].count + settings[KEY_WRITE].count == 0 &&
+	    !ceilings_have(ceilings, GRANT_READ) && !ceilings_have(ceilings, GRANT_WRITE))
 		return 0;
 
 	AUTO_FREE char *text = read_public(stage, "/etc/gitconfig");
@@ -96,8 +99,7 @@ int stage_identity(struct stage *stage, struct error *err)
 		{ "/etc/hostname", JAIL_HOSTNAME "\n" },
 		{ "/etc/hosts", JAIL_HOSTS },
 		{ "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n" },
-		/* Nothing listens there, so a lookup fails at once. */
-		{ "/etc/resolv.conf", "nameserver 127.0.0.1\n" },
+		{ "/etc/resolv.conf", "nameserver " RESOLVER_TEXT "\n" },
 	};
 
 	for (size_t i = 0; i < COUNT(files); i++)

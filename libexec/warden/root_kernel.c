@@ -6,8 +6,8 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/mounts.h"
 #include "lib/text.h"
-#include "libexec/warden/mounts.h"
 #include "libexec/warden/root.h"
 
 /* Ptys come from one pool for the whole host. */
@@ -36,16 +36,26 @@ static int fill_dev(const struct stage *stage, const struct devices *devices)
 	return 0;
 }
 
+/* Older kernels take no group above 2^31 here. A terminal then has its opener's, which also works.
+ */
+static int mount_terminals(const struct jail *jail, gid_t group)
+{
+	AUTO_FREE char *plain = xformat("ptmxmode=666 mode=620 max=%d", PTYS_MAX);
+
+	if (group <= INT32_MAX)
+		xappend(&plain, " gid=%u", group);
+
+	AUTO_FREE char *options = jail_mount_options(jail, plain, "agentjail_devpts_t");
+	return mount_new("devpts", options, MOUNT_DEVICES);
+}
+
 int stage_dev(struct stage *stage, struct error *err)
 {
 	const struct tree *root = &stage->root;
 	const struct tree scratch = { stage->scratch.top, root->uid, root->gid, 0700 };
 	AUTO_FREE char *owned =
 		xformat("mode=755 size=4k nr_inodes=1024 uid=%u gid=%u", root->uid, root->gid);
-	AUTO_FREE char *ptys =
-		xformat("ptmxmode=666 mode=620 gid=%u max=%d", root->gid + TTY_GID, PTYS_MAX);
-	AUTO_FREE char *dev_options = stage_options(stage, owned, "agentjail_dev_t");
-	AUTO_FREE char *pts_options = stage_options(stage, ptys, "agentjail_devpts_t");
+	AUTO_FREE char *dev_options = jail_mount_options(stage->jail, owned, "agentjail_dev_t");
 	AUTO_DEVICES struct devices devices = { 0 };
 
 	if (devices_find(&stage->jail->policy, &devices, err) < 0)
@@ -55,13 +65,13 @@ int stage_dev(struct stage *stage, struct error *err)
 		return fail_errno(err, "attach the cgroup's device filter");
 	if (tree_mount(root, "/dev", mount_new("tmpfs", dev_options, MOUNT_DEVICES)) < 0 ||
 	    fill_dev(stage, &devices) < 0 ||
-	    tree_mount(root, "/dev/pts", mount_new("devpts", pts_options, MOUNT_DEVICES)) < 0 ||
+	    tree_mount(root, "/dev/pts", mount_terminals(stage->jail, root->gid + TTY_GID)) < 0 ||
 	    tree_dir(&scratch, "/shm", 01777) < 0 ||
 	    tree_mount(root, "/dev/shm", mount_copy(scratch.top, "shm", MOUNT_PLAIN, -1)) < 0)
 		return fail_errno(err, "make the jail's /dev");
 
 	AUTO_CLOSE int dev = open_beneath(root->top, "/dev", O_PATH);
-	if (dev < 0 || mount_seal(dev) < 0 ||
+	if (dev < 0 || mount_restrict(dev, MOUNT_ATTR_RDONLY) < 0 ||
 	    ruleset_allow(&stage->rules, root->top, "/dev", ACCESS_USE) < 0 ||
 	    ruleset_allow(&stage->rules, root->top, "/dev/shm", ACCESS_WRITE) < 0)
 		return fail_errno(err, "seal the jail's /dev");

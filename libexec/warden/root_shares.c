@@ -1,13 +1,12 @@
 /* The workspace, `read`, `write` and `hide`: where host files and the agent's own meet. */
-#include <limits.h>
 #include <linux/openat2.h>
 #include <sys/xattr.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/mounts.h"
 #include "lib/share.h"
 #include "lib/text.h"
-#include "libexec/warden/mounts.h"
 #include "libexec/warden/root.h"
 
 /* Whether the path lies strictly beneath a share of one kind. */
@@ -20,6 +19,12 @@ static bool beneath_share(const struct stage *stage, enum key_id kind, const cha
 		    !text_equal(path, shares->values[i]->text))
 			return true;
 	return false;
+}
+
+static bool is_shared(const struct stage *stage, const char *path)
+{
+	return beneath_share(stage, KEY_READ, path) || beneath_share(stage, KEY_WRITE, path) ||
+	       path_within(path, stage->home);
 }
 
 /*
@@ -115,7 +120,7 @@ static int add_workspace(const struct stage *stage, struct error *err)
 /* Takes over `copy`. Within another share the place is the host's, and is never made. */
 static int place_share(const struct stage *stage, const char *path, int copy)
 {
-	if (!beneath_share(stage, KEY_READ, path) && !beneath_share(stage, KEY_WRITE, path))
+	if (!is_shared(stage, path))
 		return tree_mount(&stage->root, path, copy);
 
 	AUTO_CLOSE int owned = copy;
@@ -126,14 +131,22 @@ static int place_share(const struct stage *stage, const char *path, int copy)
 	return mount_attach(owned, place);
 }
 
-static int add_share(const struct stage *stage, const struct value *share, int userns,
-		     struct error *err)
+int share_copy(struct jail *jail, int source, const char *path, uint64_t attributes,
+	       struct error *err)
+{
+	if (jail->share_ids < 0 &&
+	    (jail->share_ids = map_namespace(jail, idmap_for_shares, err)) < 0)
+		return -1;
+	return copy_mapped(source, path, attributes, jail->share_ids, err);
+}
+
+static int add_share(const struct stage *stage, const struct value *share, struct error *err)
 {
 	const bool writable = share_is_writable(share);
 	const uint64_t attributes = (writable ? MOUNT_PLAIN : MOUNT_READ_ONLY) | MOUNT_RECURSIVE;
 	AUTO_CLOSE int source = share_open(share->text, writable, stage->jail->account.name, err);
 	const int copy =
-		source < 0 ? -1 : copy_mapped(source, share->text, attributes, userns, err);
+		source < 0 ? -1 : share_copy(stage->jail, source, share->text, attributes, err);
 
 	if (copy < 0)
 		return -1;
@@ -148,66 +161,64 @@ int stage_shares(struct stage *stage, struct error *err)
 {
 	size_t count;
 	AUTO_FREE const struct value **shares = policy_shares(&stage->jail->policy, &count);
-	AUTO_CLOSE int userns = count ? map_namespace(stage->jail, idmap_for_shares, err) : -1;
 
-	if ((count && userns < 0) || add_workspace(stage, err) < 0)
+	if (add_workspace(stage, err) < 0)
 		return -1;
 	for (size_t i = 0; i < count; i++)
-		if (add_share(stage, shares[i], userns, err) < 0)
+		if (add_share(stage, shares[i], err) < 0)
 			return fail_at(err, &shares[i]->origin);
 	return 0;
 }
 
-static bool is_shared(const struct stage *stage, const char *path)
-{
-	return beneath_share(stage, KEY_READ, path) || beneath_share(stage, KEY_WRITE, path) ||
-	       path_within(path, stage->home);
-}
-
-static bool lies_in_share(const struct stage *stage, int place)
-{
-	AUTO_FREE char *link = xformat("/proc/self/fd/%d", place);
-	char path[PATH_MAX] = "";
-	const char *inside = readlink(link, path, sizeof(path) - 1) < 0
-				     ? NULL
-				     : text_after(path, STAGE_DIR "/root");
-
-	return !inside || is_shared(stage, inside);
-}
-
 /*
- * The system's links are followed as the jail would, so that /bin/x also hides /usr/bin/x. In a
- * share the agent could change a link, and so what is hidden: that fails with ELOOP.
+ * Landlock's rules are fixed when the jail starts, so each path that may be granted for writing
+ * gets its rules now: on the host's inode, and on the place under which parts of it will appear.
  */
-static int open_hidden(const struct stage *stage, const char *path)
+int stage_ceilings(struct stage *stage, struct error *err)
 {
-	const int direct = open_beneath(stage->root.top, path, O_PATH);
+	const struct ceilings *ceilings = &stage->jail->access.ceilings;
 
-	if (direct >= 0 || errno != ELOOP || is_shared(stage, path))
-		return direct;
+	for (const struct ceiling *each = ceilings->item; each < ceilings->item + ceilings->count;
+	     each++) {
+		const char *path = each->grant.subject;
+		struct stat status = { .st_mode = S_IFDIR };
 
-	AUTO_CLOSE int place = open_resolved(stage->root.top, path, O_PATH,
-					     RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
-	if (place < 0 || !lies_in_share(stage, place))
-		return take_fd(&place);
-	errno = ELOOP;
-	return -1;
+		if (each->grant.kind != GRANT_WRITE)
+			continue;
+
+		AUTO_CLOSE int source = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
+		if ((source >= 0 && (fstat(source, &status) < 0 ||
+				     ruleset_allow_fd(&stage->rules, source, ACCESS_WRITE) < 0)) ||
+		    (S_ISDIR(status.st_mode) && !is_shared(stage, path) &&
+		     (tree_dir(&stage->root, path, 0755) < 0 ||
+		      ruleset_allow(&stage->rules, stage->root.top, path, ACCESS_WRITE) < 0))) {
+			fail_errno(err, "prepare for writing to %s", path);
+			return fail_at(err, &each->value->origin);
+		}
+	}
+	return 0;
 }
 
-static int hide(const struct stage *stage, const char *path, struct error *err)
+static int hide(const struct stage *stage, const char *written, struct error *err)
 {
-	if (pin_parents(stage, path) < 0)
-		return fail_errno(err, "pin the parents of a hidden path");
+	AUTO_FREE char *path =
+		hidden_resolve(stage->root.top, &stage->jail->policy, stage->home, written);
 
-	AUTO_CLOSE int place = open_hidden(stage, path);
-	/* What the overlay for `user = root` keeps from us, it keeps from the jail. */
-	if (place < 0 &&
-	    (errno == ENOENT || errno == ENOTDIR ||
-	     (errno == EACCES && policy_is_root(&stage->jail->policy) && !is_shared(stage, path))))
-		return 0;
-	if (place < 0 && errno == ELOOP)
+	if (!path && errno == ELOOP)
 		return fail(err,
 			    "a hidden path passes through a symbolic link; name the real path");
+	if (path && !text_equal(path, written))
+		strings_add(&stage->jail->access.hidden, path);
+	if (path && pin_parents(stage, path) < 0)
+		return fail_errno(err, "pin the parents of a hidden path");
+
+	AUTO_CLOSE int place = path ? open_beneath(stage->root.top, path, O_PATH) : -1;
+	if (place < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return 0;
+	/* The overlay for `user = root` keeps us out of a closed directory, which the host may
+	 * open. */
+	while (place < 0 && path && errno == EACCES && !is_shared(stage, path) && path_up(path))
+		place = open_beneath(stage->root.top, path, O_PATH);
 	return stage_mask(stage, place, false) < 0 ? fail_errno(err, "hide a path") : 0;
 }
 

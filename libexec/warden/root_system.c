@@ -5,9 +5,9 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/mount_table.h"
+#include "lib/mounts.h"
 #include "lib/share.h"
 #include "lib/text.h"
-#include "libexec/warden/mounts.h"
 #include "libexec/warden/overlay.h"
 
 #define LIST_FILE DATADIR "/root.list"
@@ -124,7 +124,10 @@ static int list_host(struct strings *paths, struct error *err)
 	for (size_t i = 0; i < patterns.count; i++) {
 		glob_t found = { 0 };
 
-		if (glob(patterns.item[i], GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE)
+		/* add_entry() looks for a plain name itself. */
+		if (!glob_pattern_p(patterns.item[i], true))
+			strings_add(paths, patterns.item[i]);
+		else if (glob(patterns.item[i], GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE)
 			return fail(err, "out of memory");
 		for (size_t j = 0; j < found.gl_pathc; j++)
 			strings_add(paths, found.gl_pathv[j]);

@@ -2,7 +2,10 @@
 #include "libexec/warden/serve.h"
 
 #include <signal.h>
+#include <sys/param.h>
+#include <time.h>
 
+#include "lib/audit.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/process.h"
@@ -12,6 +15,8 @@
 /* For a last notice to reach the client before the connection is killed. */
 #define FAREWELL_MS 1000
 #define FROZEN_CHECK_MS 1000
+#define PACE_SHARE 4
+#define PACE_BURST_US 250000
 
 void server_end(struct server *server, const char *reason)
 {
@@ -25,15 +30,62 @@ static struct timeval timeval_of(uint64_t ms)
 	return (struct timeval){ (time_t)(ms / 1000), (suseconds_t)(ms % 1000 * 1000) };
 }
 
-static int set_timer(struct server *server, event_callback_fn callback, uint64_t ms)
+int server_after(struct server *server, uint64_t ms, event_callback_fn callback, void *context)
 {
 	const struct timeval delay = timeval_of(ms);
 
-	return event_base_once(server->events, -1, EV_TIMEOUT, callback, server, &delay);
+	return event_base_once(server->events, -1, EV_TIMEOUT, callback, context, &delay);
+}
+
+static int set_timer(struct server *server, event_callback_fn callback, uint64_t ms)
+{
+	return server_after(server, ms, callback, server);
+}
+
+void server_pace(struct server *server)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+
+	const uint64_t cpu = (uint64_t)used.tv_sec * 1000000 + (uint64_t)used.tv_nsec / 1000,
+		       now = clock_us();
+	const int64_t earned = (int64_t)(now - server->paced_us) / PACE_SHARE;
+	server->credit_us = MIN(server->credit_us + earned - (int64_t)(cpu - server->paced_cpu_us),
+				PACE_BURST_US);
+	server->paced_cpu_us = cpu;
+	server->paced_us = now;
+	if (server->credit_us < 0)
+		usleep((useconds_t)MIN(-server->credit_us * PACE_SHARE, PACE_BURST_US));
+}
+
+int server_accept(struct server *server, int listener, int flags)
+{
+	const int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC | flags);
+
+	if (socket < 0 && errno != EAGAIN && errno != ECONNABORTED && errno != EINTR)
+		server_end(server, "error");
+	return socket;
+}
+
+void server_catch_up(struct server *server)
+{
+	channels_report(server, meter_read(server->jail, &server->meter));
+	traffic_catch_up(server);
+	brokerage_catch_up(server);
+	watch_catch_up(server);
+}
+
+void server_audit(struct server *server, const char *event, json_t *details)
+{
+	audit(event, server->jail->entry.account, server->jail->entry.id, details, NULL);
+	/* These two are logged only in part, and counted where they happen. */
+	if (!text_equal(event, "denial") && !text_equal(event, "limit"))
+		alerts_count(server, event);
 }
 
 /* No clock ends a frozen jail: its state would be lost, and the agent could log in again. */
-static bool is_frozen(const struct server *server)
+bool server_is_frozen(const struct server *server)
 {
 	return cgroup_is_frozen(server->jail->entry.account, server->jail->entry.id);
 }
@@ -41,10 +93,10 @@ static bool is_frozen(const struct server *server)
 bool server_linger(struct server *server)
 {
 	const uint64_t seconds = jail_setting(server->jail, KEY_LINGER);
-	const bool waits = server->jail->door >= 0 && seconds;
+	const bool waits = json_object_get(server->jail->listing, "audience") && seconds;
 	const struct timeval delay = timeval_of(waits ? seconds * 1000 : FROZEN_CHECK_MS);
 
-	return server->attached && (waits || is_frozen(server)) &&
+	return server->attached && (waits || server_is_frozen(server)) &&
 	       ((waits && seconds == UNLIMITED) || event_add(server->linger, &delay) == 0);
 }
 
@@ -54,7 +106,7 @@ static void on_linger(evutil_socket_t none, short what, void *context)
 
 	(void)none;
 	(void)what;
-	if (server->session_count == 0 && !(is_frozen(server) && server_linger(server)))
+	if (server->session_count == 0 && !(server_is_frozen(server) && server_linger(server)))
 		server_end(server, keys[KEY_LINGER].name);
 }
 
@@ -84,7 +136,7 @@ static void on_max_time(evutil_socket_t none, short what, void *server)
 {
 	(void)none;
 	(void)what;
-	if (!is_frozen(server) || set_timer(server, on_max_time, FROZEN_CHECK_MS) < 0)
+	if (!server_is_frozen(server) || set_timer(server, on_max_time, FROZEN_CHECK_MS) < 0)
 		expire(server, KEY_MAX_TIME);
 }
 
@@ -109,7 +161,7 @@ static void on_idle(evutil_socket_t none, short what, void *context)
 
 	(void)none;
 	(void)what;
-	if (loopback_was_used(server) || channels_busy(server) || is_frozen(server))
+	if (loopback_was_used(server) || channels_busy(server) || server_is_frozen(server))
 		server->active_ms = now;
 	if (now - server->active_ms >= allowed)
 		expire(server, KEY_IDLE_TIMEOUT);
@@ -117,8 +169,7 @@ static void on_idle(evutil_socket_t none, short what, void *context)
 		server_end(server, "error");
 }
 
-/* These events last as long as the process. */
-static int watch(struct server *server, int source, short what, event_callback_fn callback)
+int server_watch(struct server *server, int source, short what, event_callback_fn callback)
 {
 	struct event *event =
 		event_new(server->events, source, (short)(what | EV_PERSIST), callback, server);
@@ -133,7 +184,7 @@ static int watch_counter(struct server *server, enum cgroup_level level, const c
 
 	if (file < 0)
 		return errno == ENOENT ? 0 : -1;
-	return watch(server, file, EV_READ | EV_ET, on_counter);
+	return server_watch(server, file, EV_READ | EV_ET, on_counter);
 }
 
 static int start_timer(struct server *server, enum key_id id, event_callback_fn callback)
@@ -143,7 +194,7 @@ static int start_timer(struct server *server, enum key_id id, event_callback_fn 
 	return seconds == UNLIMITED ? 0 : set_timer(server, callback, seconds * 1000);
 }
 
-static int start(struct server *server)
+static int start(struct server *server, struct error *err)
 {
 	const struct jail *jail = server->jail;
 
@@ -152,18 +203,24 @@ static int start(struct server *server)
 	meter_start(jail, &server->meter);
 	if (!server->events || !(server->linger = evtimer_new(server->events, on_linger, server)) ||
 	    fcntl(jail->control, F_SETFL, O_NONBLOCK) < 0 ||
-	    (jail->door >= 0 && watch(server, jail->door, EV_READ, sessions_accept) < 0) ||
-	    watch(server, jail->listener, EV_READ, channels_accept) < 0 ||
-	    watch(server, jail->control, EV_READ, channels_hear_init) < 0 ||
-	    watch(server, SIGTERM, EV_SIGNAL, on_terminate) < 0 ||
+	    server_watch(server, jail->door, EV_READ, sessions_accept) < 0 ||
+	    server_watch(server, jail->requests, EV_READ, requests_accept) < 0 ||
+	    calls_start(server) < 0 ||
+	    server_watch(server, jail->listener, EV_READ, channels_accept) < 0 ||
+	    server_watch(server, jail->control, EV_READ, channels_hear_init) < 0 ||
+	    server_watch(server, SIGTERM, EV_SIGNAL, on_terminate) < 0 ||
 	    watch_counter(server, CGROUP_JAIL, "memory.events") < 0 ||
 	    watch_counter(server, CGROUP_JAIL, "pids.events") < 0 ||
 	    watch_counter(server, CGROUP_ACCOUNT, "pids.events.local") < 0 ||
 	    watch_counter(server, CGROUP_ALL, "pids.events.local") < 0 ||
+	    traffic_start(server) < 0 || watch_start(server) < 0 ||
 	    start_timer(server, KEY_MAX_TIME, on_max_time) < 0 ||
 	    start_timer(server, KEY_IDLE_TIMEOUT, on_idle) < 0)
-		return -1;
-	return session_add(server, PARENT_FD, &jail->login);
+		return fail_errno(err, "start serving the jail");
+	if (jail_tool(jail))
+		return tool_serve(server, err);
+	return session_add(server, PARENT_FD, &jail->login) < 0 ? fail_errno(err, "take the login")
+								: 0;
 }
 
 const char *jail_serve(struct jail *jail)
@@ -172,18 +229,25 @@ const char *jail_serve(struct jail *jail)
 	struct error err;
 
 	server.jail = jail;
-	if (start(&server) < 0) {
-		fail_errno(&err, "start serving the jail");
+	if (start(&server, &err) < 0) {
 		refuse_login(PARENT_FD, &jail->login, err.text);
 		return NULL;
 	}
-	event_base_dispatch(server.events);
+	if (!server.end)
+		event_base_dispatch(server.events);
 	server_end(&server, "error");
 
 	close_fd(&jail->door);
+	brokerage_stop(&server);
 	kill(jail->init_pid, SIGKILL);
+	traffic_catch_up(&server);
+	while (watch_catch_up(&server))
+		continue;
+	denials_flush(&server);
+	requests_end(&server);
 	if (channels_end(&server,
 			 text_equal(server.end, "killed") ? "the admin has ended this jail" : NULL))
 		sessions_await_end(&server, FAREWELL_MS);
+	notifiers_await(&server);
 	return server.attached ? server.end : NULL;
 }

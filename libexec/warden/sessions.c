@@ -54,17 +54,14 @@ static void leave(struct session *session, const char *reason)
 }
 
 /* For `key remove`, which ends every jail that the key has been in. */
-static int note_key(const struct server *server, const char *text, struct error *err)
+static int note_key(const struct server *server, const char *key, struct error *err)
 {
-	AUTO_CREDENTIAL struct credential credential = { 0 };
 	json_t *known = json_object_get(server->jail->listing, "keys");
 
-	if (credential_parse(text, &credential, err) < 0)
-		return -1;
-	if (credential.key && !json_array_has_text(known, credential.key)) {
+	if (key && !json_array_has_text(known, key)) {
 		if (json_array_size(known) >= KEYS_MAX)
 			return fail(err, "%d keys have been in this jail already", KEYS_MAX);
-		json_array_append_new(known, json_string(credential.key));
+		json_array_append_new(known, json_string(key));
 	}
 	return update_listing(server, err);
 }
@@ -73,13 +70,18 @@ static int attach(struct session *session, const struct login *login, struct err
 {
 	struct server *server = session->server;
 	const struct jail *jail = server->jail;
+	AUTO_CREDENTIAL struct credential credential = { 0 };
 
-	if (note_key(server, login->key, err) < 0 ||
+	if (credential_parse(login->key, &credential, err) < 0)
+		return -1;
+
+	AUTO_FREE char *fingerprint = credential_fingerprint(&credential);
+	if (note_key(server, credential.key, err) < 0 ||
 	    audit("login", jail->entry.account, jail->entry.id,
-		  json_pack("{so so ss sb}", "service", json_text(login->service), "source",
+		  json_pack("{so so ss sb ss? ss?}", "service", json_text(login->service), "source",
 			    json_text(login->source), "profile",
 			    policy_value(&jail->policy, KEY_PROFILE)->text, "joined",
-			    server->attached),
+			    server->attached, "key", fingerprint, "key_id", credential.key_id),
 		  err) < 0)
 		return -1;
 	session->attached = server->attached = true;
@@ -160,15 +162,16 @@ int session_add(struct server *server, int socket, const struct login *login)
 /* A caller that is not answered tries again, and makes a new jail if this one has ended. */
 void sessions_accept(evutil_socket_t door, short what, void *context)
 {
-	AUTO_CLOSE int caller = accept4(door, NULL, NULL, SOCK_CLOEXEC);
+	AUTO_CLOSE int caller = server_accept(context, door, SOCK_NONBLOCK);
 	AUTO_MESSAGE struct message join = { 0 };
-	struct error ignored;
 
 	(void)what;
-	if (caller < 0 && errno != EAGAIN && errno != ECONNABORTED && errno != EINTR)
-		server_end(context, "error");
-	if (caller < 0 || message_expect(caller, MSG_JOIN, "it", JOIN_MS, &join, &ignored) < 0 ||
-	    session_add(context, join.fds[0], &join.login) < 0)
+	if (caller < 0 || poll(&(struct pollfd){ caller, POLLIN, 0 }, 1, JOIN_MS) != 1 ||
+	    message_receive(caller, &join) <= 0)
+		return;
+	if (join.type == MSG_ADMIN)
+		requests_hear_admin(context, caller, &join.request);
+	if (join.type != MSG_JOIN || session_add(context, join.fds[0], &join.login) < 0)
 		return;
 	join.fds[0] = -1;
 	message_send_bare(caller, MSG_OK);

@@ -4,8 +4,8 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/mounts.h"
 #include "lib/text.h"
-#include "libexec/warden/mounts.h"
 
 static int open_parent(const struct tree *tree, const char *path)
 {

@@ -10,9 +10,10 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/mounts.h"
+#include "lib/quantity.h"
 #include "lib/text.h"
 #include "libexec/warden/jail.h"
-#include "libexec/warden/mounts.h"
 #include "libexec/warden/tree.h"
 
 #define OWN_ATTRIBUTES "/proc/thread-self/attr"
@@ -68,6 +69,8 @@ static int add_selinux(const struct tree *tree)
 
 static int fill(struct jail *jail, const struct tree *tree)
 {
+	const uint64_t most = jail_setting(jail, KEY_MAX_OUTPUT);
+	AUTO_FREE char *limit = format_count(most);
 	AUTO_FREE char *readme = xformat("%s/README", jail->account.home);
 
 	if (tree_dir(tree, jail->account.home, 0555) < 0 ||
@@ -77,22 +80,12 @@ static int fill(struct jail *jail, const struct tree *tree)
 	    tree_node(tree, "/dev/null", S_IFCHR | 0666, makedev(1, 3)) < 0 ||
 	    tree_node(tree, "/dev/tty", S_IFCHR | 0666, makedev(5, 0)) < 0 ||
 	    add_syslog(tree) < 0 || tree_dir(tree, RUN_DIR, tree->parents) < 0 ||
+	    (most != UNLIMITED && tree_file(tree, OUTPUT_LIMIT_FILE, 0444, limit) < 0) ||
 	    (jail->agent_dir >= 0 && tree_mount(tree, "/tmp", take_fd(&jail->agent_dir)) < 0) ||
 	    (jail->host.mac == MAC_SELINUX && add_selinux(tree) < 0))
 		return -1;
 	return tree_mount(tree, JAILSH_PATH,
 			  mount_copy(AT_FDCWD, JAILSH_PATH, MOUNT_READ_ONLY, -1));
-}
-
-static int listen_for_channels(struct jail *jail)
-{
-	const struct sockaddr_un address = { AF_UNIX, CHANNEL_SOCKET };
-
-	jail->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (jail->listener < 0 ||
-	    bind(jail->listener, (const struct sockaddr *)&address, sizeof(address)) < 0)
-		return -1;
-	return listen(jail->listener, CHANNELS_MAX);
 }
 
 int vestibule_build(struct jail *jail, struct error *err)
@@ -101,16 +94,16 @@ int vestibule_build(struct jail *jail, struct error *err)
 		jail_mac(jail) == MAC_SELINUX
 			? "mode=111 size=64k context=system_u:object_r:agentjail_vestibule_t:s0"
 			: "mode=111 size=64k";
-	AUTO_CLOSE int proc = open("/proc/self", O_PATH | O_CLOEXEC);
 	AUTO_CLOSE int top = mount_new("tmpfs", options, MOUNT_ATTR_NOSUID);
 	const struct tree tree = { top, 0, 0, 0111 };
 
-	if (proc < 0 || mount_attach_path(top, STAGE_DIR) < 0 || fill(jail, &tree) < 0)
+	if (mount_attach_path(top, STAGE_DIR) < 0 || fill(jail, &tree) < 0)
 		return fail_errno(err, "fill the vestibule");
 	if (fchdir(top) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
-	    umount2(".", MNT_DETACH) < 0 || listen_for_channels(jail) < 0 || mount_seal(top) < 0)
+	    umount2(".", MNT_DETACH) < 0 || (jail->listener = socket_listen(CHANNEL_SOCKET)) < 0 ||
+	    mount_restrict(top, MOUNT_ATTR_RDONLY) < 0)
 		return fail_errno(err, "close the vestibule");
-	jail->vestibule = openat(proc, "ns/mnt", O_RDONLY | O_CLOEXEC);
+	jail->vestibule = openat(jail->proc_self, "ns/mnt", O_RDONLY | O_CLOEXEC);
 	return jail->vestibule < 0 ? fail_errno(err, "keep the vestibule") : 0;
 }
 
@@ -118,16 +111,15 @@ int vestibule_build(struct jail *jail, struct error *err)
 static int open_with_attributes(const struct jail *jail, pid_t child)
 {
 	AUTO_FREE char *path = xformat("/proc/%d/task/%d/attr", child, child);
-	AUTO_CLOSE int proc = open("/proc/self", O_PATH | O_CLOEXEC);
 	AUTO_CLOSE int attributes = mount_copy(AT_FDCWD, path, MOUNT_PLAIN, -1);
 
-	if (proc < 0 || attributes < 0 || setns(jail->vestibule, CLONE_NEWNS) < 0)
+	if (attributes < 0 || setns(jail->vestibule, CLONE_NEWNS) < 0)
 		return -1;
 
 	AUTO_CLOSE int copy =
 		unshare(CLONE_NEWNS) < 0 || mount_attach_path(attributes, OWN_ATTRIBUTES) < 0
 			? -1
-			: openat(proc, "ns/mnt", O_RDONLY | O_CLOEXEC);
+			: openat(jail->proc_self, "ns/mnt", O_RDONLY | O_CLOEXEC);
 	/* Stranded there, we could not even log. The jail dies with us. */
 	if (setns(jail->host_mounts, CLONE_NEWNS) < 0)
 		_exit(1);

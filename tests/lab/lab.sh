@@ -51,8 +51,9 @@ make_root() {
 	done
 	make_etc "$root"
 	MAKEFLAGS='' flock "$src/Makefile" make -s -C "$src" install B="${B:-build}" PREFIX=/usr/local DESTDIR="$lab/over" >/dev/null
-	mv "$lab/over/etc/agentjail.conf" "$root/etc"
+	cp -r "$lab/over/etc" "$root"
 	install -m 755 "$build/tests/probe" "$lab/over/usr/local/bin"
+	[ ! -e "$build/tests/traffic" ] || install -m 755 "$build/tests/traffic" "$lab/over/usr/local/bin"
 
 	if [ ! -x /usr/sbin/sshd ]; then
 		openssh=$build/openssh

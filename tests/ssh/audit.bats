@@ -49,3 +49,58 @@ load helpers
 	fails 'open the audit log' as bot touch unlogged
 	[ ! -e "$WORK/bot/unlogged" ]
 }
+
+@test "a login has its key's fingerprint, and an admin's action who did it" {
+	once bot true
+	prints "$(ssh-keygen -lf "$KEY" | cut -d' ' -f2)" last_event login .key
+	SUDO_USER=alice agentjail enable peer
+	prints '["peer","alice",["enable","peer"],null]' last_event admin '[.account, .admin, .words, .error]'
+	exits 1 agentjail kill nobody
+	says 'neither a live jail' last_event admin .error
+}
+
+@test "sequence numbers run on across jails and rotation, and a lost event leaves a gap" {
+	local last
+	for _ in {1..5}; do once peer true & done
+	wait
+	eventually has_no_jail peer
+	prints '[1]' jq -sc '[map(.sequence) | .[-15:] | [.[1:], .[:-1]] | transpose[] | .[0] - .[1]] | unique' "$AUDIT"
+	last=$(tail -n 1 "$AUDIT" | jq .sequence)
+	rm "$AUDIT" && mkdir "$AUDIT"
+	agentjail enable peer
+	rmdir "$AUDIT"
+	agentjail enable peer
+	prints $((last + 2)) jq .sequence "$AUDIT"
+}
+
+@test "a flood is counted, and pushes out neither another kind nor another account" {
+	afterwards rm /run/agentjail/budgets/subject
+	local text
+	text=$(head -c 4090 /dev/zero | tr '\0' '\1')
+	connect subject
+	: >"$AUDIT"
+	for _ in {1..500}; do as subject ": $text" </dev/null; done
+	between 7000000 8600000 "$(stat -c %s "$AUDIT")"
+	as subject probe calls kcmp
+	prints kcmp last_event denial .what
+	as bot ": $text"
+	prints bot last_event command .account
+	disconnect subject
+	prints 1002 jq -n '[inputs | select(.account == "subject") | .counts.commands // (select(.channel) | 1)] | add' "$AUDIT"
+}
+
+@test "on a nearly full disk logins are refused, unless syslog takes the events, and an admin's are still kept" {
+	afterwards umount /var/log/agentjail
+	mount -t tmpfs -o size=1M,mode=700 none /var/log/agentjail
+	head -c 1000K /dev/zero >/var/log/agentjail/filler
+	refused 'No space left'
+	agentjail enable peer
+	prints enable last_event admin '.words[0]'
+	afterwards rm /dev/log
+	python3 -uc 'import socket; log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM); log.bind("/dev/log")
+while True: print(log.recv(65536).decode())' >"$BATS_TEST_TMPDIR/syslog" 3>&- &
+	afterwards kill $!
+	eventually test -S /dev/log
+	once subject echo through-syslog
+	eventually prints 'echo through-syslog' sh -c 'sed -n "s/^<86>agentjail: //p" "$1" | jq -r ".command // empty"' - "$BATS_TEST_TMPDIR/syslog"
+}

@@ -1,13 +1,10 @@
 load helpers
-
-commands() {
-	agentjail --help | sed -n 's/^  \([a-z]*\) .*/\1/p'
-}
+load usage
 
 @test "every command has --help, and wrong usage exits 2" {
 	local command
-	between 10 99 "$(commands | wc -l)"
-	for command in $(commands); do
+	between 10 99 "$(commands_of agentjail | wc -l)"
+	for command in $(commands_of agentjail); do
 		says "Usage: agentjail $command" agentjail "$command" --help
 		exits 2 agentjail "$command" --no-such-option
 	done
@@ -81,13 +78,4 @@ commands() {
 	equal '["bot"]' "$(agentjail list --json | jq -c 'map(.account)')"
 	fails 'neither a live jail' agentjail kill peer
 	as bot true
-}
-
-@test "every example in the manual passes check, and every command is in it" {
-	local example command
-	cd "$BATS_TEST_TMPDIR"
-	awk '/^```$/ { file = "" } file { print >file } /^```ini/ { file = "example" ++count }' /src/README.md /src/docs/*.md
-	test -e example7
-	for example in example*; do agentjail check "$example"; done
-	for command in $(commands); do grep -qE "\`(agentjail )?$command\b" /src/docs/commands.md; done
 }

@@ -65,7 +65,7 @@ alike() {
 
 @test "no signal starts out blocked or ignored" {
 	local look='grep -E "^Sig(Blk|Ign)" /proc/self/status'
-	prints "$(as alice "$look")" as bot "$look"
+	prints $'SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000' as bot "$look"
 }
 
 @test "the umask, the limits and the client's language are the session's" {

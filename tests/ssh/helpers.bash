@@ -171,6 +171,25 @@ last_event() {
 	jq -rcn --arg kind "$1" '[inputs | select(.event == $kind)] | last | '"$2" $AUDIT
 }
 
+# ask USER COMMAND: runs it in the background until its request waits. Sets ID and ASKER.
+ask() {
+	as "$@" </dev/null >"$BATS_TEST_TMPDIR/asked" 2>&1 &
+	ASKER=$!
+	eventually says 'agentjail approve' cat "$BATS_TEST_TMPDIR/asked"
+	ID=$(grep -o '[0-9a-f]*$' "$BATS_TEST_TMPDIR/asked")
+}
+
+# answered STATUS TEXT: how that command ended.
+answered() {
+	exits "$1" wait "$ASKER" && contains "$2" "$(cat "$BATS_TEST_TMPDIR/asked")"
+}
+
+# denial_is "WHAT REASON": it has been logged since the last command began.
+denial_is() {
+	eventually jq -en --arg wanted "$1" 'reduce inputs as $each ([]; if $each.event == "command" then [] else
+		. + ["\($each.what) \($each.reason)"] end) | any(. == $wanted)' $AUDIT
+}
+
 ### Assertions
 
 complain() {

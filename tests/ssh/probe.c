@@ -58,6 +58,20 @@ static int calls(char **argv)
 	return 0;
 }
 
+/* Makes one call again and again for five minutes, and prints each new result. */
+static int repeat(char **argv)
+{
+	alarm(300);
+	for (int last = -1;; usleep(10000)) {
+		const int now = try_call(argv[0]) < 0 ? errno : 0;
+
+		if (now != last &&
+		    dprintf(STDOUT_FILENO, "%s\n", now ? strerrorname_np(now) : "ok") < 0)
+			return 1;
+		last = now;
+	}
+}
+
 /* The result of getpid, through another ABI. */
 static int foreign(char **argv)
 {
@@ -217,15 +231,11 @@ int main(int argc, char **argv)
 		int operands;
 		int (*run)(char **argv);
 	} probes[] = {
-		{ "calls", 1, calls },
-		{ "foreign", 1, foreign },
-		{ "type", 1, type },
-		{ "serve", 2, serve },
-		{ "call", 1, call },
-		{ "exec", 1, exec },
-		{ "forks", 2, forks },
-		{ "hog", 2, hog },
-		{ "time-calls", 1, time_calls },
+		{ "calls", 1, calls },	   { "repeat", 1, repeat },
+		{ "foreign", 1, foreign }, { "type", 1, type },
+		{ "serve", 2, serve },	   { "call", 1, call },
+		{ "exec", 1, exec },	   { "forks", 2, forks },
+		{ "hog", 2, hog },	   { "time-calls", 1, time_calls },
 		{ "sandbox", 1, sandbox },
 	};
 

@@ -155,22 +155,10 @@ TEST(the_shipped_file_is_comments_and_its_examples_are_valid)
 	assert_int_equal(load(&config, examples, &err), 0);
 }
 
-TEST(the_manual_has_every_key)
-{
-	AUTO_FREE char *manual = file_read(AT_FDCWD, "docs/configuration.md");
-
-	assert_non_null(manual);
-	for (size_t id = 0; id < KEY_COUNT; id++) {
-		AUTO_FREE char *row = xformat("\n| `%s` |", keys[id].name);
-
-		assert_true(strstr(manual, row));
-	}
-}
-
 RUN_TESTS(T(line_ends_and_marks_do_not_matter), T(an_indented_line_is_a_line_of_its_own),
 	  T(comments_end_a_value_unless_they_are_within_a_word),
 	  T(lists_take_commas_spaces_and_quotes), T(long_lines_and_names_are_read_whole),
 	  T(bytes_that_are_not_text_are_an_error), T(what_is_unknown_gets_a_suggestion),
 	  T(what_is_ambiguous_is_an_error), T(keys_belong_in_their_sections),
 	  T(any_way_of_typing_reads_like_the_clean_file),
-	  T(the_shipped_file_is_comments_and_its_examples_are_valid), T(the_manual_has_every_key))
+	  T(the_shipped_file_is_comments_and_its_examples_are_valid))

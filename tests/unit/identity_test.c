@@ -75,7 +75,7 @@ TEST(selinux_levels_differ_between_ranges)
 	assert_made(selinux_file_label(RANGE_FIRST + 512 * RANGE_SIZE, "work_t"),
 		    "system_u:object_r:work_t:s0:c1,c512");
 	assert_made(mac_process_label(MAC_SELINUX, RANGE_LAST, false),
-		    "system_u:system_r:agentjail_t:s0:c71,c1021");
+		    "system_u:system_r:agentjail_t:s0:c69,c1023");
 }
 
 TEST(a_name_is_safe_in_paths_and_passwd)

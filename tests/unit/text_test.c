@@ -75,8 +75,8 @@ static char *split(const char *command)
 
 TEST(a_single_command_is_split_as_a_shell_would_or_not_at_all)
 {
-	static const char *const refused[] = { "",    "a | b", "a; b", "a $B", "a \"$B\"",
-					       "a *", "a >b",  "a 'b", "a\nb", "a `b`" };
+	static const char *const refused[] = { "a | b", "a; b", "a $B", "a \"$B\"", "a *",
+					       "a >b",	"a 'b", "a\nb", "a `b`" };
 
 	assert_made(split(" a  'b $c' \"d \\\" \\e\" f\\ g '' "), "<a><b $c><d \" \\e><f g><>");
 	assert_made(split("'it'\\''s'"), "<it's>");

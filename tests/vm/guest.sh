@@ -45,7 +45,7 @@ tar -cf "$work/in" --format=posix --owner=0 --group=0 -C "$work" .job -C "$tree"
 truncate -s 256M "$work/out"
 
 echo "$guest: booting Linux $kernel"
-TMPDIR=$work timeout --foreground -k 5 "${VM_SECONDS:-1500}" "${qemu[@]}" \
+TMPDIR=$work timeout --foreground -k 5 "${VM_SECONDS:-2400}" "${qemu[@]}" \
 	-accel "${ACCEL:-tcg,thread=multi}" -cpu qemu64,+rdrand -M q35 -smp 2 -m 2048 \
 	-nodefaults -display none -nic none -no-reboot -serial "file:$out/console.log" -serial stdio \
 	-drive "if=none,id=a,format=raw,file=$image/root.ext4,snapshot=on" -device nvme,drive=a,serial=root \

@@ -19,7 +19,8 @@ denials() {
 # Shares a dummy secret that its mode, the mount tree and Landlock all let subject read.
 share_a_secret() {
 	SECRET=/etc/ssl/private/dummy
-	mkdir -p /etc/ssl
+	afterwards mv /etc/ssl/private.saved /etc/ssl/private
+	mv /etc/ssl/private /etc/ssl/private.saved
 	afterwards rm -r /etc/ssl/private
 	mkdir -m 755 /etc/ssl/private
 	echo dummy >$SECRET

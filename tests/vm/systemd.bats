@@ -38,6 +38,18 @@ load ../ssh/helpers
 	systemctl stop "agentjail-$(jails_of subject).scope"
 	eventually has_no_jail subject
 	exits 1 pgrep -u subject
+	lacks 'timed out' "$(journalctl -u 'agentjail-*.scope')"
+}
+
+@test "systemd keeps a unit for each live jail, and none for those that have ended" {
+	units_are_the_jails() {
+		[ "$(systemctl list-units --all --plain --no-legend 'agentjail-*.scope' | cut -d' ' -f1 | sort)" = \
+			"$(agentjail list --json | jq -r '"agentjail-\(.[].jail).scope"' | sort)" ]
+	}
+	connect bot
+	contains "$(jails_of bot)" "$(systemctl list-units 'agentjail-*.scope')"
+	for _ in 1 2 3; do agentjail run --as peer -- true; done
+	eventually units_are_the_jails
 }
 
 @test "an agent gets no user manager, even with lingering on" {

@@ -1,0 +1,98 @@
+#include "cli/host/events.h"
+
+#include <sys/inotify.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/layout.h"
+#include "lib/text.h"
+
+/* Reads up to the last whole line. Returns false once the reader has had enough. */
+static bool drain(FILE *log, const struct reading *reading)
+{
+	AUTO_FREE char *line = NULL;
+	size_t size = 0;
+
+	clearerr(log);
+	for (ssize_t length; (length = getline(&line, &size, log)) > 0;) {
+		if (line[length - 1] != '\n')
+			return fseek(log, -length, SEEK_CUR) == 0;
+
+		AUTO_JSON json_t *event = reading->needle && !strstr(line, reading->needle)
+						  ? NULL
+						  : json_loads(line, 0, NULL);
+		if (event && !reading->each(event, reading->context))
+			return false;
+	}
+	return fflush(stdout) == 0;
+}
+
+static char *rotated(unsigned age)
+{
+	return xformat("%s.%u", AUDIT_FILE, age);
+}
+
+static bool read_rotated(unsigned age, const struct reading *reading)
+{
+	AUTO_FREE char *path = rotated(age);
+
+	if (!file_exists(path))
+		return true;
+	if (!read_rotated(age + 1, reading))
+		return false;
+
+	FILE *log = fopen(path, "re");
+	const bool more = !log || drain(log, reading);
+	if (log)
+		(void)fclose(log);
+	return more;
+}
+
+static bool is_current(FILE *log)
+{
+	struct stat ours, named;
+
+	return stat(AUDIT_FILE, &named) < 0 ||
+	       (log && fstat(fileno(log), &ours) == 0 && ours.st_ino == named.st_ino &&
+		named.st_size >= ftell(log));
+}
+
+int events_read(const struct reading *reading, struct error *err)
+{
+	AUTO_CLOSE int changes = reading->follow ? inotify_init1(IN_CLOEXEC) : -1;
+	char drained[4096];
+
+	if (reading->follow && inotify_add_watch(changes, LOG_DIR, IN_MODIFY | IN_CREATE) < 0)
+		return fail_errno(err, "watch %s", LOG_DIR);
+	if (!reading->last_bytes && !read_rotated(1, reading))
+		return 0;
+
+	FILE *log = fopen(AUDIT_FILE, "re");
+	if (!log && errno != ENOENT)
+		return fail_errno(err, "read %s", AUDIT_FILE);
+	if (log && reading->last_bytes)
+		(void)fseek(log, -reading->last_bytes, SEEK_END);
+	for (;;) {
+		/* Asked first, so that the old file is read to its very end. */
+		const bool current = is_current(log);
+
+		if ((log && !drain(log, reading)) || !reading->follow ||
+		    (current && read(changes, drained, sizeof(drained)) < 0))
+			break;
+		if (!current && log)
+			(void)fclose(log);
+		if (!current)
+			log = fopen(AUDIT_FILE, "re");
+	}
+	if (log)
+		(void)fclose(log);
+	return 0;
+}
+
+time_t event_time(const json_t *event)
+{
+	struct tm parts = { 0 };
+
+	return strptime(json_get_text(event, "time"), "%Y-%m-%dT%H:%M:%S", &parts) ? timegm(&parts)
+										   : 0;
+}

@@ -1,0 +1,83 @@
+#include "cli/host/wardens.h"
+
+#include "cli/answers.h"
+#include "lib/cleanup.h"
+#include "lib/text.h"
+
+/* Ending a grant may have to wait for a freeze and for processes to die. */
+#define DECISION_MS 60000
+#define QUESTION_MS 3000
+#define USAGE_MS 500
+
+json_t *warden_ask(const struct jail_entry *jail, enum verb verb, const char *word,
+		   struct error *err)
+{
+	struct message message = { .type = MSG_ADMIN, .request.verb = verb };
+	const char *admin = getenv("SUDO_USER");
+	AUTO_CLOSE int door = registry_knock(jail);
+
+	/* A jail that is ending, or is of a release without requests, has nothing to say. */
+	if (request_encode(&message.request, admin ? admin : "root",
+			   (const char *const[]){ word, NULL }, err) < 0 ||
+	    door < 0 || message_send(door, &message) < 0)
+		return NULL;
+
+	const bool decides = verb >= VERB_APPROVE && verb <= VERB_REVOKE;
+	json_t *answer = answer_receive(door,
+					verb == VERB_USAGE ? USAGE_MS
+					: decides	   ? DECISION_MS
+							   : QUESTION_MS,
+					NULL, err);
+	if (!answer && errno && verb != VERB_USAGE)
+		report("the warden of jail %s gave no answer", jail->id);
+	return answer;
+}
+
+static void insert_by_age(json_t *answers, json_t *answer)
+{
+	size_t at = json_array_size(answers);
+
+	while (at && strcmp(json_get_text(json_array_get(answers, at - 1), "started"),
+			    json_get_text(answer, "started")) > 0)
+		at--;
+	json_array_insert_new(answers, at, answer);
+}
+
+json_t *wardens_ask(const char *account, const char *id, enum verb verb, const char *word,
+		    struct error *err)
+{
+	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
+	AUTO_JSON json_t *records = json_array();
+
+	if (registry_open(&registry, err) < 0)
+		return NULL;
+	for (size_t i = 0; i < registry.count; i++) {
+		const struct jail_entry *jail = &registry.jails[i];
+		json_t *record = (account && !text_equal(account, jail->account)) ||
+						 (id && strncmp(id, jail->id, ID_JAIL_LENGTH) != 0)
+					 ? NULL
+					 : registry_read(jail, err);
+
+		json_array_append_new(records, record ? record : json_null());
+	}
+	/* A warden may need the lock to do what we ask. */
+	registry_unlock(&registry);
+	err->text[0] = '\0';
+
+	json_t *answers = json_array();
+	for (size_t i = 0; i < registry.count; i++) {
+		const json_t *record = json_array_get(records, i);
+		json_t *answer = json_is_null(record) || json_object_get(record, "tool")
+					 ? NULL
+					 : warden_ask(&registry.jails[i], verb, word, err);
+
+		if (!answer)
+			continue;
+		json_object_update_new(answer,
+				       json_pack("{ss ss ss}", "account", registry.jails[i].account,
+						 "jail", registry.jails[i].id, "started",
+						 json_get_text(record, "started")));
+		insert_by_age(answers, answer);
+	}
+	return answers;
+}

@@ -1,0 +1,119 @@
+#include <sys/param.h>
+
+#include "cli/answers.h"
+#include "cli/host/events.h"
+#include "cli/host/wardens.h"
+#include "lib/account.h"
+#include "lib/cleanup.h"
+#include "lib/text.h"
+#include "lib/why.h"
+
+#define DENIALS_SHOWN 32
+#define RECENT_BYTES (16L * 1024 * 1024)
+
+struct recall {
+	const char *account;
+	json_t *denials; /* by what they are about, oldest first */
+};
+
+static bool recall_denial(json_t *event, void *context)
+{
+	struct recall *recall = context;
+	const bool limit = text_equal(json_get_text(event, "event"), "limit");
+
+	if (!text_equal(json_get_text(event, "account"), recall->account) ||
+	    (!limit && !text_equal(json_get_text(event, "event"), "denial")))
+		return true;
+
+	const char *kind = limit ? "limit" : json_get_text(event, "kind");
+	const char *what = json_get_text(event, limit ? "limit" : "what");
+	const char *reason = limit ? "reached" : json_get_text(event, "reason");
+	AUTO_FREE char *key = xformat("%s %s %s", kind, reason, what);
+	const json_t *earlier = json_object_get(recall->denials, key);
+	const uint64_t count = (limit ? 1 : json_get_quantity(event, "count")) +
+			       (earlier ? json_get_quantity(earlier, "count") : 0);
+
+	json_object_del(recall->denials, key);
+	json_object_set_new(
+		recall->denials, key,
+		json_pack("{ss ss ss so so}", "kind", kind, "what", what, "reason", reason, "count",
+			  json_quantity(count), "seconds_ago",
+			  json_quantity((uint64_t)MAX(time(NULL) - event_time(event), 0))));
+	if (json_object_size(recall->denials) > DENIALS_SHOWN)
+		json_object_del(recall->denials,
+				json_object_iter_key(json_object_iter(recall->denials)));
+	return true;
+}
+
+/* From the log, so that those of jails which have ended are there too. */
+static int list_denials(const struct arguments *arguments, const struct access *access,
+			struct error *err)
+{
+	AUTO_JSON json_t *found = json_object();
+	AUTO_JSON json_t *denials = json_array();
+	struct recall recall = { arguments->option[OPT_AS], found };
+	const char *key;
+	json_t *denial;
+
+	if (events_read(&(struct reading){ recall_denial, &recall, .last_bytes = RECENT_BYTES },
+			err) < 0)
+		return -1;
+	json_object_foreach(found, key, denial) {
+		json_object_update_new(denial, why_denied(access, json_get_text(denial, "kind"),
+							  json_get_text(denial, "what"),
+							  json_get_text(denial, "reason")));
+		json_object_del(denial, "allowed");
+		json_array_append(denials, denial);
+	}
+	return why_print_denials(arguments, denials);
+}
+
+static int ask(const struct arguments *arguments, const struct access *access, struct error *err)
+{
+	AUTO_FREE char *question = why_question(arguments);
+	AUTO_JSON json_t *own = question ? why_answer(access, question, err) : NULL;
+
+	if (!own)
+		return question ? usage_error(arguments->command, err->text) : EXIT_USAGE;
+
+	AUTO_JSON json_t *live =
+		wardens_ask(arguments->option[OPT_AS], NULL, VERB_WHY, question, err);
+	json_t *newest = json_array_get(live, json_array_size(live) - 1);
+	if (newest &&
+	    !json_equal(json_object_get(newest, "allowed"), json_object_get(own, "allowed")))
+		report("this is so in the live jail %s; a new one would differ",
+		       json_get_text(newest, "jail"));
+	json_object_del(newest, "started");
+	return why_print_answer(arguments, newest ? newest : own);
+}
+
+static int why(const struct arguments *arguments, struct error *err)
+{
+	AUTO_ACCOUNT struct account account = { 0 };
+	AUTO_CONFIG struct config config = { 0 };
+	AUTO_POLICY struct policy policy = { 0 };
+	AUTO_ACCESS struct access access = { 0 };
+
+	if (!arguments->option[OPT_AS])
+		return usage_error(arguments->command, "outside a jail, --as is needed");
+	if (account_load_policy(arguments->option[OPT_AS], &account, &config, &policy, err) < 0 ||
+	    access_open(&access, &policy, account.name, DATADIR, err) < 0)
+		return -1;
+	return arguments->count ? ask(arguments, &access, err)
+				: list_denials(arguments, &access, err);
+}
+
+const struct command_spec why_command = {
+	.name = "why",
+	.synopsis = "--as NAME " WHY_SYNOPSIS,
+	.summary = "Explain what an agent was denied, or whether it may do something",
+	.help = "Lists the agent's recent denials, each with the setting that would allow it. "
+		"Given a\n"
+		"question, it answers for the newest live jail, or else for the next login, and "
+		"exits 0\n"
+		"for allowed and 1 for denied. A path is taken as written, whatever its mode.\n",
+	.options = TAKES(OPT_AS) | TAKES(OPT_JSON),
+	.most = 2,
+	.needs_root = true,
+	.run = why,
+};

@@ -1,0 +1,216 @@
+#include "lib/access.h"
+
+#include <fnmatch.h>
+#include <sys/param.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/layout.h"
+#include "lib/net_policy.h"
+#include "lib/text.h"
+
+static void gather_rules(struct access *access)
+{
+	const struct net_rule anywhere = { EFFECT_ALLOW, MATCH_ANY, ALL_PORTS, .name = "" };
+	struct net_rules rules = { 0 };
+
+	for (size_t i = 0; i < access->policy_rules; i++)
+		net_rules_add(&rules, &access->rules.item[i]);
+	for (size_t i = 0; i < access->grant_count; i++)
+		for (size_t j = 0; j < access->grants[i]->rules.count; j++)
+			net_rules_add(&rules, &access->grants[i]->rules.item[j]);
+	if (policy_learns(access->policy))
+		net_rules_add(&rules, &anywhere);
+	net_rules_free(&access->rules);
+	access->rules = rules;
+}
+
+int access_open(struct access *access, const struct policy *policy, const char *account,
+		const char *data, struct error *err)
+{
+	AUTO_FREE char *lists = xformat("%s/syscalls", data);
+	AUTO_FREE char *presets = xformat("%s/presets", data);
+	AUTO_FREE char *root = xformat("%s/root.list", data);
+	AUTO_FREE char *patterns = file_read(AT_FDCWD, root);
+
+	if (!patterns)
+		return fail_errno(err, "read %s", root);
+	text_words(patterns, &access->system);
+	for (size_t i = 0; i < policy->settings[KEY_HIDE].count; i++)
+		strings_add(&access->hidden, policy->settings[KEY_HIDE].values[i]->text);
+	access->policy = policy;
+	access->home = xformat("%s/%s", JAIL_HOMES, account);
+	syscall_set_mark(&access->never, &policy->settings[KEY_DENY_SYSCALLS], true);
+	if (ceilings_resolve(policy, presets, &access->ceilings, err) < 0 ||
+	    syscall_set_resolve(policy, lists, &access->listed, err) < 0 ||
+	    net_rules_resolve(policy, presets, &access->rules, err) < 0)
+		return -1;
+	access->policy_rules = access->rules.count;
+	gather_rules(access);
+	return 0;
+}
+
+void access_free(struct access *access)
+{
+	free(access->home);
+	ceilings_free(&access->ceilings);
+	strings_free(&access->hidden);
+	strings_free(&access->system);
+	net_rules_free(&access->rules);
+}
+
+void access_add(struct access *access, const struct grant *grant)
+{
+	access->grants[access->grant_count++] = grant;
+	gather_rules(access);
+}
+
+void access_remove(struct access *access, const struct grant *grant)
+{
+	for (size_t i = 0; i < access->grant_count; i++)
+		if (access->grants[i] == grant)
+			access->grants[i] = access->grants[--access->grant_count];
+	gather_rules(access);
+}
+
+/* The length of the setting's longest path that holds this one, or 0. */
+static size_t longest(const struct policy *policy, enum key_id id, const char *path)
+{
+	size_t most = 0;
+
+	for (size_t i = 0; i < policy->settings[id].count; i++)
+		if (path_within(path, policy->settings[id].values[i]->text))
+			most = MAX(most, strlen(policy->settings[id].values[i]->text));
+	return most;
+}
+
+static enum reach reach_of_root(const struct access *access, const char *path)
+{
+	static const char *const own[] = { "/tmp", "/var/tmp", "/dev/shm", "/run/lock",
+					   "/run/user" };
+	static const char *const made[] = {
+		"/dev",
+		"/proc",
+		"/sys",
+		RUN_DIR,
+		"/etc/passwd",
+		"/etc/group",
+		"/etc/machine-id",
+		"/etc/hosts",
+		"/etc/mtab",
+		"/etc/nsswitch.conf",
+		"/etc/hostname",
+		"/etc/resolv.conf",
+	};
+	bool system = policy_base(access->policy) && !path_within(path, JAIL_HOMES);
+
+	for (size_t i = 0; i < COUNT(own); i++)
+		if (path_within(path, own[i]))
+			return REACH_OWN;
+	if (path_within(path, access->home))
+		return REACH_OWN;
+	for (size_t i = 0; i < COUNT(made); i++)
+		system = system || path_within(path, made[i]);
+	for (size_t i = 0; !system && i < access->system.count; i++)
+		system = fnmatch(access->system.item[i], path, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+	return system ? REACH_SYSTEM : REACH_NONE;
+}
+
+/* The longer path wins, as mounts do. A grant to read takes no right to write away. */
+static enum reach reach(const struct access *access, const char *path, size_t grants)
+{
+	const size_t read = longest(access->policy, KEY_READ, path);
+	const size_t write = longest(access->policy, KEY_WRITE, path);
+	enum reach found = write > read ? REACH_WRITE : read ? REACH_READ : REACH_NONE;
+
+	for (size_t i = 0; i < access->hidden.count; i++)
+		if (path_within(path, access->hidden.item[i]))
+			return REACH_HIDDEN;
+	for (size_t i = 0; i < grants && found != REACH_WRITE; i++) {
+		const struct grant *grant = access->grants[i];
+
+		if (grant_is_path(grant) && path_within(path, grant->subject) &&
+		    strlen(grant->subject) >= read)
+			found = grant->kind == GRANT_WRITE ? REACH_WRITE : REACH_READ;
+	}
+	return found == REACH_NONE ? reach_of_root(access, path) : found;
+}
+
+enum reach access_path(const struct access *access, const char *path)
+{
+	return reach(access, path, access->grant_count);
+}
+
+enum call_verdict access_call(const struct access *access, int number)
+{
+	if (number < 0 || number >= SYSCALL_MAX)
+		return CALL_FORBIDDEN;
+	if (access->listed.has[number])
+		return CALL_LISTED;
+	if (access->never.has[number])
+		return CALL_DENIED;
+	for (size_t i = 0; i < access->grant_count; i++)
+		if (access->grants[i]->kind == GRANT_SYSCALL &&
+		    access->grants[i]->number == (uint64_t)number)
+			return CALL_GRANTED;
+
+	/* A call that we cannot name is newer than our list of those that are never allowed. */
+	AUTO_FREE char *name = syscall_name(number);
+	if (!name || syscall_is_forbidden(name))
+		return CALL_FORBIDDEN;
+	return policy_learns(access->policy) ? CALL_LEARNED : CALL_UNLISTED;
+}
+
+bool access_guards_modes(const struct access *access)
+{
+	return access->policy->settings[KEY_WRITE].count ||
+	       ceilings_have(&access->ceilings, GRANT_WRITE);
+}
+
+struct net_rules access_firm_rules(const struct access *access)
+{
+	return (struct net_rules){ access->rules.item,
+				   access->rules.count - policy_learns(access->policy) };
+}
+
+uint64_t access_limit(const struct access *access, enum key_id id)
+{
+	uint64_t limit = policy_number(access->policy, id);
+
+	for (size_t i = 0; i < access->grant_count; i++)
+		if (access->grants[i]->kind == GRANT_LIMIT && access->grants[i]->limit == id)
+			limit = MAX(limit, access->grants[i]->number);
+	return limit;
+}
+
+bool access_has(const struct access *access, const struct grant *grant)
+{
+	const struct grant allowed = { GRANT_NET,
+				       .rules = { access->rules.item, access->policy_rules } };
+
+	if (grant_is_path(grant)) {
+		const enum reach found = reach(access, grant->subject, 0);
+
+		return found == REACH_WRITE || (grant->kind == GRANT_READ && found == REACH_READ);
+	}
+	if (grant->kind == GRANT_NET)
+		return grant_covers(&allowed, grant);
+	if (grant->kind == GRANT_LIMIT)
+		return grant->number <= policy_number(access->policy, grant->limit);
+	return access_call(access, (int)grant->number) == CALL_LISTED;
+}
+
+const char *access_veto(const struct access *access, const struct grant *grant)
+{
+	const struct net_rule *rule = grant->rules.item;
+
+	if (grant_is_path(grant) && reach(access, grant->subject, 0) == REACH_HIDDEN)
+		return keys[KEY_HIDE].name;
+	if (grant->kind == GRANT_SYSCALL && access_call(access, (int)grant->number) == CALL_DENIED)
+		return keys[KEY_DENY_SYSCALLS].name;
+	/* Of a wider grant, `deny` takes its part away when a connection is made. */
+	if (grant->rules.count == 1 && net_rule_is_target(rule) &&
+	    net_judge_target(&access->rules, rule) == NET_DENIED)
+		return keys[KEY_DENY].name;
+	return NULL;
+}

@@ -1,0 +1,33 @@
+/* Versioned state: having the keeper work on an account's repository, for the warden and the admin.
+ */
+#pragma once
+
+#include "lib/account.h"
+#include "lib/spawn.h"
+
+struct keeper_job {
+	enum keeper_task task;
+	const struct account *account;
+	uint32_t base;
+	const struct policy *policy;
+	const char *workspace; /* NULL for the account's own */
+	const char *revision;  /* may be NULL */
+	const char *cause;     /* for the commit's message */
+	bool json, progress;
+};
+
+int keeper_run(const struct keeper_job *job, struct kept *kept, struct error *err);
+
+/* The same in two halves, for a caller that has other work meanwhile. */
+int keeper_start(const struct keeper_job *job, struct helper *keeper, struct error *err);
+int keeper_finish(struct helper *keeper, struct kept *kept, struct error *err);
+
+/* Whether a rollback has begun and not ended. */
+bool keeper_is_midway(const char *account);
+
+/* Whether the policy names any state that there could be. */
+bool keeper_is_wanted(const struct policy *policy);
+
+/* Keeps the account's logins out until the descriptor is closed. */
+int account_hold(const char *account, struct error *err);
+bool account_is_held(const char *account);

@@ -1,0 +1,31 @@
+/* How a command reaches the jail's init: in a memory file, which passes the warden unread. */
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "lib/alloc.h"
+#include "lib/error.h"
+
+/* Followed by strings, each with its NUL: a command and its variables, or a tool's argv. */
+struct launch_header {
+	struct rlimit limits[RLIM_NLIMITS];
+	mode_t umask;
+};
+
+struct launch {
+	struct launch_header header;
+	struct strings strings; /* at least one */
+};
+
+/* Packs this process's limits, the mask, and the strings, of which `rest` ends with NULL. */
+int launch_pack(mode_t mask, const char *first, char *const *rest, struct error *err);
+
+/* A memory file of strings, each with its NUL. */
+int strings_pack(const struct strings *strings);
+
+/* Adds the strings, each with its NUL, that a memory file holds from `offset` on. */
+int strings_read(int fd, off_t offset, struct strings *strings);
+
+/* For a process that is about to exec: what it reads is never freed. */
+int launch_unpack(int fd, struct launch *launch, struct error *err);

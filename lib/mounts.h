@@ -1,0 +1,29 @@
+/* Mounting by descriptor. A new or copied mount is detached until it is given a place. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/mount.h>
+
+#define MOUNT_PLAIN (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
+#define MOUNT_READ_ONLY (MOUNT_PLAIN | MOUNT_ATTR_RDONLY)
+#define MOUNT_DEVICES (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC)
+
+/* A flag of ours among the attributes: copy what is mounted beneath the path too. */
+#define MOUNT_RECURSIVE ((uint64_t)1 << 63)
+
+/* Mounts an opened filesystem. `options` is NAME=VALUE or NAME, separated by spaces. */
+int mount_context(int context, const char *options, uint64_t attributes);
+
+int mount_new(const char *type, const char *options, uint64_t attributes);
+
+/* A bind mount of `path`, or of `dir` itself if that is "", with the ids of `userns` unless -1. */
+int mount_copy(int dir, const char *path, uint64_t attributes, int userns);
+
+int mount_attach(int mount, int place);
+int mount_attach_path(int mount, const char *path);
+
+/* Adds attributes to one mount. */
+int mount_restrict(int mount, uint64_t attributes);
+
+bool mount_is_root(int dir, const char *path);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <stdint.h>
+
+/* Has a tree count towards that project's quota. It follows no link. */
+int quota_assign(int dir, uint32_t project);

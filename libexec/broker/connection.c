@@ -1,0 +1,258 @@
+/*
+ * A connection from the jail. The server is dialled at once and may speak at once; what the agent
+ * sends waits until its first bytes have been judged.
+ */
+#include "lib/cleanup.h"
+#include "lib/process.h"
+#include "lib/route.h"
+#include "lib/text.h"
+#include "libexec/broker/dial.h"
+#include "libexec/broker/flow.h"
+#include "libexec/broker/sockets.h"
+#include "libexec/broker/wire.h"
+
+#define LAST_WORDS_SECONDS 5
+#define OUT_OF_FILES_US 100000
+
+struct connection {
+	LIST_ENTRY(connection) link;
+	struct net_event record;
+	uint64_t started_ms;
+	int inner, outer;
+	struct dial dial;
+	struct flow flows[DIRECTIONS];
+	struct event *event; /* for the hello, and for the last words */
+	size_t seen;	     /* of the hello */
+	bool broken;
+};
+
+static const struct broker *broker;
+static LIST_HEAD(, connection) connections;
+static uint64_t count;
+static struct event *accepting;
+
+/* The warden hears first, so that it can tell the agent when the command fails. */
+static void end(struct connection *connection)
+{
+	struct net_event *record = &connection->record;
+
+	record->sent = connection->flows[OUTWARD].bytes;
+	record->received = connection->flows[INWARD].bytes;
+	record->duration_ms = clock_ms() - connection->started_ms;
+	if (record->verdict != NET_ALLOWED)
+		broker_tell(MSG_NET_DENIED, record);
+	if (record->verdict == NET_ALLOWED || connection->outer >= 0)
+		broker_tell(MSG_NET_CONNECTION, record);
+	dial_stop(&connection->dial);
+	flow_stop(&connection->flows[OUTWARD]);
+	flow_stop(&connection->flows[INWARD]);
+	if (connection->event)
+		event_free(connection->event);
+	close_fd(&connection->inner);
+	close_fd(&connection->outer);
+	LIST_REMOVE(connection, link);
+	count--;
+	free(connection);
+}
+
+static void end_with(struct connection *connection, int error)
+{
+	connection->record.error = error;
+	end(connection);
+}
+
+static int await(struct connection *connection, int socket, short what, event_callback_fn callback,
+		 const struct timeval *limit)
+{
+	if (connection->event)
+		event_free(connection->event);
+	connection->event = event_new(broker->events, socket, what, callback, connection);
+	return connection->event ? event_add(connection->event, limit) : -1;
+}
+
+static void on_last_words(evutil_socket_t socket, short what, void *connection)
+{
+	(void)socket;
+	(void)what;
+	end_with(connection, ECONNRESET);
+}
+
+/* When one side is lost, the other gets what it had sent, and then a reset. */
+static void on_flow_end(struct flow *flow, enum flow_end how)
+{
+	static const struct timeval limit = { LAST_WORDS_SECONDS, 0 };
+	struct connection *connection = flow->context;
+	struct flow *other = &connection->flows[flow->direction == OUTWARD ? INWARD : OUTWARD];
+	int result = 0;
+
+	connection->broken = connection->broken || how != FLOW_CLOSED;
+	if (!connection->broken) {
+		shutdown(flow->to, SHUT_WR);
+		if (!other->finished)
+			return;
+		socket_end_cleanly(connection->inner);
+		socket_end_cleanly(connection->outer);
+		end(connection);
+	} else if (how == FLOW_RECEIVER_LOST && !other->finished && other->event) {
+		result = await(connection, -1, 0, on_last_words, &limit);
+	} else {
+		const int survivor = how == FLOW_RECEIVER_LOST ? flow->from : flow->to;
+
+		flow_stop(other);
+		socket_await_sent(survivor);
+		result = await(connection, survivor, EV_WRITE, on_last_words, &limit);
+	}
+	if (result < 0)
+		end_with(connection, ENOMEM);
+}
+
+static int start_flow(struct connection *connection, enum direction direction)
+{
+	const bool outward = direction == OUTWARD;
+
+	connection->flows[direction] = (struct flow){
+		.broker = broker,
+		.direction = direction,
+		.from = outward ? connection->inner : connection->outer,
+		.to = outward ? connection->outer : connection->inner,
+		.ended = on_flow_end,
+		.context = connection,
+	};
+	return flow_start(&connection->flows[direction]);
+}
+
+static void on_hello(evutil_socket_t socket, short what, void *context)
+{
+	struct connection *connection = context;
+	struct net_event *record = &connection->record;
+	const uint8_t *bytes;
+	const ssize_t seen = socket_peek(socket, &bytes);
+	const enum hello kind =
+		hello_parse(bytes, seen > 0 ? (size_t)seen : 0, record->server_name);
+
+	(void)what;
+	if (seen < 0 && errno == EAGAIN)
+		return;
+	if (seen < 0) {
+		end_with(connection, errno);
+		return;
+	}
+	if (kind == HELLO_SHORT && (size_t)seen > connection->seen) {
+		connection->seen = (size_t)seen;
+		return;
+	}
+	/* Short with nothing new may be the end, or else an urgent mark with more behind it. */
+	if (kind == HELLO_MALFORMED || (kind == HELLO_SHORT && seen > 0))
+		record->verdict = NET_BAD_HELLO;
+	else if (kind != HELLO_SSH && seen > 0)
+		record->verdict = net_judge_server_name(&broker->rules, record->name, record->port,
+							record->server_name);
+	event_del(connection->event);
+	socket_stop_peeking(socket);
+	if (record->verdict != NET_ALLOWED)
+		end(connection);
+	else if (start_flow(connection, OUTWARD) < 0)
+		end_with(connection, ENOMEM);
+}
+
+static void on_dialled(void *context, int socket)
+{
+	struct connection *connection = context;
+
+	connection->outer = socket;
+	if (socket < 0)
+		end(connection);
+	else if (start_flow(connection, INWARD) < 0 ||
+		 await(connection, connection->inner, EV_READ | EV_PERSIST, on_hello, NULL) < 0)
+		end_with(connection, ENOMEM);
+}
+
+static enum net_verdict judge(const struct net_event *record)
+{
+	if (record->port == SOME_PORT)
+		return NET_UNLISTED;
+	if (record->name[0])
+		return net_judge_name(&broker->rules, record->name, record->port);
+	return net_judge_literal(&broker->rules, &record->address, record->port,
+				 route_is_own(broker->routes, &record->address));
+}
+
+/* The socket's own address is the one that the agent dialled. */
+static void take_in(int socket)
+{
+	struct connection *connection = xcalloc(1, sizeof(*connection));
+	struct net_event *record = &connection->record;
+	union socket_address dialled = { 0 };
+	socklen_t size = sizeof(dialled);
+
+	*connection = (struct connection){
+		.started_ms = clock_ms(),
+		.inner = socket,
+		.outer = -1,
+		.dial = { broker, record, on_dialled, connection, .socket = -1 },
+	};
+	LIST_INSERT_HEAD(&connections, connection, link);
+	socket_prepare(socket);
+	getsockname(socket, &dialled.any, &size);
+	record->port = address_from_socket(&dialled, &record->address);
+
+	const int index = name_index(&record->address);
+	if (index >= 0 && names_use((unsigned)index)[0]) {
+		text_copy(record->name, sizeof(record->name), names_use((unsigned)index));
+		record->address = (struct address){ 0 };
+	}
+	record->verdict =
+		++count > broker->plan.max_connections ? NET_MAX_CONNECTIONS : judge(record);
+	if (record->verdict == NET_ALLOWED)
+		dial_start(&connection->dial);
+	else
+		end(connection);
+}
+
+static void resume(evutil_socket_t none, short what, void *event)
+{
+	(void)none;
+	(void)what;
+	event_add(event, NULL);
+}
+
+static void on_connection(evutil_socket_t listener, short what, void *none)
+{
+	static const struct timeval pause = { 0, OUT_OF_FILES_US };
+	const int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+	(void)what;
+	(void)none;
+	if (socket >= 0)
+		take_in(socket);
+	else if (errno != EAGAIN && errno != ECONNABORTED &&
+		 event_base_once(broker->events, -1, EV_TIMEOUT, resume, accepting, &pause) == 0)
+		event_del(accepting);
+}
+
+int connections_start(const struct broker *of, int listener)
+{
+	broker = of;
+	accepting = event_new(broker->events, listener, EV_READ | EV_PERSIST, on_connection, NULL);
+	return accepting ? event_add(accepting, NULL) : -1;
+}
+
+static bool is_still_allowed(const struct connection *connection)
+{
+	const struct net_event *record = &connection->record;
+
+	return judge(record) == NET_ALLOWED &&
+	       dial_is_still_allowed(&connection->dial, connection->outer >= 0) &&
+	       (!record->server_name[0] ||
+		net_judge_server_name(&broker->rules, record->name, record->port,
+				      record->server_name) == NET_ALLOWED);
+}
+
+void connections_review(bool all)
+{
+	for (struct connection *next, *each = LIST_FIRST(&connections); each; each = next) {
+		next = LIST_NEXT(each, link);
+		if (all || !is_still_allowed(each))
+			end_with(each, ECANCELED);
+	}
+}

@@ -1,0 +1,190 @@
+/*
+ * Each name that is being looked up has a thread of its own, so a slow one holds up only those who
+ * wait for it. A thread touches nothing but its job, and then passes the job's address back.
+ */
+#include <fcntl.h>
+#include <netdb.h>
+#include <pthread.h>
+
+#include "lib/cleanup.h"
+#include "lib/process.h"
+#include "lib/route.h"
+#include "lib/text.h"
+#include "libexec/broker/broker.h"
+#include "libexec/broker/wire.h"
+
+#define THREADS_MAX 64
+#define STACK_SIZE ((size_t)512 * 1024)
+#define JOBS_MAX 256 /* the others keep their answers for a while */
+
+struct job {
+	struct answer answer;
+	uint64_t expires_ms;
+	LIST_HEAD(, waiter) waiters;
+	char name[NET_NAME_MAX];
+	bool running;
+};
+
+static struct job jobs[JOBS_MAX];
+static unsigned threads;
+static int finished[2];
+
+/* The next entry from `entry` on that is, or is not, of the family. */
+static const struct addrinfo *next_of(const struct addrinfo *entry, int family, bool same)
+{
+	while (entry && (entry->ai_family == family) != same)
+		entry = entry->ai_next;
+	return entry;
+}
+
+/* In libc's order, but with the families in turns: one of them may lead nowhere. */
+static void collect(const struct addrinfo *found, struct answer *answer)
+{
+	const struct addrinfo *next[] = { found, next_of(found, found->ai_family, false) };
+
+	for (size_t turn = 0; (next[0] || next[1]) && answer->count < ADDRESSES_MAX; turn ^= 1) {
+		union socket_address socket = { 0 };
+
+		if (!next[turn])
+			continue;
+		memcpy(&socket, next[turn]->ai_addr, next[turn]->ai_addrlen);
+		address_from_socket(&socket, &answer->addresses[answer->count++]);
+		next[turn] = next_of(next[turn]->ai_next, found->ai_family, turn == 0);
+	}
+}
+
+static void *work(void *context)
+{
+	static const struct addrinfo hints = { .ai_socktype = SOCK_STREAM };
+	struct job *job = context;
+	struct addrinfo *found;
+
+	job->answer = (struct answer){ .problem = getaddrinfo(job->name, NULL, &hints, &found) };
+	if (!job->answer.problem) {
+		collect(found, &job->answer);
+		freeaddrinfo(found);
+	}
+	if (write(finished[1], &context, sizeof(context)) < 0)
+		_exit(1);
+	return NULL;
+}
+
+static void on_finished(evutil_socket_t pipe, short what, void *none)
+{
+	void *context;
+
+	(void)what;
+	(void)none;
+	if (read(pipe, &context, sizeof(context)) != sizeof(context))
+		return;
+
+	struct job *job = context;
+	/* The job stays taken while those who waited may ask for other names. */
+	for (struct waiter *waiter; (waiter = LIST_FIRST(&job->waiters));) {
+		lookup_cancel(waiter);
+		waiter->done(waiter->context, &job->answer);
+	}
+	job->expires_ms = job->answer.problem ? 0 : clock_ms() + (uint64_t)DNS_TTL_SECONDS * 1000;
+	job->running = false;
+	threads--;
+}
+
+int lookups_start(const struct broker *broker)
+{
+	if (pipe2(finished, O_CLOEXEC) < 0)
+		return -1;
+
+	struct event *event =
+		event_new(broker->events, finished[0], EV_READ | EV_PERSIST, on_finished, NULL);
+	return event ? event_add(event, NULL) : -1;
+}
+
+/* The name's own job, or else the one that is missed least. */
+static struct job *find_job(const char *name)
+{
+	struct job *oldest = NULL;
+
+	for (struct job *job = jobs; job < jobs + JOBS_MAX; job++) {
+		if (text_equal(job->name, name))
+			return job;
+		if (!job->running && (!oldest || job->expires_ms < oldest->expires_ms))
+			oldest = job;
+	}
+	return oldest;
+}
+
+static bool start_job(struct job *job, const char *name)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	text_copy(job->name, sizeof(job->name), name);
+	job->expires_ms = 0;
+	if (threads == THREADS_MAX || pthread_attr_init(&attributes))
+		return false;
+	job->running = !pthread_attr_setstacksize(&attributes, STACK_SIZE) &&
+		       !pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED) &&
+		       !pthread_create(&thread, &attributes, work, job);
+	pthread_attr_destroy(&attributes);
+	threads += job->running;
+	return job->running;
+}
+
+void lookup(const char *name, struct waiter *waiter)
+{
+	static const struct answer busy = { .problem = ANSWER_NOT_ASKED };
+	struct job *job = find_job(name);
+
+	if (!job->running && text_equal(job->name, name) && job->expires_ms > clock_ms()) {
+		waiter->done(waiter->context, &job->answer);
+	} else if (job->running || start_job(job, name)) {
+		waiter->waiting = true;
+		LIST_INSERT_HEAD(&job->waiters, waiter, link);
+	} else {
+		waiter->done(waiter->context, &busy);
+	}
+}
+
+void lookup_cancel(struct waiter *waiter)
+{
+	if (waiter->waiting)
+		LIST_REMOVE(waiter, link);
+	waiter->waiting = false;
+}
+
+void lookup_prefer(const char *name, const struct address *address)
+{
+	struct job *job = find_job(name);
+	struct address *addresses = job->answer.addresses;
+
+	for (size_t i = 1; !job->running && text_equal(job->name, name) && i < job->answer.count;
+	     i++) {
+		if (memcmp(&addresses[i], address, sizeof(*address)) == 0) {
+			addresses[i] = addresses[0];
+			addresses[0] = *address;
+		}
+	}
+}
+
+enum net_verdict answer_sift(const struct broker *broker, struct answer *answer, uint16_t port,
+			     struct address *refused)
+{
+	enum net_verdict first = NET_ALLOWED;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < answer->count; i++) {
+		const struct address address = answer->addresses[i];
+		const enum net_verdict verdict = net_judge_resolved(
+			&broker->rules, &address, port, route_is_own(broker->routes, &address));
+
+		if (verdict == NET_ALLOWED) {
+			answer->addresses[kept++] = address;
+		} else if (first == NET_ALLOWED) {
+			first = verdict;
+			*refused = address;
+		}
+	}
+	answer->count = kept;
+	/* A proxy gets the name, and might choose any of them. */
+	return kept && !broker->plan.proxy_port ? NET_ALLOWED : first;
+}

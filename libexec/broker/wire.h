@@ -1,0 +1,46 @@
+/* All that the broker reads of the agent's bytes, and of a proxy's. Pure, and fuzzed. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/net_rule.h"
+
+#define DNS_PACKET_MAX 512
+#define DNS_TTL_SECONDS 30
+
+enum dns_type { DNS_A = 1, DNS_PTR = 12 };
+enum dns_code { DNS_OK = 0, DNS_FAILED = 2, DNS_NO_SUCH_NAME = 3 };
+
+struct dns_query {
+	uint8_t packet[12 + 255 + 4]; /* its header and question, which an answer repeats */
+	size_t length;
+	uint16_t type;
+	bool valid; /* `name` is normal; otherwise it has ? for what does not belong in a name */
+	char name[NET_NAME_MAX];
+};
+
+/* False for anything but a query with one whole question. */
+bool dns_parse(const uint8_t *bytes, size_t length, struct dns_query *query);
+
+/* Returns the answer's length. `address` is of IPv4, or NULL. */
+size_t dns_answer(const struct dns_query *query, enum dns_code code, const struct address *address,
+		  uint8_t answer[DNS_PACKET_MAX]);
+
+/* A hello may be this long on the wire, however many records carry it. */
+#define HELLO_MAX ((size_t)128 * 1024)
+
+enum hello {
+	HELLO_SHORT, /* more is needed to tell */
+	HELLO_TLS,   /* the name is normal, or "" if the hello has none */
+	HELLO_SSH,
+	HELLO_OTHER,
+	HELLO_MALFORMED,
+};
+
+/* Looks at the first bytes that a client sends. */
+enum hello hello_parse(const uint8_t *bytes, size_t length, char server_name[NET_NAME_MAX]);
+
+#define PROXY_REPLY_MAX ((size_t)16 * 1024)
+
+/* The length of the header of a reply to CONNECT, 0 while it is not whole, or -1 for no HTTP. */
+ssize_t proxy_parse(const uint8_t *bytes, size_t length, unsigned *status);

@@ -1,0 +1,145 @@
+/* Lists of files, and the one that the workspace has now. No link is ever followed. */
+#include <time.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/text.h"
+#include "libexec/keeper/keeper.h"
+
+/* A file that is this new could change again without a new ctime. */
+#define SETTLED_NS 100000000
+
+struct scan {
+	const struct strings *scope;
+	struct entries *entries;
+	uint64_t bytes, started_ns;
+};
+
+struct entry *entries_add(struct entries *entries, char *path, uint32_t mode)
+{
+	entries->item = xgrow(entries->item, entries->count, sizeof(*entries->item));
+	entries->item[entries->count].path = path;
+	entries->item[entries->count].mode = mode;
+	return &entries->item[entries->count++];
+}
+
+/* The end of a name, and then a slash, come before every other byte. */
+static int compare(const void *left, const void *right)
+{
+	const unsigned char *a = (const unsigned char *)((const struct entry *)left)->path;
+	const unsigned char *b = (const unsigned char *)((const struct entry *)right)->path;
+
+	for (; *a && *a == *b; a++)
+		b++;
+	return (*a == '/' ? 1 : *a ? *a + 1 : 0) - (*b == '/' ? 1 : *b ? *b + 1 : 0);
+}
+
+void entries_sort(struct entries *entries)
+{
+	if (entries->count)
+		qsort(entries->item, entries->count, sizeof(*entries->item), compare);
+}
+
+struct entry *entries_find(const struct entries *entries, const char *path)
+{
+	const struct entry key = { .path = (char *)path };
+
+	return entries->count ? bsearch(&key, entries->item, entries->count, sizeof(key), compare)
+			      : NULL;
+}
+
+void entries_free(struct entries *entries)
+{
+	for (size_t i = 0; i < entries->count; i++)
+		free(entries->item[i].path);
+	free(entries->item);
+	*entries = (struct entries){ 0 };
+}
+
+bool scope_holds(const struct strings *scope, const char *path)
+{
+	for (size_t i = 0; i < scope->count; i++)
+		if (text_equal(scope->item[i], ".") || path_within(path, scope->item[i]))
+			return true;
+	return false;
+}
+
+/* The next component of each named path that leads through this directory. */
+static void list_leads(const struct strings *scope, const char *prefix, struct strings *names)
+{
+	for (size_t i = 0; i < scope->count; i++) {
+		const char *rest = text_after(scope->item[i], prefix);
+
+		if (rest)
+			strings_take(names, xstrndup(rest, strcspn(rest, "/")));
+	}
+	strings_sort(names);
+}
+
+static uint64_t nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static int scan_directory(struct scan *scan, int dir, const char *prefix, bool whole, int depth,
+			  struct error *err);
+
+/* What goes away meanwhile is not there. */
+static int scan_entry(struct scan *scan, int dir, const char *prefix, const char *name, bool whole,
+		      int depth, struct error *err)
+{
+	struct stat status;
+
+	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return errno == ENOENT ? 0 : fail_errno(err, "examine %.200s%s", prefix, name);
+
+	/* Not by xformat(), which shows in the time of a login. */
+	char *path = xcalloc(strlen(prefix) + strlen(name) + 1, 1);
+	stpcpy(stpcpy(path, prefix), name);
+
+	struct entry *entry = entries_add(scan->entries, path, status.st_mode);
+	whole = whole || scope_holds(scan->scope, entry->path);
+	entry->stamp = (struct stamp){ status.st_ino, (uint64_t)status.st_size,
+				       nanoseconds(status.st_ctim) };
+	if (entry->stamp.changed_ns + SETTLED_NS > scan->started_ns || S_ISDIR(status.st_mode))
+		entry->stamp = (struct stamp){ 0 };
+	scan->bytes += S_ISDIR(status.st_mode) ? 0 : (uint64_t)status.st_size;
+	if (scan->entries->count > STATE_ENTRIES_MAX || scan->bytes > STATE_BYTES_MAX ||
+	    depth > STATE_DEPTH_MAX || strlen(entry->path) > STATE_PATH_MAX)
+		return fail(err,
+			    "the state has more than 64M, %d files, %d levels or %d bytes in a "
+			    "path, at %.200s",
+			    STATE_ENTRIES_MAX, STATE_DEPTH_MAX, STATE_PATH_MAX, entry->path);
+	if (!S_ISDIR(status.st_mode))
+		return 0;
+
+	AUTO_FREE char *below = xformat("%s/", entry->path);
+	AUTO_CLOSE int inner = open_beneath(dir, name, O_PATH | O_DIRECTORY);
+	return inner < 0 ? 0 : scan_directory(scan, inner, below, whole, depth + 1, err);
+}
+
+static int scan_directory(struct scan *scan, int dir, const char *prefix, bool whole, int depth,
+			  struct error *err)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+
+	if (!whole)
+		list_leads(scan->scope, prefix, &names);
+	else if (dir_list(dir, ".", &names) < 0 && errno != ENOENT)
+		return fail_errno(err, "read %.200s", prefix);
+	for (size_t i = 0; i < names.count; i++)
+		if (scan_entry(scan, dir, prefix, names.item[i], whole, depth, err) < 0)
+			return -1;
+	return 0;
+}
+
+int entries_scan(const struct keeper *keeper, const struct strings *scope, struct entries *entries,
+		 struct error *err)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+
+	struct scan scan = { scope, entries, 0, nanoseconds(now) };
+	return scan_directory(&scan, keeper->workspace, "", scope_holds(scope, "."), 1, err);
+}

@@ -1,0 +1,238 @@
+/*
+ * A rollback writes down what it is about to do, takes a snapshot, notes that too, and only then
+ * changes a file. So whatever stops it, all that was there is kept, and the next keeper goes on.
+ */
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/json.h"
+#include "lib/text.h"
+#include "libexec/keeper/keeper.h"
+
+#define INTENT_FILE REPOSITORY "/" ROLLBACK_NOTE
+#define INTENT_VERSION 1
+
+static int open_parent(const struct keeper *keeper, const char *path, const char **name)
+{
+	const char *slash = strrchr(path, '/');
+	AUTO_FREE char *parent = xstrndup(path, slash ? (size_t)(slash - path) : 0);
+
+	*name = slash ? slash + 1 : path;
+	return open_beneath(keeper->workspace, parent, O_PATH | O_DIRECTORY);
+}
+
+static bool is_same(const struct entry *have, const struct entry *want)
+{
+	return have && want &&
+	       (S_ISDIR(have->mode)
+			? S_ISDIR(want->mode)
+			: have->mode == want->mode && git_oid_equal(&have->id, &want->id));
+}
+
+/* A directory that only leads to the state stays if anything else is in it. */
+static int take_away(const struct keeper *keeper, const struct entry *entry,
+		     const struct strings *scope)
+{
+	const char *name;
+	AUTO_CLOSE int parent = open_parent(keeper, entry->path, &name);
+
+	if (parent >= 0 && unlinkat(parent, name, S_ISDIR(entry->mode) ? AT_REMOVEDIR : 0) == 0)
+		return 0;
+	return errno == ENOTEMPTY && !scope_holds(scope, entry->path) ? 0 : -1;
+}
+
+static int put_back(const struct keeper *keeper, const struct entry *entry, struct error *err)
+{
+	const char *name;
+	AUTO_CLOSE int parent = open_parent(keeper, entry->path, &name);
+	AUTO_OBJECT git_blob *blob = NULL;
+	AUTO_CLOSE int file = -1;
+	int result = -1;
+
+	if (!S_ISDIR(entry->mode) && git_blob_lookup(&blob, keeper->git, &entry->id) < 0)
+		return fail_git(err, "read a stored file");
+
+	AUTO_FREE char *target =
+		S_ISLNK(entry->mode) ? xstrndup(git_blob_rawcontent(blob), git_blob_rawsize(blob))
+				     : NULL;
+	if (S_ISDIR(entry->mode))
+		result = mkdirat(parent, name, 0700);
+	else if (target)
+		result = symlinkat(target, parent, name);
+	else if ((file = openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) >=
+			 0 &&
+		 file_write_fd(file, git_blob_rawcontent(blob), git_blob_rawsize(blob)) == 0)
+		result = fchmod(file, entry->mode & 07777);
+	return result < 0 ? fail_errno(err, "restore %.200s", entry->path) : 0;
+}
+
+static int set_mode(const struct keeper *keeper, const struct entry *entry)
+{
+	AUTO_CLOSE int dir = open_beneath(keeper->workspace, entry->path, O_RDONLY | O_DIRECTORY);
+
+	return dir < 0 ? -1 : fchmod(dir, entry->mode & 07777);
+}
+
+/* `known` has the ids of what is there. Without them, every file is written anew. */
+static int apply(const struct keeper *keeper, const struct entries *wanted,
+		 const struct strings *scope, const struct entries *known, struct error *err)
+{
+	AUTO_ENTRIES struct entries present = { 0 };
+
+	if (entries_scan(keeper, scope, &present, err) < 0)
+		return -1;
+	for (size_t i = present.count; i--;) {
+		struct entry *have = &present.item[i];
+		const struct entry *read = entries_find(known, have->path),
+				   *want = entries_find(wanted, have->path);
+
+		have->id = read ? read->id : have->id;
+		if (is_same(have, want))
+			continue;
+		if (take_away(keeper, have, scope) < 0)
+			return fail_errno(err, "remove %.200s", have->path);
+		have->mode = 0;
+	}
+	for (size_t i = 0; i < wanted->count; i++) {
+		const struct entry *want = &wanted->item[i],
+				   *have = entries_find(&present, want->path);
+		const bool ours = scope_holds(scope, want->path);
+
+		progress(keeper, "Restoring", i, wanted->count);
+		/* Where a link led to the state, there may now be a directory that holds more. */
+		if (!is_same(have, want) && put_back(keeper, want, err) < 0 &&
+		    (ours || errno != EEXIST))
+			return -1;
+		if (S_ISDIR(want->mode) && (ours || !is_same(have, want)) &&
+		    set_mode(keeper, want) < 0)
+			return fail_errno(err, "restore %.200s", want->path);
+	}
+	progress(keeper, "Restoring", wanted->count, wanted->count);
+	return syncfs(keeper->workspace) < 0 ? fail_errno(err, "write the workspace") : 0;
+}
+
+static int note(const json_t *intent, struct error *err)
+{
+	AUTO_FREE char *line = json_line(intent);
+
+	return repository_put(ROLLBACK_NOTE, line, strlen(line), true) < 0
+		       ? fail_errno(err, "note the rollback")
+		       : 0;
+}
+
+/* Once the branch has moved, HEAD~1 means another commit, and only the note knows which was meant.
+ */
+static int keep_present(const struct keeper *keeper, const struct strings *scope, json_t *intent,
+			struct entries *present, struct kept *kept, struct error *err)
+{
+	git_oid first = { { 0 } }, head = { { 0 } };
+
+	git_reference_name_to_id(&first, keeper->git, BRANCH);
+
+	const int taken = snapshot(keeper, scope, "Before a rollback", true, &head, present, err);
+	git_reference_name_to_id(&head, keeper->git, BRANCH);
+	kept->unfinished = kept->unfinished || taken >= 0 || !git_oid_equal(&first, &head);
+	if (taken < 0)
+		return fail_within(
+			err,
+			json_object_get(intent, "before")
+				? "the rollback is half done, and what is there now could not be "
+				  "kept"
+				: "nothing was changed, since what is there could not be kept");
+	if (json_object_get(intent, "before"))
+		return 0;
+	json_object_set_new(intent, "before", json_string(git_oid_tostr_s(&head)));
+	return note(intent, err);
+}
+
+static int carry_out(const struct keeper *keeper, json_t *intent, struct kept *kept,
+		     struct error *err)
+{
+	AUTO_ENTRIES struct entries wanted = { 0 };
+	AUTO_ENTRIES struct entries before = { 0 };
+	AUTO_ENTRIES struct entries after = { 0 };
+	AUTO_STRINGS struct strings scope = { 0 };
+	AUTO_STRINGS struct strings both = { 0 };
+	const char *target = json_get_text(intent, "target");
+	AUTO_FREE char *message = xformat("Roll back to %.12s", target);
+	git_oid id;
+
+	kept->unfinished = json_object_get(intent, "before") != NULL;
+	if (repository_resolve(keeper->git, target, &id, err) < 0 ||
+	    tree_read(keeper->git, &id, &wanted, &scope, err) < 0)
+		return -1;
+	/* The revision may have another scope than today's, and what it overwrites must be kept. */
+	for (size_t i = 0; i < scope.count + keeper->scope.count; i++)
+		strings_add(&both,
+			    i < scope.count ? scope.item[i] : keeper->scope.item[i - scope.count]);
+	strings_sort(&both);
+	if (keep_present(keeper, &both, intent, &before, kept, err) < 0)
+		return -1;
+	if (apply(keeper, &wanted, &scope, &before, err) < 0 ||
+	    snapshot(keeper, &both, message, true, &id, &after, err) < 0)
+		return fail_within(err, "the rollback is half done; mend this and run it again");
+	*kept = (struct kept){ .changed = true };
+	text_copy(kept->commit, sizeof(kept->commit), target);
+	text_copy(kept->before, sizeof(kept->before), json_get_text(intent, "before"));
+	return 0;
+}
+
+/* Were it to come back after a crash, it would undo what the agent has done since. */
+void rollback_forget(void)
+{
+	AUTO_CLOSE int dir = open(REPOSITORY, O_RDONLY | O_CLOEXEC);
+
+	if (unlink(INTENT_FILE) == 0)
+		fsync(dir);
+}
+
+static int conclude(const struct keeper *keeper, json_t *intent, struct kept *kept,
+		    struct error *err)
+{
+	const int result = carry_out(keeper, intent, kept, err);
+
+	if (!kept->unfinished)
+		rollback_forget();
+	return result;
+}
+
+int rollback(const struct keeper *keeper, struct kept *kept, struct error *err)
+{
+	git_oid target;
+
+	if (repository_resolve(keeper->git, keeper->order.revision, &target, err) < 0)
+		return -1;
+
+	AUTO_JSON json_t *intent =
+		json_pack("{si so ss}", "version", INTENT_VERSION, "revision",
+			  json_text(keeper->order.cause), "target", git_oid_tostr_s(&target));
+	return note(intent, err) < 0 ? -1 : conclude(keeper, intent, kept, err);
+}
+
+int rollback_resume(const struct keeper *keeper, struct kept *kept, struct error *err)
+{
+	AUTO_CLOSE int file = open(INTENT_FILE, O_RDONLY | O_CLOEXEC);
+
+	if (file < 0 && errno == ENOENT)
+		return 0;
+	kept->unfinished = true;
+
+	AUTO_JSON json_t *intent = json_read_versioned(file, ROLLBACK_NOTE, INTENT_VERSION, err);
+	if (!intent || conclude(keeper, intent, kept, err) < 0)
+		return -1;
+	/* HEAD~1 no longer means what it did when that command was first given. */
+	return keeper->order.task == KEEPER_ROLLBACK &&
+	       text_equal(json_get_text(intent, "revision"), keeper->order.cause);
+}
+
+int restore(const struct keeper *keeper, struct kept *kept, struct error *err)
+{
+	AUTO_ENTRIES struct entries wanted = { 0 };
+	AUTO_STRINGS struct strings scope = { 0 };
+	git_oid id;
+
+	if (repository_resolve(keeper->git, keeper->order.revision, &id, err) < 0 ||
+	    tree_read(keeper->git, &id, &wanted, &scope, err) < 0)
+		return -1;
+	git_oid_tostr(kept->commit, sizeof(kept->commit), &id);
+	return apply(keeper, &wanted, &scope, &(struct entries){ 0 }, err);
+}

@@ -1,0 +1,158 @@
+
+
+#include <git2/sys/repository.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/text.h"
+#include "libexec/keeper/keeper.h"
+
+/* For more objects than this, one sync of the filesystem is quicker than one for each. */
+#define FEW_OBJECTS 64
+
+/* Returns 0 for a file that has gone or become something else meanwhile. */
+static int read_content(const struct keeper *keeper, const struct entry *entry, uint64_t *room,
+			char **content, size_t *length)
+{
+	const bool link = S_ISLNK(entry->mode);
+	AUTO_CLOSE int file = open_beneath(keeper->workspace, entry->path,
+					   link ? O_PATH | O_NOFOLLOW : O_RDONLY | O_NONBLOCK);
+	struct stat status;
+	ssize_t got = 1;
+
+	if (file < 0 || fstat(file, &status) < 0)
+		return errno == ENOENT || errno == ELOOP || errno == ENOTDIR || errno == ENXIO ? 0
+											       : -1;
+	if ((status.st_mode & S_IFMT) != (entry->mode & S_IFMT))
+		return 0;
+	errno = EFBIG;
+	if ((uint64_t)status.st_size > *room)
+		return -1;
+	*room -= (uint64_t)status.st_size;
+	*content = xcalloc((size_t)status.st_size + 1, 1);
+	if (link)
+		return (got = readlinkat(file, "", *content, (size_t)status.st_size)) < 0
+			       ? -1
+			       : (*length = (size_t)got, 1);
+	/* A write through a mapping moves the ctime only if the page is clean. */
+	sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
+	while (*length < (size_t)status.st_size &&
+	       (got = read(file, *content + *length, (size_t)status.st_size - *length)) > 0)
+		*length += (size_t)got;
+	return got < 0 ? -1 : 1;
+}
+
+static bool is_unread(const struct entry *entry)
+{
+	return entry_is_kept(entry) && !S_ISDIR(entry->mode) && git_oid_is_zero(&entry->id);
+}
+
+static int store_files(const struct keeper *keeper, struct entries *entries, size_t unread,
+		       struct error *err)
+{
+	uint64_t room = STATE_BYTES_MAX;
+	size_t done = 0;
+
+	for (size_t i = 0; i < entries->count; i++) {
+		struct entry *entry = &entries->item[i];
+		AUTO_FREE char *content = NULL;
+		size_t length = 0;
+
+		if (!is_unread(entry))
+			continue;
+		progress(keeper, "Storing", done++, unread);
+
+		const int found = read_content(keeper, entry, &room, &content, &length);
+		if (found < 0)
+			return fail_errno(err, "read %.200s", entry->path);
+		if (found == 0)
+			entry->mode = 0;
+		else if (git_blob_create_from_buffer(&entry->id, keeper->git, content, length) < 0)
+			return fail_git(err, "store a file");
+	}
+	progress(keeper, "Storing", unread, unread);
+	return 0;
+}
+
+/* The branch moves last, and only once all that it leads to is on the disk. */
+static int commit(const struct keeper *keeper, const git_oid *tree_id, const char *message,
+		  bool synced, git_oid *head, struct error *err)
+{
+	AUTO_CLOSE int dir = open(REPOSITORY, O_RDONLY | O_CLOEXEC);
+	AUTO_OBJECT git_commit *parent = NULL;
+	AUTO_OBJECT git_tree *tree = NULL;
+	git_signature *author = NULL;
+
+	if ((!git_oid_is_zero(head) && git_commit_lookup(&parent, keeper->git, head) < 0) ||
+	    git_tree_lookup(&tree, keeper->git, tree_id) < 0)
+		return fail_git(err, "read the last snapshot");
+	if (parent && git_oid_equal(git_commit_tree_id(parent), tree_id))
+		return 0;
+
+	int result = git_signature_now(&author, "agentjail", "agentjail@localhost");
+	if (result == 0)
+		result = git_commit_create_v(head, keeper->git, NULL, author, author, NULL, message,
+					     tree, parent ? 1 : 0, parent);
+	git_signature_free(author);
+	if (result < 0)
+		return fail_git(err, "commit");
+
+	AUTO_FREE char *line = xformat("%s\n", git_oid_tostr_s(head));
+	if ((!synced && syncfs(dir) < 0) || repository_put(BRANCH, line, strlen(line), true) < 0)
+		return fail_errno(err, "commit");
+	return 1;
+}
+
+/* The object store takes this setting only when it is opened. */
+static int sync_each_object(git_repository *git, bool each)
+{
+	git_odb *store = NULL;
+	int result = git_odb_new(&store);
+	git_odb_backend *loose, *packs;
+
+	if (result == 0 &&
+	    (result = git_odb_backend_loose(&loose, REPOSITORY "/objects", -1, each, 0, 0)) == 0)
+		result = git_odb_add_backend(store, loose, 1);
+	if (result == 0 && (result = git_odb_backend_pack(&packs, REPOSITORY "/objects")) == 0)
+		result = git_odb_add_backend(store, packs, 2);
+	if (result == 0)
+		result = git_repository_set_odb(git, store);
+	git_odb_free(store);
+	return result;
+}
+
+int snapshot(const struct keeper *keeper, const struct strings *scope, const char *message,
+	     bool thorough, git_oid *head, struct entries *entries, struct error *err)
+{
+	const int found = git_reference_name_to_id(head, keeper->git, BRANCH);
+	size_t unread = 0;
+	git_oid tree;
+
+	if (found < 0 && found != GIT_ENOTFOUND)
+		return fail_git(err, "read the last snapshot");
+	if (found < 0)
+		*head = (git_oid){ { 0 } };
+	if (entries_scan(keeper, scope, entries, err) < 0)
+		return -1;
+	if (!thorough && cache_apply(entries, scope, head))
+		return 0;
+	if (repository_survey() > REPOSITORY_BYTES_MAX && !thorough)
+		return fail(
+			err,
+			"the repository has reached 1G; move %s/%s.git aside to start a new one",
+			HISTORY_DIR, keeper->order.account);
+	for (size_t i = 0; i < entries->count; i++)
+		unread += is_unread(&entries->item[i]);
+
+	const bool few = unread <= FEW_OBJECTS;
+	if (sync_each_object(keeper->git, few) < 0)
+		return fail_git(err, "open the repository");
+	if (store_files(keeper, entries, unread, err) < 0 ||
+	    tree_write(keeper->git, entries, scope, &tree, err) < 0)
+		return -1;
+
+	const int committed = commit(keeper, &tree, message, few, head, err);
+	if (committed >= 0)
+		cache_write(entries, scope, head);
+	return committed;
+}

@@ -1,0 +1,152 @@
+/* Finding the processes that keep what a grant gave, once it has ended. */
+#include <signal.h>
+#include <sys/pidfd.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/process.h"
+#include "lib/quantity.h"
+#include "lib/text.h"
+#include "libexec/warden/graft.h"
+
+/* An agent can have more threads and descriptors than could ever be looked through. */
+#define SEARCH_MS 5000
+
+struct search {
+	const struct jail *jail;
+	const struct graft *graft;
+	uint64_t deadline_ms;
+};
+
+uint64_t mount_id(int proc_self, int fd)
+{
+	AUTO_FREE char *name = xformat("fdinfo/%d", fd);
+	uint64_t id = 0;
+
+	/* Unlike statx, this asks nothing of the file's own filesystem. */
+	file_number(proc_self, name, "mnt_id:", &id);
+	return id;
+}
+
+static bool link_holds(const struct search *search, int dir, const char *link)
+{
+	AUTO_CLOSE int target = openat(dir, link, O_PATH | O_CLOEXEC);
+	const uint64_t id = target < 0 ? 0 : mount_id(search->jail->proc_self, target);
+	const struct piece *pieces = search->graft->pieces;
+
+	for (size_t i = 0; i < search->graft->count; i++)
+		if (pieces[i].kind == PIECE_GRANTED && pieces[i].mount == id)
+			return true;
+	return false;
+}
+
+static bool any_holds(const struct search *search, int parent, const char *path,
+		      bool (*holds)(const struct search *, int, const char *))
+{
+	AUTO_CLOSE int dir = openat(parent, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_STRINGS struct strings names = { 0 };
+
+	dir_list(dir, ".", &names);
+	for (size_t i = 0; i < names.count && clock_ms() < search->deadline_ms; i++)
+		if (holds(search, dir, names.item[i]))
+			return true;
+	return false;
+}
+
+/* A thread can have a directory and descriptors of its own. */
+static bool thread_holds(const struct search *search, int tasks, const char *name)
+{
+	AUTO_CLOSE int thread = openat(tasks, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return link_holds(search, thread, "cwd") || link_holds(search, thread, "exe") ||
+	       any_holds(search, thread, "fd", link_holds);
+}
+
+static void list_members(const struct jail *jail, struct strings *pids)
+{
+	AUTO_FREE char *members = file_read(jail->cgroups[CGROUP_JAIL], "cgroup.procs");
+
+	text_split(members ? members : "", "\n", pids);
+}
+
+/* Its directory in /proc, which also takes a signal. Not the init, sshd's child or the broker. */
+static int open_command(const struct jail *jail, const char *pid)
+{
+	AUTO_FREE char *path = xformat("/proc/%s", pid);
+	AUTO_FREE char *own = xformat("/proc/%d/ns/pid", jail->init_pid);
+	AUTO_CLOSE int process = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct stat ours, theirs;
+
+	if (strtol(pid, NULL, 10) == jail->init_pid || stat(own, &ours) < 0 ||
+	    fstatat(process, "ns/pid", &theirs, 0) < 0 || theirs.st_ino != ours.st_ino)
+		return -1;
+	return take_fd(&process);
+}
+
+int holders_kill(const struct jail *jail, const struct graft *graft)
+{
+	const struct search search = { jail, graft, clock_ms() + SEARCH_MS };
+	AUTO_STRINGS struct strings pids = { 0 };
+	int killed = 0;
+
+	list_members(jail, &pids);
+	for (size_t i = 0; i < pids.count && clock_ms() < search.deadline_ms; i++) {
+		AUTO_CLOSE int process = open_command(jail, pids.item[i]);
+
+		if (process >= 0 && (any_holds(&search, process, "task", thread_holds) ||
+				     any_holds(&search, process, "map_files", link_holds)))
+			killed += pidfd_send_signal(process, SIGKILL, NULL, 0) == 0;
+	}
+	return killed;
+}
+
+static bool kill_largest(const struct jail *jail)
+{
+	AUTO_STRINGS struct strings pids = { 0 };
+	AUTO_CLOSE int largest = -1;
+	uint64_t most = 0, size;
+
+	list_members(jail, &pids);
+	for (size_t i = 0; i < pids.count; i++) {
+		AUTO_CLOSE int process = open_command(jail, pids.item[i]);
+
+		if (process < 0 || file_number(process, "status", "VmRSS:", &size) < 0 ||
+		    size <= most)
+			continue;
+		close_fd(&largest);
+		largest = take_fd(&process);
+		most = size;
+	}
+	if (pidfd_send_signal(largest, SIGKILL, NULL, 0) < 0)
+		return false;
+
+	const uint64_t deadline = clock_ms() + SEARCH_MS;
+	/* Its namespaces go after its memory does. */
+	while (faccessat(largest, "ns/net", F_OK, 0) == 0 && clock_ms() < deadline)
+		usleep(1000);
+	return true;
+}
+
+static uint64_t excess(const struct jail *jail)
+{
+	const uint64_t limit = jail_setting(jail, KEY_MEMORY);
+	uint64_t used = 0;
+
+	file_number(jail->cgroups[CGROUP_JAIL], "memory.current", NULL, &used);
+	return used > limit ? used - limit : 0;
+}
+
+int holders_shrink(const struct jail *jail)
+{
+	const uint64_t deadline = clock_ms() + SEARCH_MS;
+	int killed = 0;
+
+	for (; excess(jail) && clock_ms() < deadline; killed++) {
+		AUTO_FREE char *bytes = format_count(excess(jail));
+
+		if (file_write(jail->cgroups[CGROUP_JAIL], "memory.reclaim", bytes) == 0 ||
+		    !excess(jail) || !kill_largest(jail))
+			break;
+	}
+	return killed;
+}

@@ -1,0 +1,117 @@
+/* The jail's network namespace: its addresses, its gate, and the sockets that the broker serves. */
+#include <sched.h>
+#include <sys/mman.h>
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/net_policy.h"
+#include "lib/route.h"
+#include "lib/text.h"
+#include "libexec/warden/jail.h"
+
+/* A socket belongs for good to the namespace that it was made in. */
+static int socket_inside(const struct jail *jail, int family, int type, int protocol)
+{
+	if (setns(jail->network.inside, CLONE_NEWNET) < 0)
+		return -1;
+
+	const int made = socket(family, type | SOCK_CLOEXEC | SOCK_NONBLOCK, protocol);
+	const int problem = errno;
+	/* A broker started from in there would reach nothing. The jail dies with us. */
+	if (setns(jail->network.outside, CLONE_NEWNET) < 0)
+		_exit(1);
+	errno = problem;
+	return made;
+}
+
+/* With SO_REUSEADDR, the agent can still serve this port on its own addresses. */
+static int bind_inside(const struct jail *jail, int family, int type)
+{
+	static const struct address resolver = RESOLVER;
+	static const int on = 1, off = 0;
+	union socket_address address = { .v6 = { AF_INET6, htons(RESOLVER_PORT) } };
+	AUTO_CLOSE int fd = socket_inside(jail, family, type, 0);
+
+	memcpy(&address.v6.sin6_addr, resolver.bytes, sizeof(resolver.bytes));
+	if (family == AF_INET)
+		address_to_socket(&resolver, RESOLVER_PORT, &address);
+	/* The listener gets its connections from the gate, so any port would do. */
+	if (type == SOCK_STREAM)
+		address.v4.sin_port = htons(1);
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0 ||
+	    setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &on, sizeof(on)) < 0 ||
+	    (family == AF_INET6 &&
+	     setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof(off)) < 0) ||
+	    bind(fd, &address.any, sizeof(address)) < 0)
+		return -1;
+	return take_fd(&fd);
+}
+
+/* A host may have IPv6 switched off, in its kernel or for new devices. */
+static int claim_addresses(const struct jail *jail)
+{
+	static const struct address v4 = JAIL_V4, v6 = JAIL_V6;
+	AUTO_CLOSE int routes = socket_inside(jail, AF_NETLINK, SOCK_RAW, 0);
+
+	if (routes < 0 || route_raise_loopback(routes) < 0 || route_claim_all(routes, &v4) < 0)
+		return -1;
+	return route_claim_all(routes, &v6) < 0 && errno != EOPNOTSUPP && errno != EACCES ? -1 : 0;
+}
+
+static int open_passage(struct jail *jail)
+{
+	struct network *network = &jail->network;
+	AUTO_CLOSE int listener = bind_inside(jail, AF_INET6, SOCK_STREAM);
+	AUTO_CLOSE int names = memfd_create("names", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	if (listener < 0 && errno == EAFNOSUPPORT)
+		listener = bind_inside(jail, AF_INET, SOCK_STREAM);
+	if (listener < 0 || listen(listener, SOMAXCONN) < 0 || names < 0 ||
+	    ftruncate(names, sizeof(struct name_table)) < 0 ||
+	    fcntl(names, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK) < 0 ||
+	    gate_add_listener(&network->gate, listener) < 0)
+		return -1;
+	network->listener = take_fd(&listener);
+	network->names = take_fd(&names);
+	return 0;
+}
+
+int network_follow(struct jail *jail)
+{
+	if (jail->network.listener < 0 && open_passage(jail) < 0)
+		return -1;
+	return gate_follow(&jail->network.gate, &jail->access.rules);
+}
+
+static int plan_broker(struct jail *jail, struct error *err)
+{
+	struct broker_plan *plan = &jail->network.plan;
+	struct net_rule proxy;
+	const char *file;
+
+	plan->id = jail->record.base + BROKER_ID;
+	plan->max_connections = jail_setting(jail, KEY_MAX_CONNECTIONS);
+	if (!policy_proxy(&jail->policy, &proxy, &file))
+		return 0;
+
+	AUTO_FREE char *address = address_format(&proxy.prefix.address);
+	text_copy(plan->proxy, sizeof(plan->proxy), proxy.name[0] ? proxy.name : address);
+	plan->proxy_port = proxy.ports.first;
+	return file ? proxy_password_read(file, plan->proxy_password, err) : 0;
+}
+
+int network_build(struct jail *jail, struct error *err)
+{
+	struct network *network = &jail->network;
+
+	if (plan_broker(jail, err) < 0 || (network->inside = init_namespace(jail, "net", err)) < 0)
+		return -1;
+	network->outside = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	if (network->outside < 0 || claim_addresses(jail) < 0 ||
+	    (network->resolver = bind_inside(jail, AF_INET, SOCK_DGRAM)) < 0)
+		return fail_errno(err, "set up the jail's network");
+	if ((jail->access.rules.count && open_passage(jail) < 0) ||
+	    gate_attach(&network->gate, network->inside, &jail->access.rules) < 0)
+		return fail_errno(err, "load the network's BPF program");
+	return 0;
+}

@@ -1,0 +1,46 @@
+/* The snapshots at a jail's start and end. */
+#include "lib/audit.h"
+#include "lib/cleanup.h"
+#include "lib/keeper.h"
+#include "libexec/warden/jail.h"
+
+/* Any other failure lets the agent in, since only it can make its state small enough again. */
+static int note_failure(const struct jail *jail, struct error *err)
+{
+	audit("snapshot_failed", jail->entry.account, jail->entry.id,
+	      json_pack("{so}", "reason", json_text(err->text)), NULL);
+	return keeper_is_midway(jail->entry.account) ? fail_within(err, "state") : 0;
+}
+
+int state_finish(const struct jail *jail, struct helper *keeper, struct error *err)
+{
+	struct kept kept;
+
+	if (keeper->pid <= 0)
+		return 0;
+	if (keeper_finish(keeper, &kept, err) < 0)
+		return note_failure(jail, err);
+	if (kept.changed)
+		audit("snapshot", jail->entry.account, jail->entry.id,
+		      json_pack("{ss}", "commit", kept.commit), NULL);
+	return 0;
+}
+
+int state_begin(const struct jail *jail, const char *moment, struct helper *keeper,
+		struct error *err)
+{
+	AUTO_FREE char *cause = xformat("%s of jail %s", moment, jail->entry.id);
+	const struct keeper_job job = { KEEPER_SNAPSHOT, &jail->account, jail->record.base,
+					&jail->policy, .cause = cause };
+
+	if (!keeper_is_wanted(&jail->policy))
+		return 0;
+
+	/* To complete a rollback, the keeper writes where the jail's mounts are about to go. */
+	const bool writes = keeper_is_midway(jail->entry.account);
+	if (keeper_start(&job, keeper, err) < 0) {
+		helper_await(keeper);
+		return note_failure(jail, err);
+	}
+	return writes ? state_finish(jail, keeper, err) : 0;
+}
