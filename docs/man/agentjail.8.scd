@@ -1,0 +1,268 @@
+agentjail(8) "agentjail"
+
+# NAME
+
+agentjail - confine the SSH logins of AI agents
+
+# SYNOPSIS
+
+*agentjail* _COMMAND_ [_ARGUMENT_...]++
+*agentjail* [_COMMAND_] *--help*++
+*agentjail* *--version*
+
+# DESCRIPTION
+
+An agent is an account whose every login runs in a jail: commands, shells, sftp, scp, rsync, git and
+port forwards. *pam_agentjail*(8) opens the jail, *jailsh*(8) runs commands in it, and
+*agentjail.conf*(5) says what it allows. *agentjail* sets the host up, and manages the agents and
+their jails. All its commands on the host need root, but for *check* and *show*.
+
+A jail has a smaller program of the same name, for the agent; see *INSIDE A JAIL*.
+
+_NAME_ is an agent's account. _JAIL_ and _ID_ are twelve hexadecimal digits, as *list* and
+*requests* print them. Sizes and times are written as in *agentjail.conf*(5). *--json* prints JSON
+in place of text, with sizes in bytes, times in seconds, and null for unlimited.
+
+The pages that are named here as _\*.md_ are in _@DOCDIR@_.
+
+# THE HOST
+
+*setup* [*--storage* _SIZE_ | *--undo*]
+	Puts agentjail's lines first in the PAM stacks of sshd, cron and at, writes a drop-in for
+	sshd, loads the AppArmor or SELinux policy, and reloads sshd if it runs. It checks the result
+	with *sshd -T*, and on failure puts every file back. It is safe to run again.
+
+	*--storage* also moves the workspaces to a filesystem image of that size, at least 32M, which
+	has the quotas that *disk* needs. See _hosts.md_.
+
+	*--undo* denies agents in sshd, ends their jails, and then takes the PAM lines out. Accounts
+	and workspaces stay. Keep the drop-in while any agent's account exists.
+
+*edit* [_FILE_]
+	Opens a copy of _/etc/agentjail.conf_, or of the drop-in _FILE_, in an editor. It replaces the
+	file only if *check* finds no new fault. Otherwise it keeps your text, and says where.
+
+*check* [*--json*] [*--strict*] [[*--as* _PLACE_] _FILE_]
+	Checks the configuration, and as root that this host can apply it to every agent. With _FILE_,
+	checks that file alone, whoever owns it and on any machine.
+
+	With *--as*, which needs root, checks the host's configuration as it would be with _FILE_ at
+	_PLACE_: the full path of _/etc/agentjail.conf_ or of a drop-in, which need not exist. So a
+	file can be tried, with the others and against this host, before it takes effect.
+
+	*--strict* also fails on what is valid but unsafe, unless *waive* names it. _grants.md_ lists
+	those findings.
+
+*show* [*--json*] _NAME_
+	Prints the policy that the agent's next login gets, and where each value was set. JSON has
+	*account* and *settings*, in which each key has a *value* and an *origin*.
+
+*doctor* [*--json*]
+	Says which layers the host has and how to get the others, and looks for ways around the jail.
+	It mends nothing. It looks at *sshd -T* for each agent (PAM, forwards, internal-sftp), the
+	order of the PAM stacks, accounts with *jailsh* outside the group, homes and keys that an agent
+	can write, overlapping id ranges, cron and at jobs, lingering, and processes of an agent's uid
+	outside any jail.
+
+*verify* [*--json*] _NAME_
+	Runs harmless probes in the agent's real jail, against dummy targets, and prints what the
+	kernel enforces.
+
+*check*, *doctor* and *verify* print one finding a line, with the verdict *ok*, *warn* or *fail*,
+and exit 1 if any fails. A layer that is absent but not required is a *warn*. JSON has *ok* and
+*findings*, each with *verdict*, *name* and *message*.
+
+# ACCOUNTS
+
+A name has up to 63 letters, digits or any of "\_ . @ - + \\"; *useradd*(8) takes fewer.
+
+*add* _NAME_ *--key* _FILE_ [*--profile* _PROFILE_]
+	Makes the account, its range of ids and its workspace. _FILE_ has up to 256 public keys, as in
+	_authorized_keys_; "-" is stdin, and *none* is no key. A line that starts with *cert-authority*
+	admits that authority's certificates. A later account of the same name gets a new uid, a new
+	range and an empty workspace.
+
+	*--profile* writes _/etc/agentjail.conf.d/account-NAME.conf_, which *remove* takes away again.
+
+*add* _NAME_ *--adopt* [*--key* _FILE_] [*--profile* _PROFILE_]
+	Takes over an account that exists. It ends the account's processes, moves its cron and at jobs
+	to _/var/lib/agentjail/adopted/NAME_, and makes its home the workspace. A home on another
+	filesystem is copied, and the original stays as _HOME.adopted_. The keys in the old home stop
+	working, since the agent can change them. Leave out *--key* if sshd gets keys from elsewhere,
+	as with *TrustedUserCAKeys*.
+
+	It refuses root, system accounts, accounts that share a uid or a home, and administrators:
+	those with rules in sudoers, or in a group such as sudo, wheel, docker or disk.
+
+	For an account in a directory (LDAP, SSSD), first set its shell there to _@BINDIR@/jailsh_.
+	agentjail adds it to the local group, and makes its home a link to a root-owned one, so the
+	home must not be one that other hosts mount. *remove* leaves the directory's entry alone, and
+	its logins are refused.
+
+*key add* _NAME_ [*--key*] _FILE_
+	Adds keys, from a file as for *add*. A key that is there with other options is refused.
+
+*key list* [*--json*] _NAME_
+	Lists them. JSON has *fingerprint*, *type*, *comment* and *options*.
+
+*key remove* _NAME_ [*--key*] _KEY_
+	Removes a key, named by fingerprint, comment or file, and ends every jail that it has logged in
+	to.
+
+*key set* _NAME_ [*--key*] _FILE_
+	Replaces all keys, in one step, with those of a file as for *add*. It ends the jails of each
+	key that goes or gets other options, and prints "Nothing to change" if that is so.
+
+*disable* _NAME_
+	Ends the agent's jails and refuses its logins. Its keys and workspace stay.
+
+*enable* _NAME_
+	Lets a disabled agent in again.
+
+*remove* _NAME_ [*--purge*]
+	Locks the account, ends its jails, and moves its workspace, keys and history to
+	_/var/lib/agentjail/work/.removed/NAME_.
+
+	*--purge* deletes the account and all its data, also what was set aside.
+
+# JAILS
+
+*run* *--as* _NAME_ [*--* _COMMAND_ [_ARGUMENT_...]]
+	Opens the agent's jail through PAM, without SSH, and runs the command or else a shell.
+	Arguments arrive unchanged, and the exit status is the command's.
+
+*list* [*--json*]
+	Lists the live jails, and sweeps up after any whose warden was killed. JSON has *jail*,
+	*account*, *profile*, *layers*, *started*, *source*, *scope*, *connections*, *frozen*, *stale*,
+	*mode*, *tool* in a tool's jail, *warden* (a pid) and *usage*: *cpu_us*, *memory*, *tasks*,
+	*read*, *written*, *sent*, *received*, *connections*, *denials*, *grants* and *waiting*.
+
+*kill* _JAIL_ | _NAME_ | *--all*
+	Ends jails and closes their connections.
+
+*freeze* _JAIL_ | _NAME_ | *--all*
+	Stops jails where they are. While an account has a frozen jail, its logins are refused. No time
+	limit ends a frozen jail.
+
+*thaw* _JAIL_ | _NAME_ | *--all*
+	Lets them go on.
+
+*log* [_NAME_] [*--jail* _JAIL_] [*--kind* _KIND_,...] [*--since* _TIME_] [*--until* _TIME_] [*-f* | *--follow*] [*--json*]
+	Prints the audit log and its rotated files, oldest first. _audit.md_ lists the kinds of event.
+	_TIME_ is a span back from now, such as 2h, or a moment in UTC, such as 2026-03-02T09:15.
+	*--follow* starts near the end, or at *--since*, and goes on as events come. JSON is one object
+	a line.
+
+*metrics* [_FILE_]
+	Prints metrics in Prometheus's text format, or replaces _FILE_ with them in one step. See
+	_watching.md_.
+
+# DECISIONS
+
+_grants.md_ describes requests, grants and learning.
+
+*requests* [*--json*]
+	Lists the requests that wait, and the live grants. JSON has *waiting* and *grants*.
+
+*approve* _ID_
+	Grants a request that waits.
+
+*deny* _ID_
+	Refuses one.
+
+*revoke* _ID_
+	Ends a grant.
+
+*why* *--as* _NAME_ [*--json*] [_QUESTION_]
+	As inside a jail. The denials come from the log's last 16M. A question goes to the newest live
+	jail, or else to the policy, and its path is taken as written, whatever its mode.
+
+*learn* [*--json*] [*--purge*] _NAME_
+	Prints the profile for what *mode = learn* has seen. JSON has the lists *allow*,
+	*allow_syscalls* and *read*. *--purge* forgets what has been seen.
+
+# STATE
+
+_state.md_ describes what is versioned, and how. A _REVISION_ is git's, such as HEAD~2.
+
+*snapshot* [*--json*] _NAME_
+	Commits the agent's state now. JSON has *commit* and *changed*.
+
+*history* [*--json*] _NAME_ [_REVISION_]
+	Lists the snapshots, newest first, or shows the lines that one has changed. JSON has *commit*,
+	*time*, *message* and *changes*.
+
+*rollback* _NAME_ _REVISION_
+	Ends the agent's jails and puts its state back.
+
+*reset* _NAME_ [_REVISION_ | *none*]
+	Ends its jails, and gives it a new workspace with that state, the newest, or none.
+
+# INSIDE A JAIL
+
+*status* [*--json*]
+	Says what the agent may read, write, reach and ask for, what persists, and its limits with
+	their use.
+
+*why* [*--json*] [_QUESTION_]
+	Lists the recent denials, each with what would allow it. Given a question, it tries nothing,
+	and exits 0 if that is allowed and 1 if not. A question is *read* _PATH_, *write* _PATH_,
+	*connect* _HOST_:_PORT_ or *syscall* _CALL_.
+
+*request* _GRANT_ [*--for* _TIME_] [*--reason* _TEXT_] [*--wait* _TIME_] [*--json*] [*--* _COMMAND_...]
+	Asks for a grant that lasts *--for* that long, or while the command runs. The exit status is
+	then the command's. If an admin must approve, it waits as long as *--wait*. The *--reason* is
+	logged and shown, and decides nothing. _grants.md_ has the forms of a _GRANT_, and the usual
+	times. JSON has *id*, *grant* and *seconds*.
+
+*release* _GRANT_ | _ID_ | *--all*
+	Gives grants back.
+
+*tool* [*--reason* _TEXT_] [*--wait* _TIME_] [_TOOL_ [_ARGUMENT_...]]
+	Runs one of the admin's tools, in a jail of its own, or lists them. The exit status is the
+	tool's. The options are those of *request*, for a tool with *confirm = yes*.
+
+# EXIT STATUS
+
+0 is yes, 1 is no or failed, and 2 is wrong usage. Messages go to stderr.
+
+# ENVIRONMENT
+
+*VISUAL*, *EDITOR*
+	The editor of *edit*. Without either, it is *editor*(1) or *vi*(1).
+
+*SUDO_USER*
+	The admin whom the audit log names for a command that changes something.
+
+# FILES
+
+_/etc/agentjail.conf_, _/etc/agentjail.conf.d/\*.conf_
+	The policy.
+
+_/etc/ssh/sshd_config.d/00-agentjail.conf_
+	The drop-in for sshd, which *setup* rewrites.
+
+_/var/lib/agentjail/work/NAME_
+	The agent's workspace, which is _/home/NAME_ inside.
+
+_/var/lib/agentjail/home/NAME/.ssh/authorized_keys_
+	Its keys, which only root can change.
+
+_/var/log/agentjail/audit.jsonl_
+	The audit log.
+
+# EXAMPLES
+
+Set a host up, add an agent, and see that its jail holds:
+
+```
+agentjail setup
+agentjail add bot --key bot.pub
+agentjail verify bot
+```
+
+# SEE ALSO
+
+*agentjail.conf*(5), *jailsh*(8), *pam_agentjail*(8), *sshd*(8)
+
+_recipes.md_, _runbook.md_, _threat-model.md_

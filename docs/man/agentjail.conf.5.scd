@@ -1,0 +1,398 @@
+agentjail.conf(5) "agentjail"
+
+# NAME
+
+agentjail.conf - what an agent's jail allows
+
+# SYNOPSIS
+
+_/etc/agentjail.conf_++
+_/etc/agentjail.conf.d/\*.conf_
+
+# DESCRIPTION
+
+agentjail reads _/etc/agentjail.conf_ and then the drop-ins, in name order, at each login of an
+agent. A running jail keeps the policy that it started with.
+
+Agents are refused while any file has an error, or while anyone but root can change a file or a
+directory above it. People are not affected.
+
+The pages that are named here as _\*.md_ are in _@DOCDIR@_.
+
+# SECTIONS
+
+A file has lines of _KEY_ = _VALUE_ under these headers. For an agent they apply in this order,
+after the built-in values, and the later wins.
+
+*[defaults]*
+	For every agent.
+
+*[profile* _NAME_*]*
+	For the agents whose *profile* it is, after the profiles that it inherits from. A profile sets
+	only what it names.
+
+*[group* _NAME_*]*
+	For the agents in that Unix group. Two groups of one account that disagree are an error, since
+	groups have no order.
+
+*[account* _NAME_*]*
+	For that agent.
+
+A *[tool* _NAME_*]* section stands apart: it is the policy of a tool's own jail. See *Tools*.
+
+- A later file overrides an earlier one. Two values for one key, section and file are an error.
+- Lists add up, and an empty value clears the list. *env*, *secret*, *may_request* and *alert* take
+  one entry a line, and the later entry for a name, a grant or a count wins.
+- *hide*, *deny* and *deny_syscalls* beat every allowance and grant. Between *read* and *write* the
+  longer path wins, and for the same path the later section.
+
+# SYNTAX
+
+Lines
+	UTF-8, with LF, CRLF or CR, with or without a byte order mark, indented as you like.
+
+Letter case
+	Free in keys, keywords, units and profile names; exact in accounts, groups and paths.
+
+Comments
+	From "#" or ";" at the start of a line or after a space.
+
+Lists
+	Items between commas or spaces. Repeat the key to go on in another line. A list is shown below
+	with "...", and is empty unless a default is given.
+
+_PATH_
+	Absolute, without wildcards or "..". Quote one that has a space or a comma.
+
+_SIZE_
+	512M, 2G, 2GB or 1.5 GiB, all in powers of 1024. Only 0 may go without a unit.
+
+_MEMORY_
+	A size, or a share of the host's RAM such as 25%.
+
+_RATE_
+	Bytes a second, such as 50M/s.
+
+_TIME_
+	90s, 1h30m or 2 days.
+
+No limit
+	*unlimited*, for any amount but *scratch* and *max_grant_time*.
+
+*yes*, *no*
+	Also true and false, on and off, 1 and 0.
+
+Anything else is an error that names the file, the line and a way to mend it. A file may have 1 MiB
+and a line 64 KiB. There may be 1024 drop-in files, 1024 entries in a list, and 8 profiles in a
+chain.
+
+# KEYS
+
+## Structure
+
+*profile* = _NAME_ (default: dev)
+	The profile to apply. Not in a *[profile]*.
+
+*inherit* = _NAME_
+	The profile that this one starts from. Only in a *[profile]*.
+
+*optional* = _LAYER_...
+	Layers that the host may lack: *limits*, *landlock*, *mac* and *bpf*. _hosts.md_ says what is
+	lost with each.
+
+## Limits
+
+*memory* = _MEMORY_ (default: 25%)
+	For one jail. At the limit, the kernel kills a process of it. At least 16M.
+
+*swap* = _MEMORY_ (default: 0)
+	For one jail.
+
+*cpu* = _PERCENT_ (default: unlimited)
+	For one jail; 100% is one core. All agents together have weight 20, against 100 for people.
+
+*tasks* = _COUNT_ (default: 2048)
+	Processes and threads of one jail. At least 8.
+
+*io* = _RATE_ (default: unlimited)
+	For one jail, on each disk and in each direction. At least 64K/s.
+
+*scratch* = _MEMORY_ (default: 1G)
+	All that is temporary: _/tmp_, _/var/tmp_, _/dev/shm_ and the overlay. One inode for each 4K.
+	Counts towards *memory*. At least 4M.
+
+*open_files* = _COUNT_ (default: unlimited)
+	For each process. Unlimited leaves it to the host's *limits.conf*(5). At least 16.
+
+*max_time* = _TIME_ (default: unlimited)
+	The jail ends this long after it began.
+
+*idle_timeout* = _TIME_ (default: unlimited)
+	The jail ends after this long without a running command, terminal traffic or loopback traffic.
+	A shell that waits at a terminal is idle.
+
+*max_output* = _SIZE_ (default: unlimited)
+	What one command may send to the client, stdout and stderr together. There it is killed, with
+	status 254.
+
+*account_memory* = _MEMORY_ (default: unlimited)++
+*account_cpu* = _PERCENT_ (default: unlimited)++
+*account_tasks* = _COUNT_ (default: unlimited)
+	For all jails of the account together.
+
+*max_jails* = _COUNT_ (default: 64)
+	Live jails of the account.
+
+*disk* = _SIZE_ (default: 10G)
+	The workspace, with one inode for each 16K. At least 1M. The default holds only where quotas
+	exist; see _hosts.md_.
+
+*total_memory* = _MEMORY_ (default: 75%)++
+*total_tasks* = _COUNT_ (default: unlimited)
+	For all agents together. Only in *[defaults]*.
+
+An agent that runs into a limit gets one line on stderr, such as "agentjail: limit reached: memory =
+64M: a process was killed". For *cpu* and *io* it comes when a command was slowed by a second or
+more. A jail may also have 256 channels and 64 terminals, and an account 64 groups.
+
+## Lifetime
+
+*scope* = *connection* | *key* | *account* (default: connection)
+	Which logins share a jail: each connection has its own, or all with one key do, or all of the
+	account.
+
+*linger* = _TIME_ (default: 0s)
+	How long a shared jail waits after its last connection. *max_time* and *idle_timeout* still
+	apply.
+
+Without *linger*, one "ssh host command" after another each get a new jail. Under *scope = key*,
+certificates share a jail if they have the same authority and key id, and a login without a key has
+a jail to itself. sshd names the key late, so under that scope a failure to build the jail shows in
+the audit log and may not reach the client.
+
+A login joins a jail only while the account's policy, groups and secret files are unchanged.
+Otherwise it gets a new one, and *agentjail list* marks the old one stale. It runs on under its old
+policy until it ends or you kill it, and while it only lingers it does not count towards
+*max_jails*.
+
+## Files
+
+*base* = _PATH_ (default: /)
+	An unpacked root filesystem, in place of the host's system.
+
+*read* = _PATH_...
+	Shares: directories or files of the host, shown read-only at the same path.
+
+*write* = _PATH_...
+	The same, writable.
+
+*hide* = _PATH_...
+	Paths in the jail that are covered, so that they cannot be opened, listed or moved.
+
+*device* = _PATTERN_...
+	Character devices, by path or by a pattern such as /dev/nvidia\*. A directory stands for all in
+	it.
+
+*workspace* = *persistent* | *ephemeral* (default: persistent)
+	An ephemeral one is an empty home that goes with the jail.
+
+A share gives just what the account has on the host, by owner, group and ACL. Files of other users
+show as nobody's, and git is told to trust them. A share is refused if it is missing, passes through
+a symbolic link, is on a filesystem without idmapped mounts (such as NFS), or overlaps agentjail's
+own files, _/etc/ssh_, _/proc_, _/sys_ or _/dev_ under any name. A share of one file stays that file
+if the host replaces it by renaming.
+
+A path that does not exist when the jail starts is not hidden from that jail. A hidden path that
+passes through a symbolic link in or into a share or the workspace refuses the login, since the
+agent could change the link.
+
+In a jail that has or may ask for a writable share, no file can be made set-uid or set-gid,
+anywhere: *chmod*(2) drops those bits, creating a file with them fails with EPERM, and *openat2*(2)
+answers ENOSYS. Directories keep their set-gid bit, but setting it fails with EPERM for a process
+that has changed user or is not dumpable, and where Yama's ptrace_scope is 2 or more.
+
+*agentjail check* warns of a socket in a share, of a writable git repository, and of a share that
+one agent writes and another reads. It looks at up to 100,000 entries of each.
+
+The rest of the jail's root is the list in _@DATADIR@/root.list_, or else all of *base* but its
+_/dev_, _/home_, _/proc_, _/run_, _/sys_ and _/tmp_. Only root may be able to replace a base, and no
+jail changes it. For *user = root*, anyone must be able to enter it. Its system accounts stay known
+inside. For sftp, it needs *sftp-server*(8) where the host has it.
+
+The agent can read and write each *device*, whatever its mode on the host, and a cgroup filter
+refuses all others. There may be 256. Disks, consoles, ptys and the machine's memory are refused,
+and so is a pattern that matches nothing. That check is against slips: serial ports and all other
+drivers are yours to judge. No real GPU has been tried.
+
+## Process
+
+*user* = *self* | *root* (default: self)
+	With *root*, the agent is uid 0 inside, and the whole root is writable.
+
+*capabilities* = _CAPABILITY_...
+	For *user = root*: any of *chown*, *dac_override*, *fowner*, *fsetid*, *kill*, *setgid*,
+	*setuid* and *net_bind_service*.
+
+*shell* = _PATH_ | *none* (default: /bin/bash)
+	The shell inside. With *none*, the account has only its *tools*.
+
+*env* = _NAME_=_VALUE_
+	A variable. Nothing is expanded; a value with "$" goes in single quotes.
+
+*pass_env* = _NAME_...
+	Variables to take from the session, by name or by a pattern with "\*", beyond those that
+	*jailsh*(8) always passes. Over SSH they also need sshd's *AcceptEnv*.
+
+*secret* = _NAME_ _PATH_
+	The text of a file that only root can read, as a variable. Up to 64 KiB; a last line end is
+	dropped. agentjail never prints a secret, but the agent can.
+
+*forward_agent* = *yes* | *no* (default: no)
+	Makes the client's ssh-agent (*ssh -A*) usable inside. It needs an sshd that makes the socket
+	in _/tmp_, as OpenSSH up to 10.0 does. With one that makes it in _~/.ssh/agent_, the jail gets
+	no agent.
+
+Root inside is the account outside: that is who owns its files in the workspace and in shares. What
+it changes elsewhere counts towards *scratch* and goes with the jail. Files that only the host's or
+the base's root may read stay unreadable. Without *chown*, "tar -x" and "cp -a" cannot keep owners,
+and PostgreSQL does not run as root at all.
+
+## System calls
+
+*syscalls* = *dev* | *debug* | *strict* | *single* (default: dev)
+	A shipped list; see *PROFILES*.
+
+*allow_syscalls* = _CALL_...
+	Calls to add.
+
+*deny_syscalls* = _CALL_...
+	Calls to take away.
+
+A call that is not on the list fails with ENOSYS. With *tools*, every list has recvmsg. No setting
+or grant allows any of these:
+
+- io_uring, bpf, perf, userfaultfd, keyrings, mounts, setns, clone3, modules, kexec and port I/O
+  fail with ENOSYS.
+- A clone or unshare of a namespace, TIOCSTI, TIOCLINUX and TIOCSETD fail with EPERM.
+- Sockets other than Unix, TCP, UDP, ping, and netlink for routes, diagnostics and uevents fail with
+  EAFNOSUPPORT or EPROTONOSUPPORT.
+- A seccomp listener fails with EINVAL.
+- A call through a foreign ABI (i386, x32) kills the process.
+
+## Network
+
+_network.md_ says what each rule covers, and lists the presets.
+
+*allow* = _RULE_...
+	Hosts that the jail may reach over TCP: _NAME_:_PORT_, \*._NAME_:_PORT_,
+	_ADDRESS_[/_BITS_]:_PORT_ or @_PRESET_.
+
+*deny* = _RULE_...
+	Hosts that it may not. The port is optional.
+
+*allow_private* = _ADDRESS_[/_BITS_]...
+	Private addresses to which allowed names may lead.
+
+*upstream_proxy* = _HOST_:_PORT_ [_PATH_] | *none* (default: none)
+	An HTTP proxy, and the file with its password.
+
+*bandwidth* = _RATE_ (default: unlimited)
+	For one jail, in each direction. At least 1K/s.
+
+*max_connections* = _COUNT_ (default: 8192)
+	Open at once, for one jail.
+
+## Requests
+
+_grants.md_ describes these, and tools.
+
+*may_request* = _GRANT_ *auto* | _GRANT_ *ask*
+	A ceiling: the most that the agent can ask for, at once or with an admin's approval. A _GRANT_
+	is *read:*_PATH_, *write:*_PATH_, *net:*_RULE_, *syscall:*_CALL_, or a limit such as memory:8G.
+
+*max_grant_time* = _TIME_ (default: 1h)
+	The longest that one grant lasts.
+
+*notify* = _PATH_ | *none* (default: none)
+	A program that is told of each request that waits, and of each alert.
+
+*mode* = *enforce* | *learn* (default: enforce)
+	With *learn*, public hosts and further system calls are let through, and noted.
+
+*waive* = _FINDING_...
+	Findings of *agentjail check --strict* that you accept: *tool-scope*, *tool-writable*,
+	*share-secret* and *exfiltration*.
+
+## Tools
+
+*tools* = _NAME_...
+	The *[tool]* sections that the agent may run.
+
+*exec* = _PATH_
+	Only in a *[tool]*: its program.
+
+*args* = _PATTERN_...
+	Only in a *[tool]*: shell patterns, of which each argument must match one.
+
+*confirm* = *yes* | *no* (default: no)
+	Only in a *[tool]*: has each run wait for an admin.
+
+## Watching and undoing
+
+_watching.md_ and _state.md_ describe these.
+
+*record* = *yes* | *no* (default: no)
+	Keeps the output of each terminal.
+
+*watch* = *yes* | *no* (default: no)
+	Has the kernel report each exec and more, through BPF LSM.
+
+*alert* = _KIND_ _COUNT_ *in* _TIME_ _ACTION_
+	Goes off at that many events in that time. The action is *log*, *freeze* or *kill*. Five rules
+	that only log are built in.
+
+*state* = _RELATIVE-PATH_...
+	Files and directories in the workspace that are versioned.
+
+# PROFILES
+
+These are shipped. To change one, make your own that inherits from it.
+
+*dev*
+	Everyday work: every call that acts only on the jail's own processes, files and sockets.
+
+*debug*
+	*dev* and ptrace within the jail, for gdb, strace and AddressSanitizer.
+
+*strict*
+	A shell and coreutils, on at most 80 calls. No sockets and no threads.
+
+*single*
+	One program for each command, on at most 60 calls. No shell, no fork and no further exec.
+	Quotes work in the command; pipes, variables and patterns are refused.
+
+*sealed*
+	*strict*, with an ephemeral workspace and none of the writable shares of *[defaults]*.
+
+# EXAMPLES
+
+An agent that builds with more memory than the others, reads a data set but for one directory,
+fetches from two places, and may ask to publish:
+
+```
+[defaults]
+memory = 2G
+
+[account bot]
+memory      = 8G
+read        = /srv/datasets
+hide        = /srv/datasets/private
+allow       = github.com:22 @pypi
+may_request = write:/srv/releases ask
+```
+
+# SEE ALSO
+
+*agentjail*(8), *jailsh*(8), *pam_agentjail*(8)
+
+_configuration.md_, _recipes.md_

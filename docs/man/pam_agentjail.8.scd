@@ -1,0 +1,81 @@
+pam_agentjail(8) "agentjail"
+
+# NAME
+
+pam_agentjail - open an agent's jail for a login
+
+# SYNOPSIS
+
+*pam_agentjail.so*
+
+# DESCRIPTION
+
+For each login of an agent, this module starts a warden, which reads *agentjail.conf*(5) and builds
+or finds the jail. It then moves sshd's child into the jail's cgroup, its network namespace and a
+nearly empty, read-only root. So what sshd does without a shell, such as port forwards, stays within
+the jail too. *jailsh*(8) does the rest.
+
+It acts for a member of the group *agentjail-agents*, and for any account whose shell is *jailsh*.
+For anyone else it reads no configuration and starts nothing.
+
+When the policy or a layer cannot be applied, the login is refused. The reason goes to syslog and
+the audit log, and to the client as "agentjail: login refused: ...".
+
+Do not add the module by hand. *agentjail setup* puts its lines first in sshd's stack, between
+"BEGIN agentjail" and "END agentjail", and *agentjail doctor* checks that they still are. In those
+lines, people jump over the module with *pam_succeed_if*(8), so a missing module refuses agents
+only. An agent's session stack ends at the module, after *pam_loginuid*(8) and *pam_limits*(8), so
+it gets no *pam_systemd*(8), *pam_env*(8) or *pam_motd*(8).
+
+It needs *UsePAM yes* in *sshd_config*(5), and follows the order in which OpenSSH calls PAM. It is
+not for other login programs. _@DOCDIR@/architecture.md_ has that order.
+
+# OPTIONS
+
+None. Arguments are ignored.
+
+# MODULE TYPES PROVIDED
+
+All three are needed.
+
+*auth*
+	Never vouches for anyone. It is there for *pam_setcred*(3), in which sshd's child enters the
+	jail. A child that cannot enter exits, since sshd would ignore an error and carry on outside.
+
+*account*
+	Builds or finds the jail.
+
+*session*
+	Logs the login, and at its end leaves the jail.
+
+# RETURN VALUES
+
+*PAM_SUCCESS*
+	The agent has its jail, or has left it.
+
+*PAM_PERM_DENIED*
+	From *account*: the agent is refused.
+
+*PAM_SESSION_ERR*
+	From *session*: the agent is refused, perhaps because the *auth* line was skipped.
+
+*PAM_IGNORE*
+	The account is not an agent's. Also every return from *auth*.
+
+# FILES
+
+_/etc/pam.d/sshd_
+	Starts with the lines of _@DATADIR@/pam/login_.
+
+_/etc/pam.d/agentjail_
+	The stack of *agentjail run* and *agentjail verify*.
+
+_/etc/pam.d/cron_, _/etc/pam.d/crond_, _/etc/pam.d/atd_
+	Where they exist, start with a line that refuses agents, whose jobs would run outside a jail.
+
+_@LIBEXECDIR@/agentjail-warden_
+	The warden.
+
+# SEE ALSO
+
+*agentjail*(8), *agentjail.conf*(5), *jailsh*(8), *pam.conf*(5), *sshd*(8)
