@@ -1,0 +1,125 @@
+/* The readers of our own files, which a crash, a full disk or another release may have damaged. */
+#include "cli/command.h"
+#include "cli/host/ranges.h"
+#include "lib/account.h"
+#include "lib/audit_budget.h"
+#include "lib/file.h"
+#include "lib/idmap.h"
+#include "lib/learned.h"
+#include "lib/registry.h"
+#include "tests/fuzz/support/fuzz.h"
+
+extern const struct command_spec log_command;
+
+/* No record can give an account ids that are the host's. */
+static void account(const char *input, size_t size)
+{
+	struct account_record record;
+	struct error err;
+
+	plant(ACCOUNTS_DIR "/bot", input, size);
+
+	const int found = account_record_read("bot", &record, &err);
+	REQUIRE(found != 0);
+	REQUIRE(found < 0 || (record.base >= RANGE_FIRST && record.base <= RANGE_LAST));
+}
+
+static void ledger(const char *input, size_t size)
+{
+	struct ledger read;
+	struct error err;
+
+	plant(STATE_DIR "/ledger", input, size);
+	if (ledger_read(&read, &err) == 0)
+		REQUIRE(read.next_base >= RANGE_FIRST && read.next_base % RANGE_SIZE == 0);
+}
+
+static void jail(const char *input, size_t size)
+{
+	const struct jail_entry entry = { "0123456789ab", "bot", 0 };
+	struct error err;
+
+	plant(JAILS_DIR "/0123456789ab.bot", input, size);
+
+	AUTO_JSON json_t *record = registry_read(&entry, &err);
+	AUTO_FREE char *line = record ? json_line(record) : NULL;
+	REQUIRE(!record || json_get_quantity(record, "version") == JAIL_RECORD_VERSION);
+}
+
+static void learned(const char *input, size_t size)
+{
+	AUTO_STRINGS struct strings grants = { 0 };
+	struct error err;
+
+	plant(LEARNED_DIR "/bot", input, size);
+	if (learned_read("bot", &grants, &err) == 0)
+		for (size_t i = 1; i < grants.count; i++)
+			REQUIRE(strcmp(grants.item[i - 1], grants.item[i]) < 0);
+}
+
+/* An event is written or counted, and never lost. */
+static void budget(const char *input, size_t size)
+{
+	AUTO_JSON json_t *counts = NULL;
+
+	plant(BUDGETS_DIR "/bot", input, size);
+
+	AUTO_JSON json_t *before = budget_totals("bot");
+	budget_admit("bot", "command", 200, &counts);
+
+	AUTO_JSON json_t *after = budget_totals("bot");
+	REQUIRE(json_get_quantity(after, "commands") == json_get_quantity(before, "commands") + 1);
+}
+
+/* Whatever is in the log, `agentjail log` prints nothing that could control a terminal. */
+static void run_log(struct arguments arguments)
+{
+	AUTO_STRINGS struct strings lines = { 0 };
+	AUTO_FREE char *printed = NULL;
+	FILE *const real = stdout;
+	struct error err;
+	size_t length;
+
+	arguments.command = &log_command;
+	REQUIRE((stdout = open_memstream(&printed, &length)));
+	log_command.run(&arguments, &err);
+	REQUIRE(fclose(stdout) == 0 && strlen(printed) == length);
+	stdout = real;
+	text_split(printed, "\n", &lines);
+	for (size_t i = 0; i < lines.count; i++)
+		REQUIRE(text_is_printable(lines.item[i]));
+}
+
+static void audit_log(const char *input, size_t size)
+{
+	plant(AUDIT_FILE, input, size);
+	run_log((struct arguments){ 0 });
+	run_log((struct arguments){ .option[OPT_JSON] = "" });
+}
+
+/* This one's complaints are not news. */
+int __wrap_usage_error(const struct command_spec *command, const char *problem)
+{
+	REQUIRE(command == &log_command && problem[0]);
+	return EXIT_USAGE;
+}
+
+static void log_filter(const char *text, size_t size)
+{
+	static const char line[] = "{\"time\":\"2026-03-02T09:15:00.000Z\",\"event\":\"exit\"}\n";
+
+	(void)size;
+	plant(AUDIT_FILE, line, strlen(line));
+	run_log((struct arguments){ .option[OPT_SINCE] = text });
+	run_log((struct arguments){ .option[OPT_KIND] = text });
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct parser parsers[] = {
+		{ 'a', account }, { 'd', ledger },    { 'j', jail },	   { 'g', learned },
+		{ 'b', budget },  { 'l', audit_log }, { 'f', log_filter },
+	};
+
+	return dispatch(parsers, COUNT(parsers), data, size);
+}
