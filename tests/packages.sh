@@ -7,7 +7,7 @@ set -euo pipefail
 
 declare -A sets=(
 	[build]='gcc make libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev
-		libevent-dev libsystemd-dev libmd-dev libgit2-dev libbpf-dev clang'
+		libevent-dev libsystemd-dev libmd-dev libgit2-dev libbpf-dev clang scdoc'
 	[demo]='openssh-client iproute2 procps git'
 	[test]='libcmocka-dev bats jq rsync tmux python3 binutils acl xz-utils openssl strace'
 	[tools]='ansible-core python3-paramiko python3-venv cargo golang-go default-jdk-headless chromium
