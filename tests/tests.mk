@@ -2,7 +2,7 @@
 
 SOURCES = $(wildcard $(addsuffix /*.c,$(SOURCE_DIRS)))
 TEST_SOURCES = $(wildcard tests/*/*.c tests/fuzz/support/*.c)
-HEADERS = $(wildcard $(addsuffix /*.h,$(SOURCE_DIRS) tests/unit tests/fuzz/support))
+HEADERS = $(wildcard $(addsuffix /*.h,$(SOURCE_DIRS) tests/unit tests/fuzz/support tests/coverage))
 SCRIPTS = .ci/run $(shell find tests -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 
 CONTAINMENT = $(wildcard tests/ssh/containment/*.bats)

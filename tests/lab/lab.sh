@@ -68,6 +68,7 @@ make_root() {
 	mount --bind "$lab/over/usr/local" "$root/usr/local"
 	[ ! -d /var/lib/dpkg ] || mount --bind -o ro,X-mount.mkdir /var/lib/dpkg "$root/var/lib/dpkg"
 	[ ! -d "$build/tools" ] || mount --bind -o ro,X-mount.mkdir "$build/tools" "$root/opt/tools"
+	[ ! -d "$build/counts" ] || mount --bind -o X-mount.mkdir "$build/counts" "$root/var/tmp/.counts"
 	module=$(cd "$lab/over" && find . -name pam_agentjail.so -printf '%h')
 	extend "${module#.}"
 	[ -z "$openssh" ] || extend /usr/lib/openssh

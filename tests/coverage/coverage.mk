@@ -1,0 +1,23 @@
+# Line coverage, from a build of its own. docs/testing.md describes it.
+
+ifeq ($(notdir $(B)),coverage)
+# As built-ins, these would go through libgcov, which clears the counters that all processes share.
+COUNTING = -O0 --coverage -fprofile-update=atomic \
+	$(addprefix -fno-builtin-,fork execl execle execlp execv execve execvp)
+COMPILE += $(COUNTING) -U_FORTIFY_SOURCE
+SANITIZE = $(COUNTING)
+LINK += $(LANGUAGE) -fPIC '-DPROGRAM="$(@F)"' tests/coverage/counts.c -T tests/coverage/counts.ld \
+	-Wl,--wrap=__gcov_exit,-u,__gcov_init,-u,__gcov_merge_add -lgcov
+$(B)/agentjail-warden: LINK += tests/coverage/reach.c -Wl,--wrap=tree_mount
+endif
+
+COUNTED = agentjail jailsh pam_agentjail.so $(HELPERS)
+
+# A test that fails makes the target fail, after the report.
+coverage:
+	@rm -rf $(B)/coverage/counts && mkdir -p $(B)/coverage/counts
+	@cd $(B)/coverage/counts && umask 0 && truncate -s 1M $(notdir $(COUNTED))
+	@find $(B)/coverage -name '*.gcda' -delete
+	+@$(MAKE) -s test B=$(B)/coverage; status=$$?; tests/coverage/report.py $(B)/coverage && exit $$status
+
+.PHONY: coverage
