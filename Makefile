@@ -1,11 +1,13 @@
-VERSION = 0.1.0
+VERSION = 0.2.0
 
 PREFIX ?= /usr/local
 BINDIR = $(PREFIX)/bin
 LIBEXECDIR = $(PREFIX)/libexec/agentjail
 DATADIR = $(PREFIX)/share/agentjail
+# clang has no -print-multiarch.
+multiarch = $(shell $(1) -dumpmachine | sed -E 's/-(pc|unknown)-/-/')
 PAMDIR ?= $(patsubst %/pam_permit.so,%,$(firstword $(wildcard \
-	$(addsuffix /security/pam_permit.so,/usr/lib/$(shell $(CC) -print-multiarch) /usr/lib64 /usr/lib))))
+	$(addsuffix /security/pam_permit.so,/usr/lib/$(call multiarch,$(CC)) /usr/lib64 /usr/lib))))
 B ?= build
 
 CFLAGS ?= -O2 -g
@@ -47,7 +49,7 @@ $(addprefix $(B)/,$(TEMPLATES)): $(B)/%: %.in $(B)/build.h
 $(B)/apparmor/agentjail: apparmor/rules
 
 BPF_SOURCE = libexec/watch/bpf/watch.c
-BPF_FLAGS = -target bpf -O2 -g -Wall -iquote . -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+BPF_FLAGS = -target bpf -O2 -g -Wall -iquote . -idirafter /usr/include/$(call multiarch,clang)
 
 $(B)/watch.bpf.o: $(BPF_SOURCE) lib/watch.h $(B)/build.h
 	@echo '  BPF   $<'
@@ -96,8 +98,28 @@ install: all
 	$(call put,644,$(DATADIR)/apparmor) $(B)/apparmor/agentjail
 	$(call put,644,$(DATADIR)/selinux) $(B)/selinux/agentjail.cil
 	$(call put,644,$(PREFIX)/lib/systemd/system) $(B)/conf/agentjail@.service
+	$(call put,644,$(PREFIX)/lib/tmpfiles.d) conf/tmpfiles/agentjail.conf
 	test -e '$(DESTDIR)/etc/agentjail.conf' || { $(call put,644,/etc) conf/agentjail.conf; }
 	test -e '$(DESTDIR)/etc/logrotate.d/agentjail' || { $(call put,644,/etc/logrotate.d) conf/logrotate/agentjail; }
+
+installed = $(foreach file,$(notdir $(2)),'$(DESTDIR)$(1)/$(file)')
+remove_unchanged = ! cmp -s $(2) $(call installed,$(1),$(2)) || rm $(call installed,$(1),$(2))
+
+uninstall:
+	@test -e '$(DESTDIR)$(BINDIR)/agentjail' || { echo 'agentjail is not installed in $(PREFIX)' >&2; exit 1; }
+	$(if $(DESTDIR),,packaging/hook.sh removing '$(BINDIR)/agentjail')
+	rm -rf '$(DESTDIR)$(LIBEXECDIR)' '$(DESTDIR)$(DATADIR)'
+	rm -f $(call installed,$(PAMDIR),pam_agentjail.so) \
+		$(call installed,$(PREFIX)/lib/systemd/system,agentjail@.service) \
+		$(call installed,$(PREFIX)/lib/tmpfiles.d,agentjail.conf) \
+		$(call installed,$(BASHDIR),agentjail) $(call installed,$(ZSHDIR),_agentjail) \
+		$(foreach n,5 8,$(call installed,$(MANDIR)/man$(n),$(basename $(wildcard docs/man/*.$(n).scd))))
+	@rm -f $(call installed,$(DOCDIR),$(wildcard docs/*.md)) \
+		$(call installed,$(DOCDIR)/man,$(wildcard docs/man/*.scd))
+	@rmdir '$(DESTDIR)$(DOCDIR)/man' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
+	$(call remove_unchanged,/etc,conf/agentjail.conf)
+	$(call remove_unchanged,/etc/logrotate.d,conf/logrotate/agentjail)
+	rm -f $(call installed,$(BINDIR),jailsh agentjail)
 
 clean:
 	rm -rf $(B)
@@ -106,4 +128,4 @@ include tests/tests.mk
 include $(wildcard docs/man/*.mk packaging/*.mk tests/*/*.mk)
 -include $(patsubst %.o,%.d,$(call objects,$(SOURCE_DIRS)))
 
-.PHONY: all install clean FORCE
+.PHONY: all install uninstall clean FORCE

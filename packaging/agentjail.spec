@@ -1,0 +1,75 @@
+Name:           agentjail
+Version:        0.2.0
+Release:        1%{?dist}
+Summary:        Jail for AI agents that log in over SSH
+License:        MIT
+Source0:        %{name}-%{version}.tar.gz
+ExclusiveArch:  x86_64 aarch64
+
+BuildRequires:  gcc clang make scdoc
+BuildRequires:  inih-devel jansson-devel libbpf-devel libcap-devel libevent-devel libgit2-devel
+BuildRequires:  libmd-devel libseccomp-devel pam-devel systemd-devel
+# jailsh and the command inside a jail are static.
+BuildRequires:  glibc-static libcap-static %{_libdir}/libjansson.a
+Requires:       openssh-server >= 9.2
+Requires:       pam shadow-utils
+Recommends:     logrotate
+Suggests:       e2fsprogs policycoreutils
+
+%global paths PREFIX=%{_prefix} DOCDIR=%{_datadir}/doc/%{name}
+%global hook %{_datadir}/%{name}/hook.sh
+
+%description
+agentjail confines service accounts that reach a shared host through its own
+sshd. Commands, shells, file transfers and port forwards all happen in a jail
+made of namespaces, cgroup v2, Landlock, AppArmor or SELinux, and seccomp.
+
+Installing this package changes no login until "agentjail setup" is run.
+
+%prep
+%setup -q
+
+%build
+%{?set_build_flags}
+%make_build %{paths}
+
+%install
+%make_install %{paths} install-hook
+mkdir %{buildroot}/etc/%{name}.conf.d
+find %{buildroot} -name pam_agentjail.so -printf '/%%P\n' >module.list
+
+%pre
+# Overwriting that module would leave the agents with two halves of different installations.
+if [ "$1" = 1 ]; then
+	for module in /usr/lib64/security/pam_agentjail.so /usr/lib/*/security/pam_agentjail.so; do
+		[ -e "$module" ] || continue
+		echo 'agentjail is installed from source; run "make uninstall" there first' >&2
+		exit 1
+	done
+fi
+
+%post
+%{hook} upgraded %{_bindir}/agentjail
+
+%preun
+[ "$1" != 0 ] || %{hook} removing %{_bindir}/agentjail
+
+%files -f module.list
+%license LICENSE
+%config(noreplace) /etc/%{name}.conf
+%config(noreplace) /etc/logrotate.d/%{name}
+%dir /etc/%{name}.conf.d
+%{_bindir}/agentjail
+%{_bindir}/jailsh
+%{_prefix}/libexec/%{name}
+%{_prefix}/lib/systemd/system/%{name}@.service
+%{_prefix}/lib/tmpfiles.d/%{name}.conf
+%{_datadir}/%{name}
+%{_datadir}/bash-completion/completions/%{name}
+%{_datadir}/zsh/site-functions/_%{name}
+%doc %{_datadir}/doc/%{name}
+%{_mandir}/man[58]/*
+
+%changelog
+* Fri Dec 25 2026 The agentjail authors <maintainers@agentjail.example> - 0.2.0-1
+- Package agentjail 0.2.0.
