@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/review.h"
+#include "lib/account.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/keys.h"
@@ -14,8 +15,8 @@ static bool is_read_by_host(const char *path)
 }
 
 /* Through a copy, since the host's configuration is read only from files that are root's alone. */
-static int review_as(const char *file, const char *place, struct findings *findings,
-		     struct error *err)
+static int review_as(const char *file, const char *place, const struct strings *newcomers,
+		     struct findings *findings, struct error *err)
 {
 	char copy[] = STATE_DIR "/draft-XXXXXX";
 	size_t length = 0;
@@ -38,7 +39,7 @@ static int review_as(const char *file, const char *place, struct findings *findi
 	const int result =
 		file_write_fd(to, text, length) < 0 ? fail_errno(err, "write %s", copy) : 0;
 	if (result == 0)
-		review_draft(&(struct draft){ place, copy }, findings);
+		review_draft(&(struct draft){ place, copy }, newcomers, findings);
 	unlink(copy);
 	return result;
 }
@@ -47,13 +48,21 @@ static int check(const struct arguments *arguments, struct error *err)
 {
 	struct findings findings = { .strict = arguments->option[OPT_STRICT] };
 	const char *file = arguments->operands[0], *place = arguments->option[OPT_AS];
+	AUTO_STRINGS struct strings newcomers = { 0 };
 
 	if (place && (!file || !is_read_by_host(place)))
 		return usage_error(arguments->command, "give --as " CONFIG_FILE " or " CONFIG_DIR
 						       "/NAME.conf, and a file");
+	if (!place && arguments->count > 1)
+		return usage_error(arguments->command, "too many arguments");
+	for (size_t i = 1; i < arguments->count; i++) {
+		if (account_check_name(arguments->operands[i], err) < 0)
+			return usage_error(arguments->command, err->text);
+		strings_add(&newcomers, arguments->operands[i]);
+	}
 	if (!place)
 		review_config(file, &findings);
-	else if (review_as(file, place, &findings, err) < 0)
+	else if (review_as(file, place, &newcomers, &findings, err) < 0)
 		return -1;
 	return findings_print(&findings, arguments->option[OPT_JSON]);
 }
@@ -75,16 +84,17 @@ static void list_keys(void)
 
 const struct command_spec check_command = {
 	.name = "check",
-	.synopsis = "[--json] [--strict] [[--as PLACE] FILE]",
+	.synopsis = "[--json] [--strict] [FILE | --as PLACE FILE [NAME...]]",
 	.summary = "Check the configuration",
 	.help = "Checks the host's configuration and, as root, that this host can apply it to "
 		"every\n"
 		"agent. With FILE, checks that file alone, whoever owns it and on any machine.\n\n"
 		"  --as PLACE  Check the host's configuration as it would be with FILE at that "
-		"path.\n"
+		"path,\n"
+		"              and with each NAME added as an agent.\n"
 		"  --strict    Also fail on what is valid but unsafe, unless \"waive\" names it.\n",
 	.more_help = list_keys,
 	.options = TAKES(OPT_JSON) | TAKES(OPT_STRICT) | TAKES(OPT_AS),
-	.most = 1,
+	.most = SIZE_MAX,
 	.run = check,
 };

@@ -73,7 +73,7 @@ static int edit_until_valid(const char *path, const char *draft, struct error *e
 
 		if (run_editor(draft, err) < 0)
 			return -1;
-		review_draft(&(struct draft){ path, draft }, &findings);
+		review_draft(&(struct draft){ path, draft }, NULL, &findings);
 
 		const bool worse = adds_a_fault(path, &findings);
 		findings_print(&findings, false);

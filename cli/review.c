@@ -200,17 +200,20 @@ static void review_idle_keys(const char *agent, const struct policy *policy,
 	}
 }
 
-/* An empty name stands for an agent that no section names. */
+/*
+ * An empty name stands for an agent that no section names. One that is yet to be added is taken to
+ * be in the agents' group alone.
+ */
 static void review_agent(const struct config *config, const struct host *host, const char *name,
-			 struct share_uses *uses, struct findings *findings)
+			 bool added, struct share_uses *uses, struct findings *findings)
 {
 	AUTO_ACCOUNT struct account account = { 0 };
 	AUTO_POLICY struct policy policy = { 0 };
 	struct error err;
 
-	if (!name[0])
+	if (!added)
 		strings_add(&account.groups, AGENT_GROUP);
-	if ((name[0] && account_lookup(name, &account, &err) < 0) ||
+	if ((added && account_lookup(name, &account, &err) < 0) ||
 	    policy_resolve(config, name, &account.groups, &policy, &err) < 0) {
 		finding(findings, VERDICT_FAIL, "policy", "%s", err.text);
 		return;
@@ -226,7 +229,8 @@ static void review_agent(const struct config *config, const struct host *host, c
 	review_run_time(host, config, name, &policy, findings);
 }
 
-static void review_host(const struct config *config, struct findings *findings)
+static void review_host(const struct config *config, const struct strings *newcomers,
+			struct findings *findings)
 {
 	__attribute__((cleanup(share_uses_free))) struct share_uses uses = { 0 };
 	AUTO_STRINGS struct strings agents = { 0 };
@@ -238,10 +242,17 @@ static void review_host(const struct config *config, struct findings *findings)
 	if (agents.count == 0)
 		strings_add(&agents, "");
 	for (size_t i = 0; i < agents.count; i++)
-		review_agent(config, &host, agents.item[i], &uses, findings);
+		review_agent(config, &host, agents.item[i], agents.item[i][0], &uses, findings);
+	for (size_t i = 0; newcomers && i < newcomers->count; i++) {
+		const char *name = newcomers->item[i];
+
+		if (!text_among(name, (const char *const *)agents.item, agents.count))
+			review_agent(config, &host, name, false, NULL, findings);
+	}
 }
 
-static void review(const char *path, const struct draft *draft, struct findings *findings)
+static void review(const char *path, const struct draft *draft, const struct strings *newcomers,
+		   struct findings *findings)
 {
 	AUTO_CONFIG struct config config = { 0 };
 	const bool failed_before = findings->failed;
@@ -260,7 +271,7 @@ static void review(const char *path, const struct draft *draft, struct findings 
 			review_subject(&config.sections[i], findings);
 	}
 	if (!path)
-		review_host(&config, findings);
+		review_host(&config, newcomers, findings);
 	if (findings->strict)
 		review_strict(&config, !path, findings);
 	if (!findings->failed)
@@ -271,12 +282,13 @@ static void review(const char *path, const struct draft *draft, struct findings 
 
 void review_config(const char *path, struct findings *findings)
 {
-	review(path, NULL, findings);
+	review(path, NULL, NULL, findings);
 }
 
-void review_draft(const struct draft *draft, struct findings *findings)
+void review_draft(const struct draft *draft, const struct strings *newcomers,
+		  struct findings *findings)
 {
-	review(NULL, draft, findings);
+	review(NULL, draft, newcomers, findings);
 }
 
 void review_prospects(const char *agent)
@@ -292,7 +304,7 @@ void review_prospects(const char *agent)
 	if (config_load(&config, &err) < 0)
 		finding(&findings, VERDICT_FAIL, "config", "%s", err.text);
 	else
-		review_agent(&config, &host, agent ? agent : "", NULL, &findings);
+		review_agent(&config, &host, agent ? agent : "", agent, NULL, &findings);
 	json_object_foreach(findings.items, text, item)
 		if (text_equal(json_get_text(item, "verdict"), "fail"))
 			report("mend this in %s before %s can work: %s", CONFIG_FILE,

@@ -13,5 +13,9 @@ int installation_check(struct error *err);
 /* Says on stderr why the host would now refuse this agent, or any new one for NULL. */
 void review_prospects(const char *agent);
 
-/* Reviews the host's configuration as it would be with the draft in place. */
-void review_draft(const struct draft *draft, struct findings *findings);
+/*
+ * Reviews the host's configuration as it would be with the draft in place, for its agents and for
+ * `newcomers`, which may be NULL.
+ */
+void review_draft(const struct draft *draft, const struct strings *newcomers,
+		  struct findings *findings);

@@ -42,13 +42,14 @@ The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 	Opens a copy of _/etc/agentjail.conf_, or of the drop-in _FILE_, in an editor. It replaces the
 	file only if *check* finds no new fault. Otherwise it keeps your text, and says where.
 
-*check* [*--json*] [*--strict*] [[*--as* _PLACE_] _FILE_]
+*check* [*--json*] [*--strict*] [_FILE_ | *--as* _PLACE_ _FILE_ [_NAME_...]]
 	Checks the configuration, and as root that this host can apply it to every agent. With _FILE_,
 	checks that file alone, whoever owns it and on any machine.
 
 	With *--as*, which needs root, checks the host's configuration as it would be with _FILE_ at
 	_PLACE_: the full path of _/etc/agentjail.conf_ or of a drop-in, which need not exist. So a
-	file can be tried, with the others and against this host, before it takes effect.
+	file can be tried, with the others and against this host, before it takes effect. Each _NAME_
+	that is no agent yet is checked as one, with no group but *agentjail-agents*.
 
 	*--strict* also fails on what is valid but unsafe, unless *waive* names it. _grants.md_ lists
 	those findings.

@@ -27,6 +27,18 @@ fingerprint() {
 	prints '' find /var/lib/agentjail -maxdepth 1 -name 'draft-*'
 }
 
+@test "check --as also tries the file for agents that are yet to be added" {
+	local file=$BATS_TEST_TMPDIR/draft
+	printf '%s\n' '[account coming]' "read = $SHARE" >"$file"
+	says 'is valid' agentjail check --as $DROP_IN "$file" bot other
+	fails "$DROP_IN:2: " agentjail check --as $DROP_IN "$file" bot other coming
+	make_share
+	says 'is valid' agentjail check --as $DROP_IN "$file" bot other coming
+	exits 2 getent passwd coming
+	exits 2 agentjail check --as $DROP_IN "$file" ../coming
+	exits 2 agentjail check "$file" coming
+}
+
 @test "check --as takes no place that would not be read" {
 	local place
 	says 'is valid' agentjail check --as $DROP_IN /dev/null

@@ -1,0 +1,6 @@
+# meta/argument_specs.yml describes these.
+agentjail_package: agentjail
+agentjail_agents: []
+agentjail_ca_keys: []
+agentjail_strict: false
+agentjail_metrics_file: ""
