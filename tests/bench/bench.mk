@@ -1,11 +1,24 @@
 # The benchmark. docs/performance.md describes it.
 
+PEERS = $(B)/tools/peers
+
 $(B)/tests/traffic: tests/bench/traffic.c
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $<
 
+$(B)/tests/peer: tests/bench/peer.c $(B)/obj/libexec/warden/filter.o $(B)/libagentjail.a
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -static -Wl,--gc-sections -o $@ $^ -lseccomp
+
+# bubblewrap is only unpacked, since its package sets a sysctl. The test host has this machine's
+# /usr/bin; a sandbox from elsewhere on PATH is copied in.
 bench:
-	+@$(call prepare,demo test,all $(B)/tests/probe $(B)/tests/traffic)
-	@B=$(B) tests/lab/lab.sh env ROUNDS=$(ROUNDS) 'CASES=$(CASES)' tests/bench/bench.sh
+	+@$(call prepare,demo test,all $(addprefix $(B)/tests/,probe traffic peer))
+	@tests/unpack.sh $(abspath $(PEERS)) bubblewrap
+	@cp $(B)/tests/peer $(PEERS)/usr/bin
+	@for peer in nsjail firejail runsc; do rm -f $(PEERS)/usr/bin/$$peer; \
+		! path=$$(command -v $$peer) || cp -p "$$path" $(PEERS)/usr/bin; done
+	@B=$(B) tests/lab/lab.sh python3 -Bu tests/bench/bench.py --chart /dev/fd/3 \
+		$(ROUNDS:%=--rounds %) $(JAILS:%=--jails %) $(CASES) 3>$(B)/bench.svg
 
 .PHONY: bench

@@ -1,0 +1,99 @@
+"""The accounts that the benchmark compares, and how to run something as one of them."""
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+PLAIN, NOISE, JAILED = "plain", "plain-again", "agentjail"
+KEY = "/root/.ssh/id_ed25519.pub"
+TOOLS = "/opt/tools/peers/usr/bin"
+
+# As near to a jail as each gets: all namespaces, a read-only system, a private /tmp, the home, and
+# a seccomp filter. bubblewrap has the very filter of the profile dev.
+SANDBOXES = {
+    "bubblewrap": """bwrap --unshare-all --die-with-parent --cap-drop ALL --ro-bind /usr /usr
+        --ro-bind /etc /etc --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64
+        --proc /proc --dev /dev --tmpfs /tmp --bind HOME HOME --chdir HOME --seccomp 9""",
+    "nsjail": """nsjail --mode o --really_quiet --time_limit 0 --disable_rlimits --keep_env
+        --skip_setsid -R /usr -R /etc -s usr/bin:/bin -s usr/lib:/lib -s usr/lib64:/lib64 -B /dev/null
+        -R /dev/zero -R /dev/urandom -T /tmp -B HOME --cwd HOME
+        --seccomp_string ERRNO(1){ptrace,keyctl,bpf,mount,unshare}DEFAULT\tALLOW --""",
+    "firejail": """firejail --quiet --noprofile --noroot --nonewprivs --caps.drop=all --seccomp
+        --net=none --ipc-namespace --private-tmp --private-dev --read-only=/usr --""",
+    "runsc": "runsc --rootless --network=none --root=HOME/.runsc do --cwd=HOME",
+}
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE,
+                          **({"stdin": subprocess.DEVNULL} | options)).stdout
+
+
+def timed(*command):
+    """Milliseconds."""
+    start = time.perf_counter()
+    subprocess.run(command, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    return (time.perf_counter() - start) * 1000
+
+
+def over(user, command, *options):
+    """The words that run a command over the user's open connection."""
+    return "ssh", "-S", f"/run/{user}", *options, f"{user}@host", command
+
+
+def login(user, *options):
+    """The words that run `true` over a connection of its own."""
+    return "ssh", "-S", "none", *options, f"{user}@host", "true"
+
+
+def connect(user):
+    subprocess.run(["ssh", "-M", "-S", f"/run/{user}", "-fN", f"{user}@host"], check=True)
+
+
+def set_policy(name, *lines):
+    Path(f"/etc/agentjail.conf.d/{name}.conf").write_text("\n".join([f"[account {name}]", *lines, ""]))
+
+
+def add_agent(name, *policy):
+    run("agentjail", "add", name, "--key", KEY)
+    set_policy(name, *policy)
+
+
+def add_person(name, shell="/bin/bash"):
+    run("useradd", "--create-home", "--shell", shell, "--password", "*", name)
+    run("cp", "-r", "/home/alice/.ssh", "/home/alice/.hushlogin", f"/home/{name}")
+    run("chown", "-R", f"{name}:", f"/home/{name}")
+
+
+def add_peer(name):
+    """False if this machine has no such sandbox."""
+    program, *words = SANDBOXES[name].replace("HOME", f"/home/{name}").replace("\n", " ").split(" ")
+    path = shutil.which(program, path=f"/usr/bin:{TOOLS}")
+    if not path:
+        return False
+    add_person(name, f"{TOOLS}/peer")
+    Path(f"/home/{name}/.sandbox").write_text("\n".join(filter(None, [path, *words, "/bin/bash"])))
+    if name == "bubblewrap":
+        with open(f"/home/{name}/.filter", "wb") as program_file:
+            subprocess.run([f"{TOOLS}/peer", "--filter"], stdout=program_file, check=True)
+    return True
+
+
+def prepare():
+    """Makes and connects the accounts, and returns the names of the other sandboxes."""
+    run("tests/lab/provision.sh")
+    add_person(PLAIN)
+    add_person(NOISE)
+    add_agent(JAILED, "allow = web.test:5001", "may_request = read:/srv/granted auto",
+              "may_request = net:other.test:443 auto", "may_request = syscall:kcmp auto")
+    Path("/srv/granted").mkdir()
+    peers = [name for name in SANDBOXES if add_peer(name)]
+    for home in [f"/home/{name}" for name in (PLAIN, NOISE, *peers)] + [f"/var/lib/agentjail/work/{JAILED}"]:
+        run("cp", "-r", "/src/lib", "/src/tests/bench/tasks.sh", home)
+        Path(home, "files").mkdir()
+        for number in range(3000):
+            Path(home, "files", str(number)).write_text(f"{number}\n" * 1000)
+        run("chown", "-R", f"--reference={home}", home)
+    for user in PLAIN, NOISE, JAILED, *peers:
+        connect(user)
+    return peers

@@ -1,0 +1,146 @@
+"""On a test host: times a plain account, agentjail and other sandboxes through one sshd, in turns."""
+import argparse
+import os
+import platform
+import re
+import statistics
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+
+import chart
+import scale
+from accounts import JAILED, NOISE, PLAIN, add_agent, connect, login, over, prepare, run, set_policy, timed
+from report import added, compare, heading, in_turns, row, show, verdict
+
+# The test host's own client configuration picks the fastest key exchange.
+STOCK_CLIENT = ("-F", "none", "-o", "HostName=127.0.0.1", "-o", "HostKeyAlias=host")
+
+
+class Bench:
+    def __init__(self, rounds, jails):
+        self.rounds, self.jails, self.peers, self.charted = rounds, jails, prepare(), {}
+
+    def race(self, title, cost, most=None, floors=None, rounds=1, peers=True, unit="ms"):
+        """cost(USER) is what one go costs. A floor is a plain account with a part of a jail."""
+        users = [PLAIN, NOISE, JAILED, *(self.peers if peers else [])]
+        costs = in_turns({user: partial(cost, user) for user in users} | (floors or {}), self.rounds * rounds)
+        medians = compare(title, costs, most, unit)
+        if peers:
+            self.charted[title] = medians
+        return costs
+
+    def task(self, title, task, floors=None):
+        self.race(title, lambda user: timed(*over(user, f"./tasks.sh {task}")), 1.03, floors)
+
+    def command(self):
+        costs = self.race("A command on an open connection", lambda user: timed(*over(user, "true")), 1.15,
+                          rounds=10)
+        fastest = min(statistics.median(added(costs, peer)) for peer in self.peers)
+        share = statistics.median(added(costs, JAILED)) / fastest
+        row("added time / the fastest peer's", f"{share:.2f}", "", verdict(share, 0.25))
+
+    def connection(self):
+        self.race("A new connection", lambda user: timed(*login(user, *STOCK_CLIENT)), 1.05)
+        self.race("A new connection, by curve25519", lambda user: timed(*login(user)), 1.05, peers=False)
+
+    def join(self):
+        add_agent("joined", "scope = account")
+        connect("joined")
+        self.race("A new connection that joins a live jail",
+                  lambda user: timed(*login("joined" if user == JAILED else user, *STOCK_CLIENT)), 1.02,
+                  peers=False)
+
+    def call(self):
+        self.race("An allowed system call", lambda user: float(run(*over(user, "probe time-calls 200000"))),
+                  1.2, unit="ns")
+
+    def tasks(self):
+        self.task("git", "git")
+        self.task("A C build", "build")
+        self.task("Python's start-up", "python")
+        self.task("Reading files of the workspace", "read files")
+        Path("/srv/overlay").mkdir()
+        run("mount", "-t", "overlay", "-o", "lowerdir=/usr/include:/srv/granted", "none", "/srv/overlay")
+        self.task("Reading files of the system", "read /usr/include", {
+            "plain, through a bare overlay": lambda: timed(*over(PLAIN, "./tasks.sh read /srv/overlay"))})
+
+    def bulk(self):
+        self.race("100M through a command", lambda user: timed(*over(user, "head -c 100M /dev/zero")), 1 / 0.97)
+        flood = "head -c 10M /dev/zero"
+        self.race("10M through a terminal", lambda user: timed(*over(user, flood, "-qtt")), 1 / 0.8, {
+            "plain, through script(1)": lambda: timed(*over(PLAIN, f"script -qc '{flood}' /dev/null", "-qtt"))})
+
+    def network(self):
+        def traffic(words):
+            return lambda user: float(run(*over(user, f"traffic {words}"))) / 1000
+
+        self.race("Downloading 1000M", traffic("download web.test 5001 1000"), peers=False)
+        self.race("A TCP connection, with one exchange", traffic("connect web.test 5001 200"), peers=False)
+        heading(run(*over(JAILED, "traffic hold web.test 5001 5000")).strip())
+
+    def grants(self):
+        heading("agentjail request under auto, with the start of that program")
+        for grant in "read:/srv/granted", "net:other.test:443", "syscall:kcmp":
+            # At a pace at which the warden does not slow it.
+            times = run(*over(JAILED, f"""for _ in {{1..{self.rounds}}}; do start=${{EPOCHREALTIME/./}}
+                agentjail request {grant} >/dev/null || exit; echo $((${{EPOCHREALTIME/./}} - start))
+                agentjail release --all >/dev/null; sleep 0.02; done"""))
+            row(grant, show([int(each) / 1000 for each in times.split()], 1) + " ms")
+
+    def state(self):
+        def login_with(state):
+            set_policy("kept", f"state = {state}")
+            # The client does not wait for the snapshot at the end of the last jail.
+            time.sleep(0.2)
+            return timed(*login("kept"))
+
+        add_agent("kept")
+        run("agentjail", "run", "--as", "kept", "--", "bash", "-c",
+            "mkdir -p memory/{1..100} && for i in memory/*; do (cd $i && tee {1..100} <<<$i); done")
+        costs = in_turns({state: partial(login_with, state) for state in ("memory", "")}, self.rounds)
+        more = added(costs, "memory", "")
+        heading("State of 10,000 unchanged files")
+        row("adds to a login", show(more, 0) + " ms", "", verdict(statistics.median(more), 50))
+
+    def growth(self):
+        scale.policy(self.rounds)
+        scale.log(self.rounds)
+
+    def crowd(self):
+        for user in JAILED, "joined":
+            subprocess.run(["ssh", "-qS", f"/run/{user}", "-O", "exit", "host"], stderr=subprocess.DEVNULL)
+        scale.crowd(self.rounds, self.jails)
+
+
+CASES = [Bench.command, Bench.connection, Bench.join, Bench.call, Bench.tasks, Bench.bulk, Bench.network,
+         Bench.grants, Bench.state, Bench.crowd, Bench.growth]
+
+
+def main():
+    names = [case.__name__ for case in CASES]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--jails", type=int, default=1000)
+    parser.add_argument("--chart", type=Path, required=True)
+    parser.add_argument("cases", nargs="*", help=" ".join(names))
+    options = parser.parse_args()
+    if options.rounds < 2 or options.jails < 10 or set(options.cases) - set(names):
+        parser.error(f"it takes at least 2 rounds and 10 jails, and the cases are: {' '.join(names)}")
+
+    run("tests/lab/far.sh", "start")
+    subprocess.Popen(["ip", "netns", "exec", "far", "traffic", "serve", "5001"])
+    bench = Bench(options.rounds, options.jails)
+    processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[1] or platform.machine()
+    print(f"Linux {platform.release()}, {os.cpu_count()} cores of {processor}, {options.rounds} rounds")
+    print(*re.findall(r"^layers.*", run(*over(JAILED, "agentjail status")), re.M))
+    print("Each row has the median ratio of the time taken, with its quartiles.")
+    for case in CASES:
+        if not options.cases or case.__name__ in options.cases:
+            case(bench)
+    options.chart.write_text(chart.draw(bench.charted))
+
+
+if __name__ == "__main__":
+    main()

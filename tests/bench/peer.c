@@ -1,0 +1,53 @@
+/*
+ * The login shell of an account that another sandbox confines. It is static and does next to
+ * nothing, so that the time is the sandbox's own.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "build.h"
+#include "libexec/warden/filter.h"
+
+#define FILTER_FD 9
+#define WORDS_MAX 128
+
+static int print_filter(void)
+{
+	struct syscall_set allowed = { 0 };
+	struct error problem = { 0 };
+	int filter = -1;
+
+	if (syscall_list_load(DATADIR "/syscalls", "dev", &allowed, &problem) < 0 ||
+	    (filter = filter_compile_list(&allowed, false, false, &problem)) < 0)
+		errx(1, "%s", problem.text);
+	return sendfile(STDOUT_FILENO, filter, &(off_t){ 0 }, 1 << 20) <= 0;
+}
+
+/* Runs the words of ~/.sandbox, one a line, followed by its own arguments. */
+int main(int argc, char **argv)
+{
+	static char text[4096];
+	char *words[WORDS_MAX] = { 0 }, *rest = NULL;
+	size_t count = 0;
+
+	if (argc == 2 && strcmp(argv[1], "--filter") == 0)
+		return print_filter();
+
+	const int file = open(".sandbox", O_RDONLY | O_CLOEXEC);
+	if (file < 0 || read(file, text, sizeof(text) - 1) <= 0)
+		err(1, ".sandbox");
+	const int filter = open(".filter", O_RDONLY | O_CLOEXEC);
+	if (filter >= 0 && dup2(filter, FILTER_FD) < 0)
+		err(1, ".filter");
+	for (char *word = strtok_r(text, "\n", &rest); word && count < WORDS_MAX / 2;
+	     word = strtok_r(NULL, "\n", &rest))
+		words[count++] = word;
+	for (int i = 1; i < argc && count < WORDS_MAX - 1; i++)
+		words[count++] = argv[i];
+	execv(text, words);
+	err(1, "%s", text);
+}
