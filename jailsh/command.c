@@ -114,8 +114,12 @@ static int run_command(const struct confinement *jail, const struct message *run
 	signals_reset();
 	if (apply_limits(&jail->plan, &launch.header, err) < 0)
 		return -1;
-	if (chdir(home) < 0)
+	if (chdir(home) < 0) {
+		/* An agent that has closed its own home needs a command to open it again. */
+		if (errno != EACCES)
+			return fail_errno(err, "enter %s", home);
 		report("cannot enter %s: %s", home, strerror(errno));
+	}
 
 	const char *command = launch.strings.item[0];
 	const struct strings session = { launch.strings.item + 1,

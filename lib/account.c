@@ -36,12 +36,13 @@ static int lookup_groups(struct account *account, struct error *err)
 	if (getgrouplist(account->name, account->gid, account->gids, &count) < 0)
 		return fail(err, "%s is in more than %d groups", account->name, GROUPS_MAX);
 	for (int i = 0; i < count; i++) {
-		const struct group *group = getgrgid(account->gids[i]);
+		errno = 0;
 
+		const struct group *group = getgrgid(account->gids[i]);
 		/* Without its name, a [group] section that tightens the policy would be missed. */
 		if (!group)
-			return fail(err, "%s is in group %u, which has no name", account->name,
-				    account->gids[i]);
+			return fail_errno(err, "%s is in group %u, which has no name",
+					  account->name, account->gids[i]);
 		strings_add(&account->groups, group->gr_name);
 		account->is_agent = account->is_agent || text_equal(group->gr_name, AGENT_GROUP);
 	}
@@ -53,7 +54,11 @@ int account_lookup(const char *name, struct account *account, struct error *err)
 	if (account_check_name(name, err) < 0)
 		return -1;
 
+	errno = 0;
+
 	const struct passwd *entry = getpwnam(name);
+	if (!entry && errno && errno != ENOENT)
+		return fail_errno(err, "look up the account %s", name);
 	if (!entry || !text_equal(entry->pw_name, name))
 		return fail(err, "there is no account %s", name);
 	account->name = xstrdup(name);

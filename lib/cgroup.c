@@ -101,7 +101,10 @@ static bool reads_frozen(const char *account, const char *jail)
 	uint64_t frozen;
 
 	xappend(&path, "/cgroup.freeze");
-	return file_number(AT_FDCWD, path, NULL, &frozen) == 0 && frozen;
+	/* A cgroup that is being removed answers ENODEV. In doubt, it is frozen. */
+	if (file_number(AT_FDCWD, path, NULL, &frozen) < 0)
+		return errno != ENOENT && errno != ENODEV;
+	return frozen;
 }
 
 bool cgroup_is_frozen(const char *account, const char *jail)

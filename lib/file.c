@@ -122,6 +122,13 @@ bool file_exists(const char *path)
 	return access(path, F_OK) == 0;
 }
 
+int file_look(const char *path, struct error *err)
+{
+	if (file_exists(path))
+		return 1;
+	return errno == ENOENT ? 0 : fail_errno(err, "look for %s", path);
+}
+
 int dir_ensure(const char *path, mode_t mode, struct error *err)
 {
 	if (mkdir(path, mode) < 0 && errno != EEXIST)

@@ -28,6 +28,9 @@ int file_replace(const char *path, const char *text, mode_t mode, struct error *
 
 bool file_exists(const char *path);
 
+/* 1 or 0. For a file whose presence forbids something: a failure to look must not pass for 0. */
+int file_look(const char *path, struct error *err);
+
 /* Makes a directory unless it exists. */
 int dir_ensure(const char *path, mode_t mode, struct error *err);
 

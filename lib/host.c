@@ -27,19 +27,46 @@ bool host_runs_systemd(void)
 	return file_exists("/run/systemd/system/");
 }
 
+/* Only these answers mean that the host lacks something, or keeps it from an unprivileged caller.
+ */
+static void note_failure(struct host *host, const char *what)
+{
+	if (errno != ENOENT && errno != ENOSYS && errno != EOPNOTSUPP && errno != EINVAL &&
+	    errno != EACCES && errno != EPERM)
+		fail_errno(&host->doubt, "look for %s", what);
+}
+
+static char *probe_file(struct host *host, const char *path)
+{
+	char *text = file_read(AT_FDCWD, path);
+
+	if (!text)
+		note_failure(host, path);
+	return text;
+}
+
+static bool probe_path(struct host *host, const char *path)
+{
+	const bool there = file_exists(path);
+
+	if (!there)
+		note_failure(host, path);
+	return there;
+}
+
 static void probe_controllers(struct host *host)
 {
 	AUTO_FREE char *path = xformat("%s/cgroup.controllers", host->cgroup_root);
-	AUTO_FREE char *names = file_read(AT_FDCWD, path);
+	AUTO_FREE char *names = probe_file(host, path);
 
 	if (names)
 		(void)snprintf(host->controllers, sizeof(host->controllers), " %.*s ",
 			       (int)strcspn(names, "\n"), names);
 }
 
-static bool file_starts(const char *path, const char *prefix)
+static bool file_starts(struct host *host, const char *path, const char *prefix)
 {
-	AUTO_FREE char *text = file_read(AT_FDCWD, path);
+	AUTO_FREE char *text = probe_file(host, path);
 
 	return text && text_after(text, prefix);
 }
@@ -53,48 +80,46 @@ static bool is_enforced(const char *profiles, const char *name)
 
 static void probe_mac(struct host *host)
 {
-	uint64_t enforce;
-
-	if (file_starts("/sys/module/apparmor/parameters/enabled", "Y")) {
-		AUTO_FREE char *all = file_read(AT_FDCWD, "/sys/kernel/security/apparmor/profiles");
+	if (file_starts(host, "/sys/module/apparmor/parameters/enabled", "Y")) {
+		AUTO_FREE char *all = probe_file(host, "/sys/kernel/security/apparmor/profiles");
 
 		host->mac = MAC_APPARMOR;
 		host->mac_enforcing = true;
 		host->mac_loaded = is_enforced(all, APPARMOR_PROFILE) &&
 				   is_enforced(all, APPARMOR_ROOT_PROFILE);
-	} else if (file_number(AT_FDCWD, SELINUX_FS "/enforce", NULL, &enforce) == 0 &&
-		   file_exists(SELINUX_FS "/class/process")) {
+	} else if (probe_path(host, SELINUX_FS "/class/process")) {
 		AUTO_FREE char *label = mac_process_label(MAC_SELINUX, RANGE_FIRST, false);
 
 		host->mac = MAC_SELINUX;
-		host->mac_enforcing = enforce == 1;
+		host->mac_enforcing = !file_starts(host, SELINUX_FS "/enforce", "0");
 		/* The kernel takes only a context that the loaded policy defines. */
 		host->mac_loaded = file_write(AT_FDCWD, SELINUX_FS "/context", label) == 0;
+		if (!host->mac_loaded)
+			note_failure(host, "agentjail's SELinux policy");
 	}
 }
 
-static bool has_bpf_lsm(void)
+static bool has_bpf_lsm(struct host *host)
 {
-	AUTO_FREE char *active = file_read(AT_FDCWD, "/sys/kernel/security/lsm");
+	AUTO_FREE char *active = probe_file(host, "/sys/kernel/security/lsm");
 
-	return active && strstr(active, "bpf") && file_exists("/sys/kernel/btf/vmlinux");
+	return active && strstr(active, "bpf") && probe_path(host, "/sys/kernel/btf/vmlinux");
 }
 
 void host_probe(struct host *host)
 {
+	*host = (struct host){ .cgroup_root = host_cgroup_root(), .systemd = host_runs_systemd() };
+
 	const long abi =
 		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-
-	*host = (struct host){
-		.cgroup_root = host_cgroup_root(),
-		.systemd = host_runs_systemd(),
-		/* Under ABI 1, no file could be moved to another directory. */
-		.landlock_abi = abi >= 2 ? (int)abi : 0,
-	};
+	if (abi < 0)
+		note_failure(host, "Landlock");
+	/* Under ABI 1, no file could be moved to another directory. */
+	host->landlock_abi = abi >= 2 ? (int)abi : 0;
 	if (host->cgroup_root)
 		probe_controllers(host);
 	probe_mac(host);
-	host->bpf_lsm = has_bpf_lsm();
+	host->bpf_lsm = has_bpf_lsm(host);
 }
 
 bool host_has_controller(const struct host *host, const char *name)

@@ -18,6 +18,7 @@ struct host {
 	enum mac mac;
 	bool mac_enforcing; /* false for permissive SELinux */
 	bool mac_loaded;    /* our policy, in enforcing mode */
+	struct error doubt; /* not empty if a layer that seems missing may be there */
 };
 
 void host_probe(struct host *host);

@@ -94,6 +94,8 @@ static int check_limits(const struct host *host, const struct policy *policy, st
 
 int host_check_policy(const struct host *host, const struct policy *policy, struct error *err)
 {
+	if (host->doubt.text[0])
+		return fail(err, "%s", host->doubt.text);
 	if (!host->cgroup_root)
 		return fail(err, "this host has no cgroup v2 at /sys/fs/cgroup; mount it");
 	if (!policy_may_lack(policy, LAYER_LIMITS) && check_limits(host, policy, err) < 0)

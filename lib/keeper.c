@@ -19,7 +19,7 @@ bool keeper_is_midway(const char *account)
 {
 	AUTO_FREE char *note = xformat("%s/%s.git/%s", HISTORY_DIR, account, ROLLBACK_NOTE);
 
-	return file_exists(note);
+	return file_exists(note) || errno != ENOENT;
 }
 
 static int describe(const struct keeper_job *job, struct keeper_order *order, struct error *err)
@@ -97,10 +97,15 @@ int account_hold(const char *account, struct error *err)
 		       : file_lock(path, err);
 }
 
-bool account_is_held(const char *account)
+int account_check_held(const char *account, struct error *err)
 {
 	AUTO_FREE char *path = hold_file(account);
 	AUTO_CLOSE int hold = open(path, O_RDONLY | O_CLOEXEC);
 
-	return hold >= 0 && flock(hold, LOCK_SH | LOCK_NB) < 0;
+	if (hold < 0 ? errno == ENOENT : flock(hold, LOCK_SH | LOCK_NB) == 0)
+		return 0;
+	if (errno == EWOULDBLOCK)
+		return fail(err, "the workspace of %s is being restored; try again shortly",
+			    account);
+	return fail_errno(err, "look at %s", path);
 }

@@ -30,4 +30,4 @@ bool keeper_is_wanted(const struct policy *policy);
 
 /* Keeps the account's logins out until the descriptor is closed. */
 int account_hold(const char *account, struct error *err);
-bool account_is_held(const char *account);
+int account_check_held(const char *account, struct error *err);

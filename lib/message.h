@@ -19,6 +19,9 @@
  */
 #define PROTOCOL_VERSION 1
 
+/* A warden that has no jail by then dies. */
+#define BUILD_SECONDS 50
+
 #define MESSAGE_FDS_MAX 8
 #define COMMAND_LOG_MAX 4096
 #define RECORDING_MAX ((uint64_t)32 * 1024 * 1024)

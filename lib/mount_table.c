@@ -59,10 +59,10 @@ int mount_table_read(struct mount_table *table)
 	while (getline(&line, &size, file) > 0 && add_line(table, line))
 		continue;
 
-	const bool whole = feof(file);
+	const int problem = ferror(file) ? errno : feof(file) ? 0 : EBADMSG;
 	(void)fclose(file);
-	errno = EBADMSG;
-	return whole ? 0 : -1;
+	errno = problem;
+	return problem ? -1 : 0;
 }
 
 void mount_table_free(struct mount_table *table)

@@ -67,10 +67,11 @@ int mount_restrict(int mount, uint64_t attributes)
 	return mount_setattr(mount, "", AT_EMPTY_PATH, &change, sizeof(change));
 }
 
-bool mount_is_root(int dir, const char *path)
+int mount_is_root(int dir, const char *path)
 {
 	struct statx status;
 
-	return statx(dir, path, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
-	       status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+	if (statx(dir, path, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, 0, &status) < 0)
+		return -1;
+	return (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }

@@ -26,4 +26,5 @@ int mount_attach_path(int mount, const char *path);
 /* Adds attributes to one mount. */
 int mount_restrict(int mount, uint64_t attributes);
 
-bool mount_is_root(int dir, const char *path);
+/* 1 or 0. */
+int mount_is_root(int dir, const char *path);

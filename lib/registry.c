@@ -176,11 +176,15 @@ int registry_remove(const struct jail_entry *jail, struct error *err)
 	return 0;
 }
 
-bool registry_is_stopped(const char *account)
+int registry_check_stopped(const char *account, struct error *err)
 {
 	AUTO_FREE char *mark = xformat("%s/%s", STOPPED_DIR, account);
+	const int stopped = file_look(mark, err);
 
-	return file_exists(mark);
+	if (stopped > 0)
+		return fail(err, "an alert has frozen %s; run: agentjail thaw %s", account,
+			    account);
+	return stopped;
 }
 
 int registry_unstop(const char *account)

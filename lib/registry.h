@@ -51,8 +51,8 @@ int registry_remove(const struct jail_entry *jail, struct error *err);
  */
 void registry_stop(const char *account, bool kill);
 
-/* Since an alert has frozen it, whether or not any of those jails is left. */
-bool registry_is_stopped(const char *account);
+/* Fails if an alert has frozen the account, whether or not any of those jails is left. */
+int registry_check_stopped(const char *account, struct error *err);
 
 /* Ends that, for NULL for all accounts. Returns for how many. */
 int registry_unstop(const char *account);

@@ -80,7 +80,11 @@ char *secret_file_read(const char *path, struct error *err)
 
 	if (!content)
 		return NULL;
-	if (stat(path, &status) < 0 || status.st_mode & (S_IRWXG | S_IRWXO)) {
+	if (stat(path, &status) < 0) {
+		fail_errno(err, "%s", path);
+		return NULL;
+	}
+	if (status.st_mode & (S_IRWXG | S_IRWXO)) {
 		fail(err, "%s is open to others than root; run: chmod 600 %s", path, path);
 		return NULL;
 	}

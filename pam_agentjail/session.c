@@ -5,17 +5,19 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "lib/cleanup.h"
+#include "lib/process.h"
 
 #define PEER "the warden"
-#define ANSWER_MS 60000
+#define ANSWER_MS ((BUILD_SECONDS + 10) * 1000)
 #define CLOSE_MS 5000
 
 /* The warden may outlive the caller's terminal and pipes, and has no use for them. An errno. */
-static int spawn_warden(int socket)
+static int spawn_warden(int socket, int complaints)
 {
 	static char *const argv[] = { "agentjail-warden", NULL };
 	static char *const environment[] = { NULL };
@@ -26,10 +28,11 @@ static int spawn_warden(int socket)
 	if ((problem = posix_spawnattr_init(&session)) ||
 	    (problem = posix_spawnattr_setflags(&session, POSIX_SPAWN_SETSID)) ||
 	    (problem = posix_spawn_file_actions_init(&files)) ||
+	    (problem = posix_spawn_file_actions_adddup2(&files, complaints, STDERR_FILENO)) ||
 	    (problem = posix_spawn_file_actions_adddup2(&files, socket, PARENT_FD)) ||
 	    (problem = posix_spawn_file_actions_addclosefrom_np(&files, PARENT_FD + 1)))
 		return problem;
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+	for (int fd = 0; fd <= STDOUT_FILENO; fd++)
 		if ((problem =
 			     posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0)))
 			return problem;
@@ -37,18 +40,19 @@ static int spawn_warden(int socket)
 }
 
 /* A child in between leaves sshd none that it does not know about. */
-__attribute__((noreturn)) static void go_between(int socket)
+__attribute__((noreturn)) static void go_between(int socket, int complaints)
 {
 	struct error err;
 
-	if ((errno = spawn_warden(socket))) {
+	if ((errno = spawn_warden(socket, complaints))) {
 		fail_errno(&err, "start %s", WARDEN_PATH);
 		message_send_text(socket, MSG_REFUSED, 0, err.text);
 	}
 	_exit(0);
 }
 
-static int start_warden(struct error *err)
+/* *complaints gets its stderr, which it keeps only until it has started. */
+static int start_warden(int *complaints, struct error *err)
 {
 	const struct sigaction plain = { .sa_handler = SIG_DFL };
 	struct sigaction saved;
@@ -59,11 +63,16 @@ static int start_warden(struct error *err)
 
 	AUTO_CLOSE int ours = ends[0];
 	AUTO_CLOSE int theirs = ends[1];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+		return fail_errno(err, "make a socket for the warden");
+	*complaints = ends[0];
+
+	AUTO_CLOSE int their_stderr = ends[1];
 	sigaction(SIGCHLD, &plain, &saved);
 
 	const pid_t child = fork();
 	if (child == 0)
-		go_between(theirs);
+		go_between(theirs, their_stderr);
 	if (child < 0)
 		fail_errno(err, "start the warden");
 	else
@@ -81,13 +90,33 @@ static int ask(int warden, const struct message *question, enum message_type typ
 	return message_expect(warden, type, PEER, ANSWER_MS, answer, err);
 }
 
+/* The causes that a warden cannot send: a missing library, and its deadline. */
+static int explain_silence(int complaints, uint64_t started_ms, struct error *err)
+{
+	char said[ERROR_MAX / 2] = "";
+
+	if (read(complaints, said, sizeof(said) - 1) > 0)
+		return fail(err, "%.*s", (int)strcspn(said, "\n"), said);
+	if (clock_ms() - started_ms >= (uint64_t)BUILD_SECONDS * 1000)
+		return fail(
+			err,
+			"the jail was not ready after %d seconds; look for a hung filesystem or "
+			"directory server, or a stopped process of agentjail",
+			BUILD_SECONDS);
+	return -1;
+}
+
 int session_open(const struct login *login, int *warden, struct error *err)
 {
 	struct message message = { .type = MSG_OPEN, .login = *login };
-	AUTO_CLOSE int started = start_warden(err);
+	const uint64_t started_ms = clock_ms();
+	AUTO_CLOSE int complaints = -1;
+	AUTO_CLOSE int started = start_warden(&complaints, err);
 
-	if (started < 0 || ask(started, &message, MSG_OPENED, &message, err) < 0)
+	if (started < 0)
 		return -1;
+	if (ask(started, &message, MSG_OPENED, &message, err) < 0)
+		return explain_silence(complaints, started_ms, err);
 	*warden = message.later ? -1 : take_fd(&started);
 	return 0;
 }

@@ -97,14 +97,13 @@ static int survey(const struct jail *jail, const struct registry *registry, uint
 	return 0;
 }
 
-int jail_check_stopped(const struct jail *jail, struct error *err)
+static int check_set_up(struct error *err)
 {
-	const char *account = jail->entry.account;
+	const int undone = file_look(UNDONE_FILE, err);
 
-	return registry_is_stopped(account)
-		       ? fail(err, "an alert has frozen %s; run: agentjail thaw %s", account,
-			      account)
-		       : 0;
+	if (undone > 0)
+		return fail(err, "agentjail is not set up on this host; run \"agentjail setup\"");
+	return undone;
 }
 
 /* Registers a new jail, unless it sets *door. */
@@ -117,13 +116,10 @@ static int enrol(struct jail *jail, bool check_only, int *door, struct error *er
 	if (registry_open(&registry, err) < 0)
 		return -1;
 	/* Under the lock, so that `setup --undo` and `remove` either stop this jail or find it. */
-	if (file_exists(UNDONE_FILE))
-		return fail(err, "agentjail is not set up on this host; run \"agentjail setup\"");
-	if (account_is_held(jail->entry.account))
-		return fail(err, "the workspace of %s is being restored; try again shortly",
-			    jail->entry.account);
-	if (account_check(&jail->account, &jail->record, err) < 0 ||
-	    survey(jail, &registry, &live, door, err) < 0 || jail_check_stopped(jail, err) < 0)
+	if (check_set_up(err) < 0 || account_check_held(jail->entry.account, err) < 0 ||
+	    account_check(&jail->account, &jail->record, err) < 0 ||
+	    survey(jail, &registry, &live, door, err) < 0 ||
+	    registry_check_stopped(jail->entry.account, err) < 0)
 		return -1;
 	if (check_only || *door >= 0)
 		return 0;

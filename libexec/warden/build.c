@@ -1,5 +1,6 @@
 /* The order in which a jail is built. */
 #include <inttypes.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
@@ -159,6 +160,19 @@ static int assemble(struct jail *jail, struct error *err)
 	return watch_attach(jail, err);
 }
 
+/* An init that has failed takes its namespaces along, which is not the cause to report. */
+static void ask_init_why(const struct jail *jail, struct error *err)
+{
+	struct pollfd said = { .fd = jail->control, .events = POLLIN };
+	AUTO_MESSAGE struct message message = { 0 };
+
+	while (poll(&said, 1, 0) == 1 && message_receive(jail->control, &message) > 0) {
+		if (message.type == MSG_REFUSED)
+			error_set(err, 0, "%s", message.text.text);
+		message_close(&message);
+	}
+}
+
 int jail_build(struct jail *jail, struct error *err)
 {
 	struct helper keeper = HELPER_INIT;
@@ -168,8 +182,10 @@ int jail_build(struct jail *jail, struct error *err)
 		return -1;
 
 	const int assembled = assemble(jail, err);
+	if (assembled < 0)
+		ask_init_why(jail, err);
 	if (state_finish(jail, &keeper, assembled < 0 ? &ignored : err) < 0 || assembled < 0)
 		return -1;
 	/* Again, since under systemd there was no cgroup to freeze until just now. */
-	return jail_check_stopped(jail, err);
+	return registry_check_stopped(jail->entry.account, err);
 }

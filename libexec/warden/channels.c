@@ -302,7 +302,8 @@ static void pass_up(struct channel *channel, const struct message *message)
 
 	if (message->type == MSG_PTY && channel->stage == WANTS_PTY) {
 		channel->stage = HAS_PTY;
-		message_send(channel->socket, message);
+		if (message_send(channel->socket, message) < 0)
+			drop(channel);
 		return;
 	}
 	/* The kernel's own notification may be late, and the agent should hear before the exit. */

@@ -127,7 +127,7 @@ static int pin(const struct surgery *surgery, const char *top, const char *path)
 		return -1;
 
 	AUTO_CLOSE int dir = open_beneath(surgery->root, parent, O_PATH | O_DIRECTORY);
-	if (dir < 0 || mount_is_root(dir, ""))
+	if (dir < 0 || mount_is_root(dir, "") > 0)
 		return dir < 0 ? -1 : 0;
 	return attach(surgery, PIECE_GRANTED, parent, mount_copy(dir, "", 0, -1));
 }

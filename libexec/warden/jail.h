@@ -98,9 +98,6 @@ enum admission { ADMIT_NEW, ADMIT_JOINED, ADMIT_LATER };
 /* admit.c: decides whether the login may have a jail, and finds or registers one. */
 int jail_admit(struct jail *jail, struct error *err);
 
-/* admit.c: fails if an alert has frozen the account. */
-int jail_check_stopped(const struct jail *jail, struct error *err);
-
 /* admit.c: what `list` and, inside, `status` show. */
 json_t *jail_describe(const struct jail *jail);
 

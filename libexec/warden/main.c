@@ -12,8 +12,6 @@
 #include "lib/quantity.h"
 #include "libexec/warden/jail.h"
 
-/* Ahead of the module's own deadline. A hung filesystem or directory server ends here. */
-#define BUILD_SECONDS 50
 #define LAST_WRITES_MS 2000
 
 static bool started_by_root(void)
@@ -128,6 +126,7 @@ int main(void)
 		report("the warden is started by pam_agentjail alone");
 		return 2;
 	}
+	/* Without a handler, since only a fatal signal ends a wait for a hung filesystem. */
 	alarm(BUILD_SECONDS);
 
 	const int admission = detach(&err) < 0 ? -1 : open_jail(&jail, &err);

@@ -47,7 +47,10 @@ static int open_namespace(pid_t pid, const char *name, struct error *err)
 
 int init_namespace(const struct jail *jail, const char *name, struct error *err)
 {
-	return open_namespace(jail->init_pid, name, err);
+	const int fd = open_namespace(jail->init_pid, name, err);
+
+	return fd < 0 && errno == ENOENT ? fail(err, "the jail's init ended without an answer")
+					 : fd;
 }
 
 int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), struct error *err)

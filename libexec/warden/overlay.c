@@ -95,9 +95,12 @@ int overlay_copy(struct overlays *overlays, const char *real)
 	struct strings *made = &overlays->mount_points;
 	AUTO_FREE char *mount_point = xstrdup(real);
 	size_t number = 0;
+	int found;
 
-	while (!mount_is_root(AT_FDCWD, mount_point) && path_up(mount_point))
+	while (!(found = mount_is_root(AT_FDCWD, mount_point)) && path_up(mount_point))
 		continue;
+	if (found < 0)
+		return -1;
 	while (number < made->count && !text_equal(made->item[number], mount_point))
 		number++;
 	if (number == made->count) {

@@ -42,7 +42,7 @@ static int pin_parents(const struct stage *stage, const char *path)
 		AUTO_CLOSE int dir = open_beneath(stage->root.top, parent, O_PATH | O_DIRECTORY);
 		if (dir < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
 			continue;
-		if (dir >= 0 && mount_is_root(dir, ""))
+		if (dir >= 0 && mount_is_root(dir, "") > 0)
 			continue;
 
 		AUTO_CLOSE int pin = dir < 0 ? -1 : mount_copy(dir, "", MOUNT_RECURSIVE, -1);

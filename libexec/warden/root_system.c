@@ -1,5 +1,5 @@
 /* The system's files: the host's, as root.list names them, or all of a `base`. */
-#include <glob.h>
+#include <fnmatch.h>
 #include <limits.h>
 
 #include "lib/cleanup.h"
@@ -49,19 +49,31 @@ static bool is_public_file(const struct stat *status)
 	return S_ISREG(status->st_mode) && status->st_mode & S_IROTH;
 }
 
-/* A mount that cannot be overlaid, such as another user's FUSE, is left out. */
-static void add_submount(struct system *system, const char *real, const char *inside)
+static int add_submount(struct system *system, const char *real, const char *inside)
 {
 	AUTO_CLOSE int place = open_beneath(system->root->top, inside, O_PATH);
 	struct stat status;
 
 	if (place < 0 || lstat(real, &status) < 0)
-		return;
+		return -1;
+	if (!S_ISDIR(status.st_mode) && !is_public_file(&status))
+		return 0;
 
-	AUTO_CLOSE int copy = S_ISDIR(status.st_mode)	? overlay_copy(&system->overlays, real)
-			      : is_public_file(&status) ? overlay_copy_bare(&system->overlays, real)
-							: -1;
-	mount_attach(copy, place);
+	AUTO_CLOSE int copy = S_ISDIR(status.st_mode) ? overlay_copy(&system->overlays, real)
+						      : overlay_copy_bare(&system->overlays, real);
+	return mount_attach(copy, place);
+}
+
+/* A mount that cannot be overlaid, such as another user's FUSE or a dead one, is left out. */
+static bool is_unsuitable(int problem)
+{
+	static const int reasons[] = { EACCES, EPERM,	EINVAL,	  EOPNOTSUPP, ENOENT,
+				       ELOOP,  ENOTDIR, ENOTCONN, ESTALE,     EHOSTDOWN };
+
+	for (size_t i = 0; i < COUNT(reasons); i++)
+		if (problem == reasons[i])
+			return true;
+	return false;
 }
 
 static int add_directory(struct system *system, const char *source, const char *path)
@@ -76,7 +88,8 @@ static int add_directory(struct system *system, const char *source, const char *
 		if (path_within(below, real) && !text_equal(below, real)) {
 			AUTO_FREE char *inside = xformat("%s%s", path, below + strlen(real));
 
-			add_submount(system, below, inside);
+			if (add_submount(system, below, inside) < 0 && !is_unsuitable(errno))
+				return -1;
 		}
 	}
 	return 0;
@@ -118,20 +131,22 @@ static int read_list(const char *file, struct strings *paths, struct error *err)
 static int list_host(struct strings *paths, struct error *err)
 {
 	AUTO_STRINGS struct strings patterns = { 0 };
+	AUTO_STRINGS struct strings settings = { 0 };
 
 	if (read_list(LIST_FILE, &patterns, err) < 0)
 		return -1;
+	if (dir_list(AT_FDCWD, "/etc", &settings) < 0)
+		return fail_errno(err, "read /etc");
 	for (size_t i = 0; i < patterns.count; i++) {
-		glob_t found = { 0 };
+		const char *name = text_after(patterns.item[i], "/etc/");
 
 		/* add_entry() looks for a plain name itself. */
-		if (!glob_pattern_p(patterns.item[i], true))
+		if (!name || !strchr(name, '*'))
 			strings_add(paths, patterns.item[i]);
-		else if (glob(patterns.item[i], GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE)
-			return fail(err, "out of memory");
-		for (size_t j = 0; j < found.gl_pathc; j++)
-			strings_add(paths, found.gl_pathv[j]);
-		globfree(&found);
+		else
+			for (size_t j = 0; j < settings.count; j++)
+				if (fnmatch(name, settings.item[j], FNM_PERIOD) == 0)
+					strings_take(paths, xformat("/etc/%s", settings.item[j]));
 	}
 	strings_sort(paths);
 	return 0;

@@ -154,8 +154,9 @@ int session_add(struct server *server, int socket, const struct login *login)
 	}
 	LIST_INSERT_HEAD(&server->sessions, session, link);
 	server->session_count++;
-	/* If the module has gone, its socket says so next. */
-	message_send_bare(socket, MSG_OPENED);
+	/* Neither side may go on waiting. We hear the end next. */
+	if (message_send_bare(socket, MSG_OPENED) < 0)
+		shutdown(socket, SHUT_RDWR);
 	return 0;
 }
 
