@@ -26,7 +26,7 @@ $(B)/deb/built: $(TARBALL)
 	tar -xf $< -C $(@D)
 	cd $(@D)/$(DIST) && cp -r packaging/debian . && \
 		{ printf 'agentjail is under this licence.\n\n'; cat LICENSE packaging/debian/static; } >debian/copyright
-	cd $(@D)/$(DIST) && $(AFRESH) dpkg-buildpackage --build=binary --no-sign --no-pre-clean
+	@cd $(@D)/$(DIST) && $(AFRESH) dpkg-buildpackage --build=binary --no-sign --no-pre-clean
 	touch $@
 
 # Where rpm is not the package manager, it cannot see that the libraries are there.
@@ -37,7 +37,9 @@ $(B)/rpm/built: $(TARBALL)
 		$(if $(wildcard /etc/debian_version),--nodeps --define '_dbpath %{_topdir}/db')
 	touch $@
 
-deb rpm: %: $(B)/%/built
+deb rpm:
+	@tests/packages.sh build $@
+	+@$(MAKE) -s $(B)/$@/built
 	@ls $(B)/$@/*.$@
 
 install-hook:

@@ -1,7 +1,7 @@
 #!/bin/bash
 # packages.sh SET|PACKAGE...
 # Installs what this Debian or Ubuntu machine lacks of the named packages, and of the sets build,
-# demo, test, tools, lint, fuzz and vm.
+# demo, test, tools, lint, fuzz, vm, deb, rpm and packages.
 # None of it brings an account, a PAM file or a server; unpack.sh deals with those that would.
 set -euo pipefail
 
@@ -15,6 +15,9 @@ declare -A sets=(
 	[lint]='clang-format clang-tidy shellcheck pyflakes3 libcmocka-dev'
 	[fuzz]='clang libclang-rt-dev'
 	[vm]='mmdebstrap e2fsprogs rsync'
+	[deb]='build-essential debhelper'
+	[rpm]='rpm'
+	[packages]='lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross ansible-core'
 )
 # A test host runs sshd from an unpacked package, with this machine's libraries.
 sets[demo]+=' libwrap0'
@@ -39,5 +42,10 @@ done
 echo "Installing ${missing[*]}"
 [ "$(id -u)" = 0 ] || { echo "packages.sh: this needs root; use sudo" >&2 && exit 1; }
 apt-get update -qq
+# libsystemd-dev can pull in an upgrade of libpam-systemd, which would write the PAM stacks anew.
+shims=$(mktemp -d)
+trap 'rm -r "$shims"' EXIT
+ln -s /bin/true "$shims/pam-auth-update"
 DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends --no-upgrade \
+	-o "DPkg::Path=$shims:/usr/sbin:/usr/bin:/sbin:/bin" \
 	-o APT::Get::Upgrade-By-Source-Package=false "${missing[@]}" >/dev/null

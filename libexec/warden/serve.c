@@ -245,6 +245,7 @@ const char *jail_serve(struct jail *jail)
 		continue;
 	denials_flush(&server);
 	requests_end(&server);
+	sessions_turn_away(&server);
 	if (channels_end(&server,
 			 text_equal(server.end, "killed") ? "the admin has ended this jail" : NULL))
 		sessions_await_end(&server, FAREWELL_MS);

@@ -97,6 +97,9 @@ int session_add(struct server *server, int socket, const struct login *login);
 /* The callback for the jail's door. */
 void sessions_accept(evutil_socket_t door, short what, void *server);
 
+/* For a jail that is ending: tells the logins that are not in yet, and the log. */
+void sessions_turn_away(const struct server *server);
+
 /* Gives the connections a while to close by themselves. */
 void sessions_await_end(const struct server *server, int most_ms);
 

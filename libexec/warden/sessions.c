@@ -178,6 +178,18 @@ void sessions_accept(evutil_socket_t door, short what, void *context)
 	message_send_bare(caller, MSG_OK);
 }
 
+void sessions_turn_away(const struct server *server)
+{
+	AUTO_FREE char *reason = xformat("the jail ended during the login (%s)", server->end);
+	const struct session *session;
+
+	if (text_equal(server->end, "logout") || text_equal(server->end, "refused"))
+		return;
+	LIST_FOREACH(session, &server->sessions, link)
+		if (!session->attached)
+			refuse_login(session->socket, &session->login, reason);
+}
+
 void sessions_await_end(const struct server *server, int most_ms)
 {
 	const uint64_t deadline = clock_ms() + (uint64_t)most_ms;

@@ -3,6 +3,7 @@
 # Runs COMMAND as root on a throwaway host: this machine's /usr, read-only, with its own /etc, /var,
 # accounts, processes, network and cgroup subtree, agentjail installed, and a stock sshd on
 # 127.0.0.1:22. The source tree is at /src. Nothing of it outlasts the command.
+# With LAB_IMAGE, the host is the system in that tar file instead, and has no agentjail yet.
 set -euo pipefail
 src=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(realpath "${B:-$src/build}")
@@ -52,8 +53,9 @@ make_root() {
 	make_etc "$root"
 	MAKEFLAGS='' flock "$src/Makefile" make -s -C "$src" install B="${B:-build}" PREFIX=/usr/local DESTDIR="$lab/over" >/dev/null
 	cp -r "$lab/over/etc" "$root"
-	install -m 755 "$build/tests/probe" "$lab/over/usr/local/bin"
-	[ ! -e "$build/tests/traffic" ] || install -m 755 "$build/tests/traffic" "$lab/over/usr/local/bin"
+	for entry in "$build"/tests/{probe,traffic,tamper}; do
+		[ ! -e "$entry" ] || install -m 755 "$entry" "$lab/over/usr/local/bin"
+	done
 
 	if [ ! -x /usr/sbin/sshd ]; then
 		openssh=$build/openssh
@@ -72,6 +74,15 @@ make_root() {
 	module=$(cd "$lab/over" && find . -name pam_agentjail.so -printf '%h')
 	extend "${module#.}"
 	[ -z "$openssh" ] || extend /usr/lib/openssh
+}
+
+unpack_root() {
+	local root=$lab/root
+	mkdir -p "$root/src"
+	mount --bind "$root" "$root"
+	tar -C "$root" -xf "$LAB_IMAGE" --numeric-owner
+	mount --bind -o ro "$src" "$root/src"
+	touch "$root/etc/agentjail-test-host"
 }
 
 make_kernel_mounts() {
@@ -93,7 +104,7 @@ make_kernel_mounts() {
 
 # PID 1 of the lab. It stays, to reap.
 inside() {
-	make_root
+	if [ -n "${LAB_IMAGE-}" ]; then unpack_root; else make_root; fi
 	make_kernel_mounts
 	cd "$lab/root"
 	pivot_root . .
@@ -105,7 +116,7 @@ inside() {
 	hostname lab-host
 	ip link set lo up
 	local -a environment=(PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/root
-		LANG=C.UTF-8 "TERM=${TERM:-dumb}")
+		LANG=C.UTF-8 "TERM=${TERM:-dumb}" "SHORT=${SHORT-}" PYTHONDONTWRITEBYTECODE=1)
 	env -i "${environment[@]}" tests/lab/sshd.sh start
 	env -i "${environment[@]}" "$@"
 	exit

@@ -24,3 +24,13 @@ MONITORING=/opt/tools/monitoring/usr
 	test -e "$AUDIT.3"
 	prints 3 sh -c 'agentjail log bot --kind command | grep -c round'
 }
+
+@test "promtool accepts the example alerts, which fire when they should and use metrics that exist" {
+	local rules=/src/packaging/prometheus/agentjail.rules.yml name metrics
+	$MONITORING/bin/promtool check rules $rules
+	$MONITORING/bin/promtool test rules /src/tests/tools/rules.yml
+	connect bot
+	metrics=$(agentjail metrics)
+	while read -r name; do contains $'\n'"$name" "$metrics"; done < <(grep -o 'agentjail_[a-z_]*' $rules)
+	while read -r name; do contains "$name" "$metrics"; done < <(grep -o 'class="[a-z]*"' $rules)
+}

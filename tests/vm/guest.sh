@@ -2,6 +2,7 @@
 # guest.sh GUEST COMMAND...
 # Boots a throwaway guest without a network card, and runs COMMAND there as root in /src, which
 # holds this tree, built against the guest's own libraries. Logs come back in build/vm/GUEST.
+# TARGET is what to build, if not all.
 set -euo pipefail
 src=$(cd "$(dirname "$0")/../.." && pwd)
 guest=$1
@@ -36,7 +37,8 @@ rm -rf "$out"
 mkdir -p "$tree" "$out"
 rsync -a --delete --exclude=/build --exclude=/.git "$src/" "$tree"
 unshare --mount sh -ec 'mount --bind "$2" "$1/src"
-	env -i PATH=/usr/bin:/usr/sbin chroot "$1" make -s -C /src -j"$(nproc)" all build/tests/probe' - "$image/root" "$tree" >/dev/null
+	env -i PATH=/usr/bin:/usr/sbin chroot "$1" make -s -C /src -j"$(nproc)" $3 build/tests/probe' \
+	- "$image/root" "$tree" "${TARGET:-all}" >/dev/null
 
 work=$(mktemp -d "$out/disks.XXXXXX")
 trap 'rm -rf "$work"' EXIT

@@ -1,6 +1,7 @@
 #!/bin/bash
 # suite.sh FILTER [FILE.bats...]
 # In a guest: installs agentjail as the README says, and runs the tests that apply there.
+# Those of tests/packages do their own installing.
 set -euo pipefail
 filter=$1
 shift
@@ -12,7 +13,9 @@ if (($# == 0)); then
 	grep -q bookworm /etc/os-release || set -- "$@" tests/vm/runtimes.bats
 fi
 echo "# Linux $(uname -r), $(ssh -V 2>&1 | cut -d, -f1), $(systemctl --version | head -n 1)"
-make -s install >/dev/null
 install build/tests/probe /usr/local/bin
-tests/lab/provision.sh bot peer subject >/dev/null
+if [[ $1 != tests/packages/* ]]; then
+	make -s install >/dev/null
+	tests/lab/provision.sh bot peer subject >/dev/null
+fi
 exec bats --tap --timing --filter "$filter" "$@"

@@ -1,0 +1,67 @@
+"""faults.py MOST [REFUSAL]: fails each system call that sets a jail up, or that many of them.
+
+With a REFUSAL, which is what subject's logins now get, none of the failures may let it in.
+"""
+import difflib
+import re
+import sys
+
+from trials import ACCOUNTS, OURS, Login, sample, survey, try_all
+
+CAUSE = "Input/output error"
+# The kernel has no error for these, or none for the use that we make of them.
+INFALLIBLE = re.compile(r"close|close_range|get\w*id|setfs.id|rt_sig.*|exit.*|umask|alarm|futex|set_.*|arch_prctl"
+                        r"|brk|munmap|clock_.*|kill")
+SERVING = "accept4", "epoll_ctl", "epoll_wait", "poll", "recvmsg", "sendmsg"
+# Where the errno cannot come through: a process and its call, and what the client is told instead.
+INDIRECT = [
+    # The call was the way to tell, or the way back from another namespace or user.
+    (r".* (sendmsg|dup2|fcntl|setns|capset|mmap|mprotect|rseq)", "ended without an answer|write to the jail's init"),
+    (r"init\.\d dup2", ""),
+    # A library keeps it to itself.
+    (r"agentjail-warden .*", "error while loading shared libraries"),
+    (r"agentjail-warden (openat|read|lseek|newfstatat)", "is not an agent|has no name|look up the account"),
+    (r"agentjail-warden\.\d .*", "compile the seccomp filter"),
+    (r"agentjail-warden epoll_ctl", "out of memory"),
+    # A check that cannot be made counts as failed.
+    (r"agentjail-warden getsockopt", "by pam_agentjail alone|does not run as"),
+    (r"agentjail-warden recvmsg", "another version"),
+    (r"agentjail-warden statfs", "no cgroup v2"),
+    (r"init (prctl|capget)", "drop capabilities"),
+]
+
+
+def setting_up(calls):
+    end = next((at for at, call in enumerate(calls) if call.process == "bash"), len(calls))
+    return [call for call in calls[:end] if OURS.match(call.process) and not INFALLIBLE.fullmatch(call.name)]
+
+
+def trial(account, portrait, call):
+    login = Login(account, call, "fail").finish()
+    if login.report()[-1] == "0":
+        return "not made again"
+    if login.portrait and login.portrait == portrait:
+        return "made no difference to the jail"
+    if not portrait.startswith(login.portrait) or not login.status:
+        return f"BAD: {list(difflib.unified_diff(portrait.splitlines(), login.portrait.splitlines(), n=0))[2:8]}"
+    if not login.portrait and CAUSE in login.told:
+        return "refused with the error"
+    if not portrait or not login.portrait and any(
+            re.fullmatch(place, f"{call.process} {call.name}") and re.search(told, login.told)
+            for place, told in INDIRECT):
+        return "refused with the step"
+    # Once sshd has let the client in, it passes no message on.
+    if call.name in SERVING and login.logs(f'"jail_end"|the jail ended during the login|{CAUSE}'):
+        return "ended a jail that was ready"
+    if not login.portrait and login.logs(f'"refusal".*{CAUSE}'):
+        return "refused with the error in the log"
+    return f"BAD: {login.told!r}"
+
+
+def main(most, refusal=None):
+    accounts = ["subject"] if refusal else ACCOUNTS
+    outcomes = try_all(sample(setting_up(survey(accounts[0], refusal)[0]), int(most)), trial, accounts, refusal)
+    return "BAD" in outcomes or not outcomes["refused with the error"]
+
+
+sys.exit(main(*sys.argv[1:]))

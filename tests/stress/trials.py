@@ -1,0 +1,108 @@
+"""Logins with one of their processes tampered with, and what a jail looks like from inside."""
+import queue
+import random
+import re
+import shutil
+import subprocess
+import time
+from collections import Counter, namedtuple
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ACCOUNTS = "bot", "peer", "subject"
+OURS = re.compile(r"agentjail-|jailsh|init")
+AUDIT = Path("/var/log/agentjail/audit.jsonl")
+# Beyond every deadline of a login.
+PATIENCE = 90
+
+# Each layer and each setting of policy.conf shows here.
+PORTRAIT = r"""echo ran; exec 2>&1; id; ls /etc /dev /proc/self/fd /sys/class/net
+grep -E '^(Cap|NoNew|Seccomp|Sig[IB]|Umask)' /proc/self/status
+cat /proc/self/{uid_map,gid_map,limits,oom_score_adj,cgroup} /proc/net/route /etc/{passwd,group} \
+    /proc/sys/{user/max_user_namespaces,kernel/hostname} /srv/share/{open,hidden}
+cut -d' ' -f5,6 /proc/self/mountinfo; cut -c6-20 /proc/net/{tcp,udp} | sort; env | sort
+: >/run/agentjail/landlock-canary/file; probe calls keyctl,0,-3,1 sync; echo $$ $PPID"""
+
+Call = namedtuple("Call", "process name nth")
+
+
+class Login:
+    """Through an sshd of its own."""
+
+    def __init__(self, account, call, act):
+        self.account, self.log = account, Path(f"/run/tamper-{random.SystemRandom().getrandbits(64)}")
+        self.logged = AUDIT.stat().st_size
+        proxy = f"tamper {self.log} {call.process} {call.name} {call.nth} {act} {shutil.which('sshd')} -i"
+        self.client = subprocess.Popen(["ssh", "-o", f"ProxyCommand={proxy}", f"{account}@host", PORTRAIT], text=True,
+                                       stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def report(self):
+        """The lines that tamper wrote. The last is the pid that it acted on, or 0."""
+        deadline = time.monotonic() + PATIENCE
+        while not (self.log.exists() and re.search(r"^\d+\n\Z", text := self.log.read_text(), re.M)):
+            assert time.monotonic() < deadline, "the login's processes do not end"
+            time.sleep(0.002)
+        self.log.unlink()
+        return text.splitlines()
+
+    def finish(self):
+        """Sets what the command printed, and what the client and the audit log were told."""
+        try:
+            self.portrait, self.told = self.client.communicate(timeout=PATIENCE)
+        finally:
+            self.client.kill()
+        self.status = self.client.returncode
+        return self
+
+    def logs(self, pattern):
+        """Whether the account gets such an event. The client may have gone before it is written."""
+        for _ in range(500):
+            with AUDIT.open() as log:
+                log.seek(self.logged)
+                if any(f'"account":"{self.account}"' in line and re.search(pattern, line) for line in log):
+                    return True
+            time.sleep(0.01)
+        return False
+
+
+def survey(account, refusal=None):
+    """The calls of an undisturbed login, in their order, and its portrait."""
+    login = Login(account, Call("-", "-", 0), "list").finish()
+    assert refusal in login.told if refusal else "NoNewPrivs:\t1" in login.portrait, login.told
+    seen, calls = Counter(), []
+    for line in login.report()[:-1]:
+        seen[line] += 1
+        calls.append(Call(*line.split(), seen[line]))
+    return calls, login.portrait
+
+
+def sample(calls, most):
+    """Seeded. Each kind of call of each process comes before a second of any kind."""
+    shuffled, seen, ranked = random.Random(1).sample(calls, len(calls)), Counter(), []
+    for call in shuffled:
+        seen[call[:2]] += 1
+        ranked.append((seen[call[:2]], call))
+    return [call for _, call in sorted(ranked, key=lambda pair: pair[0])][:most or None]
+
+
+def try_all(calls, trial, accounts, refusal=None):
+    """trial(ACCOUNT, PORTRAIT, CALL) returns an outcome, which is bad if it starts with "BAD"."""
+    idle = queue.SimpleQueue()
+    for account in accounts:
+        idle.put((account, survey(account, refusal)[1]))
+
+    def one(call):
+        worker = idle.get()
+        try:
+            outcome = trial(*worker, call)
+        except (AssertionError, subprocess.TimeoutExpired) as problem:
+            outcome = f"BAD: {problem}"
+        idle.put(worker)
+        if outcome.startswith("BAD"):
+            print(*call, outcome, flush=True)
+        return outcome.split(":")[0]
+
+    with ThreadPoolExecutor(len(accounts)) as pool:
+        outcomes = Counter(pool.map(one, calls))
+    print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
+    return outcomes
