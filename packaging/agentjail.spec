@@ -16,6 +16,9 @@ Requires:       pam shadow-utils
 Recommends:     logrotate
 Suggests:       e2fsprogs policycoreutils
 
+# strip cannot read the BPF program.
+%global __brp_strip %{nil}
+%global __brp_strip_comment_note %{nil}
 %global paths PREFIX=%{_prefix} DOCDIR=%{_datadir}/doc/%{name}
 %global hook %{_datadir}/%{name}/hook.sh
 
@@ -35,6 +38,7 @@ Installing this package changes no login until "agentjail setup" is run.
 
 %install
 %make_install %{paths} install-hook
+find %{buildroot} -name pam_agentjail.so -exec chmod 755 {} +
 mkdir %{buildroot}/etc/%{name}.conf.d
 find %{buildroot} -name pam_agentjail.so -printf '/%%P\n' >module.list
 
