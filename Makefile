@@ -114,7 +114,7 @@ uninstall:
 		$(call installed,$(PREFIX)/lib/tmpfiles.d,agentjail.conf) \
 		$(call installed,$(BASHDIR),agentjail) $(call installed,$(ZSHDIR),_agentjail) \
 		$(foreach n,5 8,$(call installed,$(MANDIR)/man$(n),$(basename $(wildcard docs/man/*.$(n).scd))))
-	@rm -f $(call installed,$(DOCDIR),$(wildcard docs/*.md)) \
+	@rm -f $(call installed,$(DOCDIR),$(wildcard docs/*.md docs/*.svg)) \
 		$(call installed,$(DOCDIR)/man,$(wildcard docs/man/*.scd))
 	@rmdir '$(DESTDIR)$(DOCDIR)/man' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
 	$(call remove_unchanged,/etc,conf/agentjail.conf)

@@ -30,7 +30,7 @@ ifneq ($(MAN_PAGES),)
 	$(call put,644,$(MANDIR)/man5) $(filter %.5,$(MAN_PAGES))
 	$(call put,644,$(MANDIR)/man8) $(filter %.8,$(MAN_PAGES))
 endif
-	$(call put,644,$(DOCDIR)) docs/*.md
+	$(call put,644,$(DOCDIR)) docs/*.md $(wildcard docs/*.svg)
 	$(call put,644,$(DOCDIR)/man) docs/man/*.scd
 	$(call put,644,$(BASHDIR)) completion/bash/agentjail
 	$(call put,644,$(ZSHDIR)) completion/zsh/_agentjail

@@ -12,7 +12,7 @@ from pathlib import Path
 import chart
 import scale
 from accounts import JAILED, NOISE, PLAIN, add_agent, connect, login, over, prepare, run, set_policy, timed
-from report import added, compare, heading, in_turns, row, show, verdict
+from report import added, compare, heading, in_turns, ratios, row, show, verdict
 
 # The test host's own client configuration picks the fastest key exchange.
 STOCK_CLIENT = ("-F", "none", "-o", "HostName=127.0.0.1", "-o", "HostKeyAlias=host")
@@ -104,18 +104,36 @@ class Bench:
         heading("State of 10,000 unchanged files")
         row("adds to a login", show(more, 0) + " ms", "", verdict(statistics.median(more), 50))
 
+    def flood(self):
+        """Two processes that only spin take the cores too, so they are the measure."""
+        def command_beside(kind):
+            run(*over("flooder", f"setsid python3 flood.py {kind} >/dev/null 2>&1 &"))
+            time.sleep(0.5)
+            cost = statistics.median(timed(*over(JAILED, "true")) for _ in range(9))
+            run(*over("flooder", "pkill -KILL python3"))
+            return cost
+
+        add_agent("flooder", "allow = web.test:443")
+        connect("flooder")
+        run(*over("flooder", "cat >flood.py"), stdin=None, input=Path("tests/stress/flood.py").read_text())
+        kinds = "nothing", "socket", "dns", "denials"
+        costs = in_turns({kind: partial(command_beside, kind) for kind in kinds}, max(2, self.rounds // 3))
+        heading("A command beside a jail that floods, against one beside a jail that only spins")
+        for kind in kinds[1:]:
+            row(kind, show(ratios(costs, kind, "nothing")))
+
     def growth(self):
         scale.policy(self.rounds)
         scale.log(self.rounds)
 
     def crowd(self):
-        for user in JAILED, "joined":
+        for user in JAILED, "joined", "flooder":
             subprocess.run(["ssh", "-qS", f"/run/{user}", "-O", "exit", "host"], stderr=subprocess.DEVNULL)
         scale.crowd(self.rounds, self.jails)
 
 
 CASES = [Bench.command, Bench.connection, Bench.join, Bench.call, Bench.tasks, Bench.bulk, Bench.network,
-         Bench.grants, Bench.state, Bench.crowd, Bench.growth]
+         Bench.grants, Bench.state, Bench.flood, Bench.crowd, Bench.growth]
 
 
 def main():

@@ -28,3 +28,15 @@ PROGRAMS=(/usr/local/bin/{agentjail,jailsh} /usr/local/libexec/agentjail/* /usr/
 		"$(nm -D --defined-only -j "${PROGRAMS[-1]}" | xargs)"
 	lacks NEEDED "$(objdump -p /usr/local/bin/jailsh)"
 }
+
+# Last, since nothing brings the programs back.
+@test "make uninstall ends jails, leaves agents denied and people in, and keeps workspaces" {
+	as bot 'echo kept >work'
+	make -s -C /src uninstall
+	prints '' find /usr/local /usr/lib/*/security /etc/pam.d -name '*agentjail*' -o -name jailsh
+	has_no_jail bot
+	serve 4123 host
+	fails 'Permission denied' once bot -W localhost:4123
+	prints host once alice -W localhost:4123
+	prints kept cat "$WORK/bot/work"
+}
