@@ -16,7 +16,7 @@ make_afresh() {
 }
 
 @test "the deb, the RPM and the program have one version" {
-	prints "$VERSION-1" dpkg-deb --field "$DEB" Version
+	prints "$VERSION" dpkg-deb --field "$DEB" Version
 	prints "$VERSION" rpm --dbpath "$BATS_TEST_TMPDIR" -qp --queryformat '%{VERSION}' "$RPM"
 	dpkg-deb -x "$DEB" "$BATS_TEST_TMPDIR"
 	prints "agentjail $VERSION" "$BATS_TEST_TMPDIR/usr/bin/agentjail" --version

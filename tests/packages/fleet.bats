@@ -12,7 +12,7 @@ start_host() {
 	LAB_IMAGE=$B/fleet.tar tests/lab/lab.sh sh -ec 'mkdir -p /root/.ssh; echo "$1" >/root/.ssh/authorized_keys
 		echo ready; read -r _' - "$(cat "$HERE/admin.pub")" <>"$HERE/$1.life" >"$HERE/$1.log" 2>&1 3>&- 4>&- &
 	local pid=$!
-	eventually grep -q ready "$HERE/$1.log"
+	eventually says ready cat "$HERE/$1.log"
 	cat >>"$HERE/ssh_config" <<-EOF
 		Host $1
 		ProxyCommand nsenter --net --target $(pgrep -P "$(pgrep -P $pid)") /usr/bin/python3 $PWD/tests/packages/dial.py
@@ -23,7 +23,7 @@ setup_file() {
 	local name needs
 	needs=$(dpkg-deb --field "$DEB" Depends | sed 's/ ([^)]*)//g')
 	[ -e "$B/fleet.tar" ] || tests/bootstrap.sh "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" \
-		"$B/fleet.tar" --include="$needs, python3-apt, iproute2, hostname"
+		"$B/fleet.tar" --include="$needs, python3-apt, iproute2, hostname, mount"
 	for name in admin bot later authority holder; do ssh-keygen -q -t ed25519 -N '' -C "$name" -f "$HERE/$name"; done
 	ssh-keygen -q -s "$HERE/authority" -I holder -n certified,root "$HERE/holder.pub"
 	printf '%s\n' 'BatchMode yes' 'IdentitiesOnly yes' 'StrictHostKeyChecking accept-new' 'LogLevel error' \
