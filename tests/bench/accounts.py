@@ -18,8 +18,8 @@ SANDBOXES = {
         --skip_setsid -R /usr -R /etc -s usr/bin:/bin -s usr/lib:/lib -s usr/lib64:/lib64 -B /dev/null
         -R /dev/zero -R /dev/urandom -T /tmp -B HOME --cwd HOME
         --seccomp_string ERRNO(1){ptrace,keyctl,bpf,mount,unshare}DEFAULT\tALLOW --""",
-    "firejail": """firejail --quiet --noprofile --noroot --nonewprivs --caps.drop=all --seccomp
-        --net=none --ipc-namespace --private-tmp --private-dev --read-only=/usr --""",
+    "firejail": """firejail --quiet --noprofile --nonewprivs --caps.drop=all --seccomp
+        --net=none --ipc-namespace --private-tmp --private-dev --read-only=/usr""",
     "runsc": "runsc --rootless --network=none --root=HOME/.runsc do --cwd=HOME",
 }
 
@@ -37,8 +37,8 @@ def timed(*command):
 
 
 def over(user, command, *options):
-    """The words that run a command over the user's open connection."""
-    return "ssh", "-S", f"/run/{user}", *options, f"{user}@host", command
+    """The words that run a command over the user's open connection, and never over a new one."""
+    return "ssh", "-S", f"/run/ssh-{user}", "-o", "ProxyCommand=false", *options, f"{user}@host", command
 
 
 def login(user, *options):
@@ -47,7 +47,7 @@ def login(user, *options):
 
 
 def connect(user):
-    subprocess.run(["ssh", "-M", "-S", f"/run/{user}", "-fN", f"{user}@host"], check=True)
+    subprocess.run(["ssh", "-M", "-S", f"/run/ssh-{user}", "-fN", f"{user}@host"], check=True)
 
 
 def set_policy(name, *lines):
@@ -96,4 +96,8 @@ def prepare():
         run("chown", "-R", f"--reference={home}", home)
     for user in PLAIN, NOISE, JAILED, *peers:
         connect(user)
+    host = run(*over(PLAIN, "readlink /proc/self/ns/pid"))
+    for user in JAILED, *peers:
+        if run(*over(user, "readlink /proc/self/ns/pid")) == host:
+            raise SystemExit(f"bench: {user} confines nothing here; take it off PATH")
     return peers

@@ -22,9 +22,9 @@ class Bench:
     def __init__(self, rounds, jails):
         self.rounds, self.jails, self.peers, self.charted = rounds, jails, prepare(), {}
 
-    def race(self, title, cost, most=None, floors=None, rounds=1, peers=True, unit="ms"):
+    def race(self, title, cost, most=None, floors=None, rounds=1, peers=True, unit="ms", without=None):
         """cost(USER) is what one go costs. A floor is a plain account with a part of a jail."""
-        users = [PLAIN, NOISE, JAILED, *(self.peers if peers else [])]
+        users = [PLAIN, NOISE, JAILED, *(peer for peer in self.peers if peers and peer != without)]
         costs = in_turns({user: partial(cost, user) for user in users} | (floors or {}), self.rounds * rounds)
         medians = compare(title, costs, most, unit)
         if peers:
@@ -70,14 +70,17 @@ class Bench:
         self.race("100M through a command", lambda user: timed(*over(user, "head -c 100M /dev/zero")), 1 / 0.97)
         flood = "head -c 10M /dev/zero"
         self.race("10M through a terminal", lambda user: timed(*over(user, flood, "-qtt")), 1 / 0.8, {
-            "plain, through script(1)": lambda: timed(*over(PLAIN, f"script -qc '{flood}' /dev/null", "-qtt"))})
+            "plain, through script(1)": lambda: timed(*over(PLAIN, f"script -qc '{flood}' /dev/null", "-qtt"))},
+                  without="runsc")  # it does not start on this terminal
 
     def network(self):
         def traffic(words):
             return lambda user: float(run(*over(user, f"traffic {words}"))) / 1000
 
-        self.race("Downloading 1000M", traffic("download web.test 5001 1000"), peers=False)
-        self.race("A TCP connection, with one exchange", traffic("connect web.test 5001 200"), peers=False)
+        self.race("Downloading 1000M", traffic("download web.test 5001 1000"), 1 / 0.6, peers=False)
+        more = added(self.race("A TCP connection, with one exchange", traffic("connect web.test 5001 200"),
+                               peers=False), JAILED)
+        row("added time", show(more) + " ms", "", verdict(statistics.median(more), 0.5))
         heading(run(*over(JAILED, "traffic hold web.test 5001 5000")).strip())
 
     def grants(self):
@@ -87,7 +90,8 @@ class Bench:
             times = run(*over(JAILED, f"""for _ in {{1..{self.rounds}}}; do start=${{EPOCHREALTIME/./}}
                 agentjail request {grant} >/dev/null || exit; echo $((${{EPOCHREALTIME/./}} - start))
                 agentjail release --all >/dev/null; sleep 0.02; done"""))
-            row(grant, show([int(each) / 1000 for each in times.split()], 1) + " ms")
+            costs = [int(each) / 1000 for each in times.split()]
+            row(grant, show(costs, 1) + " ms", "", verdict(statistics.median(costs), 5))
 
     def state(self):
         def login_with(state):
@@ -128,7 +132,7 @@ class Bench:
 
     def crowd(self):
         for user in JAILED, "joined", "flooder":
-            subprocess.run(["ssh", "-qS", f"/run/{user}", "-O", "exit", "host"], stderr=subprocess.DEVNULL)
+            subprocess.run(["ssh", "-qS", f"/run/ssh-{user}", "-O", "exit", "host"], stderr=subprocess.DEVNULL)
         scale.crowd(self.rounds, self.jails)
 
 
@@ -139,7 +143,7 @@ CASES = [Bench.command, Bench.connection, Bench.join, Bench.call, Bench.tasks, B
 def main():
     names = [case.__name__ for case in CASES]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--jails", type=int, default=1000)
     parser.add_argument("--chart", type=Path, required=True)
     parser.add_argument("cases", nargs="*", help=" ".join(names))

@@ -5,6 +5,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -48,6 +49,8 @@ int main(int argc, char **argv)
 		words[count++] = word;
 	for (int i = 1; i < argc && count < WORDS_MAX - 1; i++)
 		words[count++] = argv[i];
+	/* Or firejail takes the test host for a sandbox, and confines nothing. */
+	setenv("container", "lxc", 1);
 	execv(text, words);
 	err(1, "%s", text);
 }

@@ -5,6 +5,9 @@ from collections import namedtuple
 
 from accounts import JAILED, PLAIN
 
+# All its rounds would take longer than the rest of the benchmark.
+SLOW, SLOW_ROUNDS = "runsc", 3
+
 Spread = namedtuple("Spread", "low median high")
 
 
@@ -27,7 +30,7 @@ def in_turns(contenders, rounds):
     costs = {name: [] for name in order}
     for _ in range(rounds + 1):
         shuffler.shuffle(order)
-        for name in order:
+        for name in (name for name in order if name != SLOW or len(costs[name]) <= SLOW_ROUNDS):
             costs[name].append(contenders[name]())
     return {name: values[1:] for name, values in costs.items()}
 
