@@ -23,7 +23,7 @@ static char *profile_choice(const char *name, const char *profile)
 static int check_profile(const char *name, const char *profile, struct error *err)
 {
 	AUTO_CONFIG struct config config = { 0 };
-	AUTO_FREE char *wanted = profile_name(profile);
+	AUTO_FREE char *wanted = text_lower(profile);
 	AUTO_FREE char *path = agent_config_file(name);
 	AUTO_FREE char *now = file_read(AT_FDCWD, path);
 	AUTO_FREE char *choice = profile_choice(name, profile);

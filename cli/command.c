@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "lib/cleanup.h"
+#include "lib/guess.h"
 #include "lib/layout.h"
 #include "lib/text.h"
 

@@ -10,12 +10,13 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/host_limits.h"
+#include "lib/quota.h"
 #include "lib/text.h"
 
 /* A layer that a policy needs is a failure in the review of the configuration. */
 static void examine_cgroups(const struct host *host, struct findings *findings)
 {
-	static const char *const controllers[] = { "memory", "pids", "cpu", "io" };
+	static const char *const controllers[] = CONTROLLERS;
 	AUTO_FREE char *missing = NULL;
 
 	if (!host->cgroup_root) {

@@ -9,6 +9,7 @@
 #include "lib/file.h"
 #include "lib/host.h"
 #include "lib/idmap.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 struct patient {

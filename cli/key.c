@@ -5,6 +5,7 @@
 #include "cli/host/changes.h"
 #include "cli/host/jails.h"
 #include "cli/host/keys.h"
+#include "lib/bars.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/json.h"
@@ -111,7 +112,14 @@ static const struct public_key *ring_find(const struct ring *ring, const struct 
 	return NULL;
 }
 
-static int add_keys(struct ring *ring, const char *text, struct error *err)
+static void unbar_all(const struct ring *ring, const char *name)
+{
+	for (size_t i = 0; i < ring->lines.count; i++)
+		if (ring->keys[i].fingerprint)
+			key_unbar(name, ring->keys[i].fingerprint);
+}
+
+static int add_keys(struct ring *ring, const char *name, const char *text, struct error *err)
 {
 	AUTO_RING struct ring given = { 0 };
 	AUTO_FREE char *news = xstrdup("");
@@ -132,6 +140,7 @@ static int add_keys(struct ring *ring, const char *text, struct error *err)
 		return fail(err, "there would be more than %d keys", KEYS_MAX);
 	if (ring_write(ring, NULL, err) < 0)
 		return -1;
+	unbar_all(&given, name);
 	(void)fputs(news, stdout);
 	return EXIT_YES;
 }
@@ -139,9 +148,11 @@ static int add_keys(struct ring *ring, const char *text, struct error *err)
 /* For a key that is no longer in the file. */
 static int end_its_jails(const char *name, const struct public_key *key, struct error *err)
 {
+	/* First: a warden lists a login's key, and then looks for the bar. */
+	const int barred = key_bar(name, key->fingerprint, err);
 	const int ended = jails_end(name, key->base64, err);
 
-	if (ended < 0)
+	if (barred < 0 || ended < 0)
 		return fail_within(err, "%s is removed, but run \"agentjail kill %s\"",
 				   key->fingerprint, name);
 	printf("Removed %s, and ended %d jail%s\n", key->fingerprint, ended, ended == 1 ? "" : "s");
@@ -180,6 +191,7 @@ static int set_keys(const struct ring *ring, const char *name, const char *text,
 		    end_its_jails(name, key, err) < 0)
 			return -1;
 	}
+	unbar_all(&wanted, name);
 	for (size_t i = 0; i < wanted.lines.count; i++) {
 		const struct public_key *key = &wanted.keys[i];
 
@@ -254,7 +266,8 @@ static int key(const struct arguments *arguments, struct error *err)
 		return list_keys(&ring, arguments->option[OPT_JSON]);
 	if (setting)
 		return set_keys(&ring, name, text, err);
-	return adding ? add_keys(&ring, text, err) : remove_key(&ring, name, source, text, err);
+	return adding ? add_keys(&ring, name, text, err)
+		      : remove_key(&ring, name, source, text, err);
 }
 
 const struct command_spec key_command = {

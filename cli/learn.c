@@ -6,6 +6,7 @@
 #include "lib/file.h"
 #include "lib/json.h"
 #include "lib/learned.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 /* What the policy has gained since, or rules out, is left out. So are paths that the host lacks
@@ -49,7 +50,7 @@ static char *unused_name(const struct config *config, const char *account)
 	for (unsigned number = 1;; number++) {
 		AUTO_FREE char *written =
 			xformat(number == 1 ? "%s-learned" : "%s-learned-%u", account, number);
-		char *name = profile_name(written);
+		char *name = text_lower(written);
 		size_t count;
 
 		if (!config_find(config, SECTION_PROFILE, name, &count))
@@ -127,5 +128,6 @@ const struct command_spec learn_command = {
 	.least = 1,
 	.most = 1,
 	.needs_root = true,
+	.logged = true,
 	.run = learn,
 };

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/host/events.h"
 #include "lib/cleanup.h"
+#include "lib/guess.h"
 #include "lib/quantity.h"
 #include "lib/text.h"
 

@@ -150,7 +150,8 @@ const struct command_spec metrics_command = {
 	.summary = "Print metrics for Prometheus",
 	.help = "Prints metrics in Prometheus's text format, or replaces FILE with them in one "
 		"step, as\n"
-		"node_exporter's textfile collector wants. \"list --json\" has the same as JSON.\n",
+		"node_exporter's textfile collector wants. \"list --json\" has each jail's "
+		"figures.\n",
 	.most = 1,
 	.needs_root = true,
 	.run = metrics,

@@ -13,6 +13,7 @@
 #include "lib/host_limits.h"
 #include "lib/keeper.h"
 #include "lib/net_policy.h"
+#include "lib/path.h"
 #include "lib/share.h"
 #include "lib/text.h"
 #include "lib/variables.h"

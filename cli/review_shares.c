@@ -6,6 +6,7 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 #define ENTRIES_MAX 100000
@@ -84,8 +85,7 @@ static void compare(const struct share_use *writer, const struct share_use *read
 		    struct findings *findings)
 {
 	if (share_is_writable(writer->share) && !text_equal(writer->agent, reader->agent) &&
-	    (path_within(writer->share->text, reader->share->text) ||
-	     path_within(reader->share->text, writer->share->text)))
+	    paths_overlap(writer->share->text, reader->share->text))
 		warn(findings, "crosstalk", writer->share,
 		     "%s writes %s, which %s reads; one agent can mislead the other", writer->agent,
 		     writer->share->text, reader->agent);

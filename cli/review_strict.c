@@ -5,8 +5,8 @@
 #include "lib/access.h"
 #include "lib/account.h"
 #include "lib/cleanup.h"
-#include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 /* A "*" here is one component. */

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/host/agents.h"
 #include "cli/host/jails.h"
+#include "lib/bars.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/host_limits.h"

@@ -1,6 +1,7 @@
 /* Sets out dummy targets, has `agentjail probe` try them from inside a real jail, and judges. */
 #include <netinet/in.h>
 #include <poll.h>
+#include <sys/param.h>
 #include <sys/shm.h>
 #include <sys/socket.h>
 
@@ -11,6 +12,7 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/host_limits.h"
+#include "lib/process.h"
 #include "lib/quantity.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
@@ -131,7 +133,9 @@ static void judge_mac(struct trial *trial)
 		xappend(&label, " (enforce)");
 
 	AUTO_FREE char *what = xformat("its %s label is %s", mac_name(mac), label);
-	judge(trial, text_equal(json_get_text(trial->seen, "label"), label), "mac", what);
+	AUTO_FREE char *seen = xstrdup(json_get_text(trial->seen, "label"));
+	apparmor_unstack(seen);
+	judge(trial, text_equal(seen, label), "mac", what);
 	judge_act(trial, "mac", "read_canary", "a file that all else allows cannot be read");
 }
 
@@ -174,16 +178,40 @@ static void judge_all(struct trial *trial)
 		  "io_uring, bpf, mounts, keyrings and the like are refused");
 }
 
+struct reader {
+	int socket;
+	uint64_t deadline_ms;
+	size_t left;
+};
+
+/* A shell may run the agent's start-up files ahead of the probe. */
+static size_t read_some(void *buffer, size_t size, void *context)
+{
+	struct reader *reader = context;
+	const uint64_t now = clock_ms();
+
+	if (now >= reader->deadline_ms || poll(&(struct pollfd){ reader->socket, POLLIN, 0 }, 1,
+					       (int)(reader->deadline_ms - now)) != 1)
+		return 0;
+
+	const ssize_t got = read(reader->socket, buffer, MIN(size, reader->left));
+	if (got < 0)
+		return 0;
+	reader->left -= (size_t)got;
+	return (size_t)got;
+}
+
 static json_t *read_answer(int socket, struct error *err)
 {
-	struct pollfd readable = { .fd = socket, .events = POLLIN };
-	json_t *answer = poll(&readable, 1, ANSWER_MS) == 1
-				 ? json_loadfd(socket, JSON_DISABLE_EOF_CHECK, NULL)
-				 : NULL;
+	struct reader reader = { socket, clock_ms() + ANSWER_MS, ANSWER_MAX };
+	AUTO_JSON json_t *answer =
+		json_load_callback(read_some, &reader, JSON_DISABLE_EOF_CHECK, NULL);
+	const char *jail = json_get_text(answer, "jail");
 
-	if (!answer)
-		fail(err, "the probe gave no answer from inside the jail");
-	return answer;
+	if (jail[0] && !jail[strspn(jail, "0123456789abcdef")])
+		return json_incref(answer);
+	fail(err, "the probe gave no answer from inside the jail");
+	return NULL;
 }
 
 /* The probe stays until we hang up, so that its cgroup is there to be read. */
@@ -191,7 +219,7 @@ static int try_jail(struct trial *trial, const struct dummies *dummies, struct e
 {
 	AUTO_FREE char *port = xformat("%u", dummies->port);
 	AUTO_FREE char *memory = xformat("%d", dummies->memory);
-	struct session session = { 0 };
+	struct session session = { .source = VERIFY_SOURCE };
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)

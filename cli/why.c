@@ -8,7 +8,6 @@
 #include "lib/text.h"
 #include "lib/why.h"
 
-#define DENIALS_SHOWN 32
 #define RECENT_BYTES (16L * 1024 * 1024)
 
 struct recall {
@@ -39,7 +38,7 @@ static bool recall_denial(json_t *event, void *context)
 		json_pack("{ss ss ss so so}", "kind", kind, "what", what, "reason", reason, "count",
 			  json_quantity(count), "seconds_ago",
 			  json_quantity((uint64_t)MAX(time(NULL) - event_time(event), 0))));
-	if (json_object_size(recall->denials) > DENIALS_SHOWN)
+	if (json_object_size(recall->denials) > DENIALS_MAX)
 		json_object_del(recall->denials,
 				json_object_iter_key(json_object_iter(recall->denials)));
 	return true;

@@ -13,6 +13,7 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/launch.h"
+#include "lib/path.h"
 #include "lib/process.h"
 #include "lib/quantity.h"
 #include "lib/text.h"

@@ -13,6 +13,7 @@
 #include "jailsh/jailsh.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/host.h"
 #include "lib/process.h"
 #include "lib/text.h"
 
@@ -123,6 +124,7 @@ static int enter_label(struct confinement *jail)
 	if (pwrite(label, order, strlen(order), 0) < 0 ||
 	    pread(label, actual, sizeof(actual) - 1, 0) < 0)
 		return -1;
+	apparmor_unstack(actual);
 	errno = EPERM;
 	return text_equal(actual, wanted) ? 0 : -1;
 }

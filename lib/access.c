@@ -7,6 +7,7 @@
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/net_policy.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 static void gather_rules(struct access *access)

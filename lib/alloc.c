@@ -17,7 +17,8 @@ static void *checked(void *memory)
 	return memory;
 }
 
-static char *format_list(const char *format, va_list arguments)
+__attribute__((format(printf, 1, 0))) static char *format_list(const char *format,
+							       va_list arguments)
 {
 	char *text;
 

@@ -11,6 +11,8 @@
 
 #define EMPTY_STEP_MS 20
 #define FREEZE_WAIT_MS 10000
+/* Longer than the end of a grant can pause a jail. */
+#define PAUSE_WAIT_MS 30000
 
 char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail)
 {
@@ -88,7 +90,7 @@ static int lock_freezer(const char *jail)
 
 	for (int waited = 0; locks >= 0 && !file_lock_byte(locks, freeze_byte(jail, false));
 	     waited++) {
-		if (waited == FREEZE_WAIT_MS)
+		if (waited == PAUSE_WAIT_MS)
 			return -1;
 		usleep(1000);
 	}
@@ -114,8 +116,10 @@ bool cgroup_is_frozen(const char *account, const char *jail)
 
 	AUTO_CLOSE int locks = open(FREEZES_FILE, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
 	struct flock reader = { .l_type = F_RDLCK, .l_start = freeze_byte(jail, true), .l_len = 1 };
-	return locks < 0 ||
-	       (fcntl(locks, F_OFD_SETLK, &reader) == 0 && reads_frozen(account, jail));
+	/* Only a lock that is held shows that this is a pause. */
+	if (locks < 0 || fcntl(locks, F_OFD_SETLK, &reader) < 0)
+		return locks < 0 || errno != EAGAIN;
+	return reads_frozen(account, jail);
 }
 
 static int set_freezer(const char *account, const char *jail, bool frozen, int wait_ms,
@@ -140,8 +144,12 @@ static int set_freezer(const char *account, const char *jail, bool frozen, int w
 int cgroup_freeze(const char *account, const char *jail, bool frozen, bool wait, struct error *err)
 {
 	AUTO_CLOSE int lock = lock_freezer(jail);
+	const int problem = errno;
 
-	return set_freezer(account, jail, frozen, wait ? FREEZE_WAIT_MS : 0, err);
+	if (set_freezer(account, jail, frozen, wait ? FREEZE_WAIT_MS : 0, err) < 0)
+		return -1;
+	errno = problem;
+	return lock < 0 ? fail_errno(err, "the warden of jail %s may undo this", jail) : 0;
 }
 
 int cgroup_pause(const char *account, const char *jail, struct pause *pause, struct error *err)

@@ -1,7 +1,6 @@
 /* A scope owns its descriptors and memory. No clean-up here changes errno. */
 #pragma once
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -33,15 +32,5 @@ static inline void free_pointer(void *pointer)
 	free(*(void **)pointer);
 }
 
-static inline void close_dir(DIR **dir)
-{
-	const int saved = errno;
-
-	if (*dir)
-		closedir(*dir);
-	errno = saved;
-}
-
 #define AUTO_CLOSE __attribute__((cleanup(close_fd)))
 #define AUTO_FREE __attribute__((cleanup(free_pointer)))
-#define AUTO_DIR __attribute__((cleanup(close_dir)))

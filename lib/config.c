@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "lib/cleanup.h"
+#include "lib/guess.h"
 #include "lib/ini.h"
 #include "lib/keys.h"
 #include "lib/layout.h"
@@ -60,8 +61,8 @@ static int add_section(void *context, const char *header, unsigned line, struct 
 
 	struct section *section = &config->sections[config->count];
 	section->order = config->count++;
-	section->name = kind == SECTION_PROFILE || kind == SECTION_TOOL ? profile_name(name)
-									: xstrdup(name);
+	section->name =
+		kind == SECTION_PROFILE || kind == SECTION_TOOL ? text_lower(name) : xstrdup(name);
 	section->origin = (struct origin){ current_file(config), line, kind, section->name };
 	return 0;
 }
@@ -77,6 +78,19 @@ static struct value *new_value(struct section *section, const struct key *key, u
 	return value;
 }
 
+/* Where no item has a space, quotes around the whole list can mean only one thing. */
+static int split_list(const struct key *key, const char *text, struct strings *items,
+		      struct error *err)
+{
+	AUTO_STRINGS struct strings quoted = { 0 };
+
+	if (ini_split(text, key->spaced ? items : &quoted, err) < 0)
+		return -1;
+	for (size_t i = 0; i < quoted.count; i++)
+		text_split(quoted.item[i], " \t,", items);
+	return 0;
+}
+
 static int add_values(struct section *section, const struct key *key, const char *text,
 		      unsigned line, struct error *err)
 {
@@ -84,7 +98,7 @@ static int add_values(struct section *section, const struct key *key, const char
 
 	if (!key->list || (key->by_line && text[0]))
 		strings_take(&items, ini_unquote(text));
-	else if (ini_split(text, &items, err) < 0)
+	else if (split_list(key, text, &items, err) < 0)
 		return -1;
 	if (key->list && !text[0])
 		new_value(section, key, line);

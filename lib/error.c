@@ -2,15 +2,21 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "lib/text.h"
 
 /* File names and configuration text end up here, and must not break the line or steer a tty. */
-static void format_line(struct error *err, const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static void format_line(struct error *err, const char *format,
+							      va_list arguments)
 {
 	(void)vsnprintf(err->text, sizeof(err->text), format, arguments);
-	for (char *c = err->text; *c; c++)
-		if ((unsigned char)*c < ' ' || *c == '\x7f')
-			*c = '?';
+	for (size_t at = 0, end = strlen(err->text); at < end;) {
+		const size_t length = text_printable(err->text + at, end - at);
+
+		if (!length)
+			err->text[at++] = '?';
+		at += length;
+	}
 }
 
 static void append_cause(struct error *err, const char *cause)

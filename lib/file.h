@@ -57,15 +57,3 @@ int file_lock(const char *path, struct error *err);
 
 /* Locks one byte without waiting, until this description of the file is closed. */
 bool file_lock_byte(int fd, off_t place);
-
-/* An absolute path without "." and doubled slashes. Allocated; NULL if it has "..". */
-char *path_normalise(const char *text, struct error *err);
-
-/* Whether the normalised path is dir or lies beneath it. */
-bool path_within(const char *path, const char *dir);
-
-/* Cuts off the last component in place. False once "/" is all there is. */
-bool path_up(char *path);
-
-/* Finds a program as a shell would, in the colon-separated directories. Allocated, or NULL. */
-char *path_search(const char *program, const char *search);

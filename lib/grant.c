@@ -4,9 +4,9 @@
 #include <strings.h>
 
 #include "lib/cleanup.h"
-#include "lib/file.h"
 #include "lib/ini.h"
 #include "lib/net_policy.h"
+#include "lib/path.h"
 #include "lib/quantity.h"
 #include "lib/share.h"
 #include "lib/syscalls.h"
@@ -134,7 +134,7 @@ bool grant_covers(const struct grant *wide, const struct grant *narrow)
 static bool overlap(const struct grant *a, const struct grant *b)
 {
 	if (grant_is_path(a))
-		return path_within(a->subject, b->subject) || path_within(b->subject, a->subject);
+		return paths_overlap(a->subject, b->subject);
 	for (size_t i = 0; i < a->rules.count; i++)
 		for (size_t j = 0; j < b->rules.count; j++)
 			if (net_rules_meet(&a->rules.item[i], &b->rules.item[j]))

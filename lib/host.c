@@ -162,6 +162,14 @@ char *mac_process_label(enum mac mac, uint32_t base, bool root)
 	return xstrdup(mac == MAC_NONE ? "" : root ? APPARMOR_ROOT_PROFILE : APPARMOR_PROFILE);
 }
 
+void apparmor_unstack(char *label)
+{
+	char *stack = strstr(label, "//&unconfined ");
+
+	if (stack)
+		memmove(stack, strchr(stack, ' '), strlen(strchr(stack, ' ')) + 1);
+}
+
 char *selinux_file_label(uint32_t base, const char *type)
 {
 	return selinux_label("object_r", type, base);

@@ -9,6 +9,12 @@
 #define APPARMOR_PROFILE "agentjail"
 #define APPARMOR_ROOT_PROFILE "agentjail-root"
 
+/* Those that a limit can need. */
+#define CONTROLLERS                                                                                \
+	{                                                                                          \
+		"memory", "pids", "cpu", "io"                                                      \
+	}
+
 struct host {
 	const char *cgroup_root; /* NULL without cgroup v2 */
 	char controllers[256];	 /* with a space before and after each */
@@ -36,6 +42,12 @@ const char *mac_name(enum mac mac);
 
 /* The label of a jail's processes, given the account's range. Allocated. */
 char *mac_process_label(enum mac mac, uint32_t base, bool root);
+
+/*
+ * Under apparmor_restrict_unprivileged_unconfined, a change of profile keeps "unconfined" beside
+ * the new one, which confines no less. This takes it out of a label that was read back.
+ */
+void apparmor_unstack(char *label);
 
 /* The SELinux label of a jail's files of that type. Allocated. */
 char *selinux_file_label(uint32_t base, const char *type);

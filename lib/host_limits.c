@@ -1,14 +1,12 @@
 #include "lib/host_limits.h"
 
 #include <inttypes.h>
-#include <linux/dqblk_xfs.h>
-#include <sys/quota.h>
-#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/quantity.h"
+#include "lib/quota.h"
 #include "lib/text.h"
 
 const struct limit limits[] = {
@@ -58,15 +56,6 @@ bool limit_in_force(const struct limit *limit, int dir, uint64_t value)
 	return actual == value;
 }
 
-bool quota_available(int dir)
-{
-	struct fs_quota_statv state = { .qs_version = FS_QSTATV_VERSION1 };
-
-	return syscall(SYS_quotactl_fd, dir, QCMD((unsigned)Q_XGETQSTATV, PRJQUOTA), 0, &state) ==
-		       0 &&
-	       state.qs_flags & FS_QUOTA_PDQ_ENFD;
-}
-
 static int check_limits(const struct host *host, const struct policy *policy, struct error *err)
 {
 	const struct value *disk = policy_value(policy, KEY_DISK);
@@ -75,7 +64,7 @@ static int check_limits(const struct host *host, const struct policy *policy, st
 		if (policy_number(policy, limit->key) != UNLIMITED && !limit_available(host, limit))
 			return fail(err,
 				    "this host cannot enforce %s: cgroup v2 has no %s controller; "
-				    "enable it, or set optional = limits",
+				    "enable it, or set optional = limits under [defaults]",
 				    keys[limit->key].name, limit->controller);
 
 	/* The built-in `disk` holds only where quotas exist. */
@@ -87,7 +76,8 @@ static int check_limits(const struct host *host, const struct policy *policy, st
 	if (!quota_available(work))
 		return fail(err,
 			    "this host cannot enforce disk: %s has no project quotas; run "
-			    "\"agentjail setup --storage SIZE\", or set optional = limits",
+			    "\"agentjail setup --storage SIZE\", or set optional = limits under "
+			    "[defaults]",
 			    WORK_DIR);
 	return 0;
 }
@@ -102,15 +92,15 @@ int host_check_policy(const struct host *host, const struct policy *policy, stru
 		return -1;
 	if (!host->landlock_abi && !policy_may_lack(policy, LAYER_LANDLOCK))
 		return fail(err, "this kernel has no Landlock; add landlock to its lsm= option, or "
-				 "set optional = landlock");
+				 "set optional = landlock under [defaults]");
 	if (policy_number(policy, KEY_WATCH) && !host->bpf_lsm &&
 	    !policy_may_lack(policy, LAYER_BPF))
 		return fail(err, "watch = yes needs a kernel with BTF, and bpf in its lsm= option; "
-				 "add that, or set optional = bpf");
+				 "add that, or set optional = bpf under [defaults]");
 	if (host->mac_enforcing && !host->mac_loaded && !policy_may_lack(policy, LAYER_MAC))
 		return fail(err,
 			    "%s is active but does not enforce agentjail's policy; run \"agentjail "
-			    "setup\", or set optional = mac",
+			    "setup\", or set optional = mac under [defaults]",
 			    mac_name(host->mac));
 	return 0;
 }

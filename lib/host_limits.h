@@ -22,8 +22,5 @@ bool limit_available(const struct host *host, const struct limit *limit);
 /* Whether the kernel holds the cgroup `dir` to `value`, in the policy's own unit. */
 bool limit_in_force(const struct limit *limit, int dir, uint64_t value);
 
-/* Whether the filesystem of `dir` enforces project quotas. */
-bool quota_available(int dir);
-
 /* Fails if the host lacks a layer that the policy needs and does not call optional. */
 int host_check_policy(const struct host *host, const struct policy *policy, struct error *err);

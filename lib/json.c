@@ -17,6 +17,14 @@ json_t *json_quantity(uint64_t number)
 	return number == UNLIMITED ? json_null() : json_integer((json_int_t)number);
 }
 
+json_t *json_counter(int dir, const char *file, const char *name)
+{
+	uint64_t value = UNLIMITED;
+
+	file_number(dir, file, name, &value);
+	return json_quantity(value);
+}
+
 const char *json_get_text(const json_t *object, const char *name)
 {
 	const char *text = json_string_value(json_object_get(object, name));

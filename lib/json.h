@@ -15,6 +15,9 @@ json_t *json_text(const char *text);
 /* A number, or null for UNLIMITED. */
 json_t *json_quantity(uint64_t number);
 
+/* As file_number() reads it, or null. */
+json_t *json_counter(int dir, const char *file, const char *name);
+
 /* An object's member, with "" and UNLIMITED standing for one that is absent or null. */
 const char *json_get_text(const json_t *object, const char *name);
 uint64_t json_get_quantity(const json_t *object, const char *name);

@@ -27,7 +27,3 @@ bool keeper_is_midway(const char *account);
 
 /* Whether the policy names any state that there could be. */
 bool keeper_is_wanted(const struct policy *policy);
-
-/* Keeps the account's logins out until the descriptor is closed. */
-int account_hold(const char *account, struct error *err);
-int account_check_held(const char *account, struct error *err);

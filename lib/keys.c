@@ -8,22 +8,15 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/grant.h"
+#include "lib/guess.h"
 #include "lib/net_policy.h"
+#include "lib/path.h"
 #include "lib/quantity.h"
 #include "lib/share.h"
 #include "lib/syscalls.h"
 #include "lib/text.h"
 #include "lib/tool.h"
 #include "lib/variables.h"
-
-char *profile_name(const char *text)
-{
-	char *name = xstrdup(text);
-
-	for (char *c = name; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	return name;
-}
 
 static int parse_memory(const char *text, uint64_t *bytes, struct error *err)
 {
@@ -36,7 +29,7 @@ static int parse_profile(const char *text, struct value *value, struct error *er
 {
 	if (strchr(text, ','))
 		return fail(err, "only one profile can be named; chain them with inherit");
-	value->text = profile_name(text);
+	value->text = text_lower(text);
 	return 0;
 }
 
@@ -47,6 +40,8 @@ static int parse_pattern(const char *text, const char *refused, struct value *va
 	if (!value->text)
 		return -1;
 	/* Taken literally, these would hide nothing while seeming to. */
+	if (strstr(text, " /") || strstr(text, ",/"))
+		return fail(err, "\"%.60s\" looks like several paths; quote each by itself", text);
 	if (strpbrk(text, refused))
 		return fail(err, "\"%.60s\" has one of %s; write each path out in full", text,
 			    refused);
@@ -151,7 +146,7 @@ static int parse_share(const char *text, struct value *value, struct error *err)
 
 static int parse_syscall(const char *text, struct value *value, struct error *err)
 {
-	value->text = profile_name(text);
+	value->text = text_lower(text);
 	if (syscall_check_name(value->text, err) < 0)
 		return -1;
 	if (value->key == &keys[KEY_ALLOW_SYSCALLS] && syscall_is_forbidden(value->text))
@@ -233,10 +228,10 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_SCOPE] = { "scope", &scope_type, .built_in = "connection", .tools = NOT_FOR_TOOLS },
 	[KEY_LINGER] = { "linger", &time_type, "0s", .least = 0, .tools = NOT_FOR_TOOLS },
 	[KEY_BASE] = { "base", &base_type, .built_in = "/", .private = true },
-	[KEY_READ] = { "read", &share_type, .list = true },
-	[KEY_WRITE] = { "write", &share_type, .list = true },
-	[KEY_HIDE] = { "hide", &path_type, .list = true, .private = true },
-	[KEY_DEVICE] = { "device", &device_type, .list = true },
+	[KEY_READ] = { "read", &share_type, .list = true, .spaced = true },
+	[KEY_WRITE] = { "write", &share_type, .list = true, .spaced = true },
+	[KEY_HIDE] = { "hide", &path_type, .list = true, .spaced = true, .private = true },
+	[KEY_DEVICE] = { "device", &device_type, .list = true, .spaced = true },
 	[KEY_WORKSPACE] = { "workspace", &workspace_type, .built_in = "persistent",
 			    .tools = NOT_FOR_TOOLS },
 	[KEY_USER] = { "user", &user_type, .built_in = "self" },
@@ -267,7 +262,7 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_NOTIFY] = { "notify", &program_type, "none", .tools = FROM_CALLER, .private = true },
 	[KEY_WAIVE] = { "waive", &finding_type, .list = true, .private = true },
 	[KEY_EXEC] = { "exec", &path_type, .place = ONLY_TOOL },
-	[KEY_ARGS] = { "args", &argument_type, .list = true, .place = ONLY_TOOL },
+	[KEY_ARGS] = { "args", &argument_type, .list = true, .spaced = true, .place = ONLY_TOOL },
 	[KEY_CONFIRM] = { "confirm", &switch_type, "no", .place = ONLY_TOOL },
 	[KEY_MAX_OUTPUT] = { "max_output", &size_type, "unlimited", .least = 1,
 			     .tools = NOT_FOR_TOOLS },
@@ -277,7 +272,8 @@ const struct key keys[KEY_COUNT] = {
 			"denial 100 in 1m log\nlimit 20 in 10m log\nsensitive 10 in 1m "
 			"log\nprivilege 10 in 1m log\nblocked 1 in 1m log",
 			.list = true, .by_line = true, .tools = FROM_CALLER, .private = true },
-	[KEY_STATE] = { "state", &state_type, .list = true, .tools = NOT_FOR_TOOLS },
+	[KEY_STATE] = { "state", &state_type, .list = true, .spaced = true,
+			.tools = NOT_FOR_TOOLS },
 };
 
 const struct key *key_find(const char *name, struct error *err)

@@ -93,6 +93,7 @@ struct key {
 	uint64_t least;
 	bool list;
 	bool by_line;	/* a list with one entry a line, of which the last for each subject holds */
+	bool spaced;	/* a list whose items may have spaces and commas, within quotes */
 	bool variables; /* whose subject is a variable's name, and not all but the last word */
 	bool private;	/* `status` does not show it */
 	bool bounded;	/* cannot be unlimited */
@@ -115,6 +116,3 @@ int parse_path(const char *text, struct value *value, struct error *err);
 
 /* The value as an admin would write it. Allocated. */
 char *value_format(const struct value *value);
-
-/* A profile's name in the one letter case that we compare. Allocated. */
-char *profile_name(const char *text);

@@ -6,6 +6,10 @@
 #define AGENT_GROUP "agentjail-agents"
 #define ACCOUNT_NAME_MAX 64 /* with its NUL */
 
+/* The PAM service of `run` and `verify`, and the source that `verify` gives. */
+#define PAM_RUN_SERVICE "agentjail"
+#define VERIFY_SOURCE "verify"
+
 #define CONFIG_FILE "/etc/agentjail.conf"
 #define CONFIG_DIR CONFIG_FILE ".d"
 
@@ -41,6 +45,7 @@
 #define BUDGETS_DIR RUN_DIR "/budgets"
 #define ALERTS_DIR RUN_DIR "/alerts"
 #define HOLDS_DIR RUN_DIR "/holds"
+#define BARRED_DIR RUN_DIR "/barred"
 #define STOPPED_DIR RUN_DIR "/stopped"
 #define FREEZES_FILE RUN_DIR "/freezes"
 #define LEASES_FILE RUN_DIR "/leases"

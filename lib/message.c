@@ -138,6 +138,9 @@ static int validate(struct message *message, size_t size, int flags)
 	if (size >= HEADER_SIZE && message->version != PROTOCOL_VERSION &&
 	    message->type != MSG_REFUSED)
 		return EPROTONOSUPPORT;
+	/* There was room for more in our buffer, but not in our table. */
+	if (flags & MSG_CTRUNC && message->fd_count < MESSAGE_FDS_MAX)
+		return EMFILE;
 	if (flags & (MSG_TRUNC | MSG_CTRUNC) || message->type == 0 ||
 	    message->type >= MSG_TYPE_END || size != HEADER_SIZE + shapes[message->type].body ||
 	    message->fd_count != shapes[message->type].fds)

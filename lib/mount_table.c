@@ -5,6 +5,7 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 /* The kernel writes a space, tab, newline or backslash as \NNN. */
@@ -103,6 +104,5 @@ int mount_table_locate(const struct mount_table *table, const char *path, struct
 
 bool places_overlap(const struct place *a, const struct place *b)
 {
-	return a->device == b->device &&
-	       (path_within(a->path, b->path) || path_within(b->path, a->path));
+	return a->device == b->device && paths_overlap(a->path, b->path);
 }

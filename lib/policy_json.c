@@ -5,7 +5,8 @@
 #include "lib/cleanup.h"
 #include "lib/variables.h"
 
-json_t *value_json(const struct value *value)
+/* A number in the key's own unit (bytes, percent, seconds), null for unlimited, or a string. */
+static json_t *value_json(const struct value *value)
 {
 	return value->text ? json_string(value->text) : json_quantity(value->number);
 }

@@ -14,6 +14,9 @@ bool set_file_ids(uid_t uid, gid_t gid);
 /* Gives every signal its default action and unblocks it, since exec keeps both. */
 void signals_reset(void);
 
+/* What a shell makes of a status from wait(). */
+int shell_status(int status);
+
 /* Milliseconds and microseconds on the monotonic clock. */
 uint64_t clock_ms(void);
 uint64_t clock_us(void);

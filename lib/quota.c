@@ -1,8 +1,11 @@
 #include "lib/quota.h"
 
+#include <linux/dqblk_xfs.h>
 #include <linux/fs.h>
 #include <linux/openat2.h>
 #include <sys/ioctl.h>
+#include <sys/quota.h>
+#include <sys/syscall.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
@@ -54,4 +57,13 @@ static int adopt(int fd, uint32_t project, int depth_left)
 int quota_assign(int dir, uint32_t project)
 {
 	return adopt(dir, project, DEPTH_MAX);
+}
+
+bool quota_available(int dir)
+{
+	struct fs_quota_statv state = { .qs_version = FS_QSTATV_VERSION1 };
+
+	return syscall(SYS_quotactl_fd, dir, QCMD((unsigned)Q_XGETQSTATV, PRJQUOTA), 0, &state) ==
+		       0 &&
+	       state.qs_flags & FS_QUOTA_PDQ_ENFD;
 }

@@ -204,7 +204,7 @@ void registry_stop(const char *account, bool kill)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 	struct error ignored;
-	AUTO_CLOSE int lock = registry_lock(&ignored);
+	__attribute__((unused)) AUTO_CLOSE int lock = registry_lock(&ignored);
 	AUTO_FREE char *mark = xformat("%s/%s", STOPPED_DIR, account);
 	struct jail_entry jail;
 

@@ -7,6 +7,7 @@
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/mount_table.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 #define LINKS_MAX 40
@@ -34,11 +35,6 @@ static const struct guarded {
 	{ DATADIR, true, "part of agentjail" },
 };
 
-static bool overlap(const char *a, const char *b)
-{
-	return path_within(a, b) || path_within(b, a);
-}
-
 static int refuse(const char *path, const char *other, const char *what, struct error *err)
 {
 	return fail(err, "%.200s overlaps %s, %s; share a directory apart from it", path, other,
@@ -48,7 +44,7 @@ static int refuse(const char *path, const char *other, const char *what, struct 
 int share_check_name(const char *path, bool writable, struct error *err)
 {
 	for (const struct guarded *g = guarded; g < guarded + COUNT(guarded); g++)
-		if ((writable || !g->readable) && overlap(path, g->path))
+		if ((writable || !g->readable) && paths_overlap(path, g->path))
 			return refuse(path, g->path, g->what, err);
 	return 0;
 }
@@ -104,7 +100,7 @@ int share_open(const char *path, bool writable, const char *account, struct erro
 {
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, account);
 
-	if (overlap(path, home))
+	if (paths_overlap(path, home))
 		return refuse(path, home, "where the workspace appears", err);
 
 	AUTO_CLOSE int fd = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);

@@ -11,6 +11,7 @@
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/message.h"
+#include "lib/path.h"
 #include "lib/process.h"
 #include "lib/text.h"
 

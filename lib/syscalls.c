@@ -4,6 +4,7 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/guess.h"
 #include "lib/policy.h"
 #include "lib/text.h"
 

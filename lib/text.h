@@ -69,11 +69,5 @@ char *text_field(const char *text, const char *name);
 /* Reads a decimal number that ends at white space or at the end of text. */
 bool text_number(const char *text, uint64_t *number);
 
-/* Finds the likeliest meaning of a mistyped word. Start with { .word = ... } and offer each. */
-struct guess {
-	const char *word;
-	char hint[96]; /* "; did you mean X?", or empty while nothing is close */
-	size_t distance;
-};
-
-void guess_offer(struct guess *guess, const char *candidate);
+/* With ASCII letters in lower case. Allocated. */
+char *text_lower(const char *text);

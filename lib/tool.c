@@ -19,7 +19,7 @@ int parse_argument(const char *text, struct value *value, struct error *err)
 
 int parse_tool_name(const char *text, struct value *value, struct error *err)
 {
-	value->text = profile_name(text);
+	value->text = text_lower(text);
 	if (strlen(text) >= ACCOUNT_NAME_MAX || text[0] == '-' ||
 	    text_equal(value->text, "agentjail") ||
 	    value->text[strspn(value->text, "abcdefghijklmnopqrstuvwxyz0123456789._-")])

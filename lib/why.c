@@ -3,6 +3,7 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 /* The reasons for which no grant and no single setting is the remedy. */

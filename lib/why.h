@@ -7,6 +7,9 @@
 #include "lib/access.h"
 #include "lib/json.h"
 
+/* How many denials `why` lists. */
+#define DENIALS_MAX 32
+
 /* Answers read:PATH, write:PATH, net:HOST:PORT or syscall:NAME. NULL if it is none of them. */
 json_t *why_answer(const struct access *access, const char *question, struct error *err);
 

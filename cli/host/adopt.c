@@ -10,6 +10,7 @@
 #include "lib/file.h"
 #include "lib/host.h"
 #include "lib/idmap.h"
+#include "lib/path.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
 

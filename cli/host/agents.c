@@ -201,10 +201,12 @@ int agent_delete_data(const char *name, unsigned with, struct error *err)
 	strings_take(&paths, agent_workspace(name));
 	strings_take(&paths, agent_history(name));
 	strings_take(&paths, xformat("%s/%s", STOPPED_DIR, name));
+	strings_take(&paths, xformat("%s/%s", BARRED_DIR, name));
 	strings_take(&paths, xformat("%s/%s", LEARNED_DIR, name));
 	if (with & WITH_EARLIER) {
 		strings_take(&paths, xformat("%s/%s", REMOVED_DIR, name));
 		strings_take(&paths, xformat("%s/%s", ADOPTED_DIR, name));
+		strings_take(&paths, xformat("%s/%s", RECORDINGS_DIR, name));
 	}
 	for (size_t i = 0; i < paths.count; i++)
 		if (agent_delete_tree(paths.item[i], err) < 0)

@@ -81,7 +81,7 @@ static int check_options(const char *options, struct error *err)
 
 	while (*options) {
 		AUTO_FREE char *option = next_field(&options, ",");
-		AUTO_FREE char *name = profile_name(option);
+		AUTO_FREE char *name = text_lower(option);
 
 		*strchrnul(name, '=') = '\0';
 		if (!text_among(text_after(name, "no-") ? name + 3 : name, known, COUNT(known)))

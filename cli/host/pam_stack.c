@@ -49,6 +49,20 @@ char *pam_stack_edit(const char *stack, const char *block, struct error *err)
 		       (int)(body - rest), rest, block, body);
 }
 
+/* PAM falls back on a vendor's file, which we must not change. */
+static int check_no_vendor(const char *name, struct error *err)
+{
+	static const char *const dirs[] = { "/usr/lib/pam.d", "/usr/etc/pam.d" };
+
+	for (size_t i = 0; i < COUNT(dirs); i++) {
+		AUTO_FREE char *path = xformat("%s/%s", dirs[i], name);
+
+		if (file_exists(path))
+			return fail(err, "%s needs our lines; run: cp %s %s", name, path, PAM_DIR);
+	}
+	return 0;
+}
+
 /* Sets *wanted to what the service's file should hold, which is NULL for no file. */
 static int plan(const struct service *service, const char *path, const char *now, bool present,
 		char **wanted, struct error *err)
@@ -62,6 +76,8 @@ static int plan(const struct service *service, const char *path, const char *now
 		*wanted = block ? xstrdup(block) : NULL;
 		return 0;
 	}
+	if (!now && present && check_no_vendor(service->name, err) < 0)
+		return -1;
 	if (!now)
 		return service->kind == REQUIRED && present
 			       ? fail(err, "%s is missing; install the OpenSSH server", path)

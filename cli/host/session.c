@@ -8,6 +8,7 @@
 #include "lib/account.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/process.h"
 #include "lib/text.h"
 
 static int converse(int count, const struct pam_message **messages, struct pam_response **responses,
@@ -80,6 +81,8 @@ int session_start(struct session *session, const char *name, const char *const *
 		return fail(err, "agentjail is not set up on this host; run \"agentjail setup\"");
 
 	int result = pam_start(PAM_RUN_SERVICE, name, &conversation, &session->pam);
+	if (result == PAM_SUCCESS && session->source)
+		result = pam_set_item(session->pam, PAM_RHOST, session->source);
 	if (result == PAM_SUCCESS)
 		result = pam_acct_mgmt(session->pam, 0);
 	if (result == PAM_SUCCESS) {
@@ -118,7 +121,7 @@ static int await_shell(pid_t shell)
 		    caught.si_code != SI_KERNEL)
 			kill(shell, caught.si_signo);
 	}
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return shell_status(status);
 }
 
 int session_finish(struct session *session)

@@ -12,14 +12,15 @@ struct session {
 	struct error said; /* the module's last message */
 	pid_t shell;
 	bool opened;
+	const char *source; /* the caller may set it */
 };
 
 /*
- * Starts a command, or a login shell if `argv` is empty, in a new jail of the account. With
+ * Starts a command, or a login shell if `argv` is empty, in a jail of the account. With
  * `socket` other than -1, that is its stdin and stdout. Call session_finish() in any case.
  */
 int session_start(struct session *session, const char *account, const char *const *argv, int socket,
 		  struct error *err);
 
-/* Waits for the command, ends the jail, and returns the status as a shell would. */
+/* Waits for the command, leaves the jail, and returns the status as a shell would. */
 int session_finish(struct session *session);

@@ -1,23 +1,19 @@
 #include "cli/host/sshd.h"
 
-#include <signal.h>
+#include <ctype.h>
 #include <strings.h>
 
 #include "lib/account.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
-#include "lib/host.h"
+#include "lib/path.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
 
-#define MAIN_FILE "/etc/ssh/sshd_config"
-#define DROP_IN_DIR MAIN_FILE ".d"
+#define DROP_IN_DIR SSHD_CONFIG ".d"
 #define DROP_IN DROP_IN_DIR "/00-agentjail.conf"
+#define TRIAL_FILE STATE_DIR "/sshd-trial"
 #define MATCH_AGENTS "Match Group " AGENT_GROUP "\n"
-
-/* sshd can match a group only for a real account, and there may be no agent yet. */
-#define STAND_IN "agentjail~probe"
-#define RELOAD_WAIT_MS 5000
 
 char *sshd_settings(const char *user, struct error *err)
 {
@@ -29,6 +25,12 @@ char *sshd_settings(const char *user, struct error *err)
 	if (file_exists("/etc/debian_version"))
 		mkdir("/run/sshd", 0755);
 	spawn_run(ARGV("sshd", "-T", "-C", login), &settings, err);
+	/* From OpenSSH 10.4 on, the keywords are in mixed case. */
+	for (char *c = settings; c && *c; c += *c == '\n') {
+		for (; *c && !isspace((unsigned char)*c); c++)
+			*c = (char)tolower((unsigned char)*c);
+		c = strchrnul(c, '\n');
+	}
 	return settings;
 }
 
@@ -45,7 +47,7 @@ int sshd_check_pam(const char *settings, struct error *err)
 	AUTO_FREE char *service = text_field(settings, "pamservicename");
 
 	if (!has_setting(settings, "usepam", "yes"))
-		return fail(err, "sshd does not use PAM; set \"UsePAM yes\" in %s", MAIN_FILE);
+		return fail(err, "sshd does not use PAM; set \"UsePAM yes\" in %s", SSHD_CONFIG);
 	if (service && !text_equal(service, "sshd"))
 		return fail(err, "sshd uses the PAM service %s; take out PAMServiceName", service);
 	return 0;
@@ -85,7 +87,7 @@ static int check_snippet(const char *settings, const char *snippet, struct error
 				err,
 				"\"%s %s\" is not in force for agents; %s must include %s ahead of "
 				"any Match",
-				words.item[i], words.item[i + 1], MAIN_FILE, DROP_IN);
+				words.item[i], words.item[i + 1], SSHD_CONFIG, DROP_IN);
 	return 0;
 }
 
@@ -108,26 +110,32 @@ static int check_user(const char *user, const char *snippet, bool admit, struct 
 static int include_drop_in(struct changes *changes, struct error *err)
 {
 	static const char line[] = "Include " DROP_IN "\n";
-	AUTO_FREE char *before = file_read(AT_FDCWD, MAIN_FILE);
+	AUTO_FREE char *before = file_read(AT_FDCWD, SSHD_CONFIG);
 
 	if (!before)
-		return fail_errno(err, "read %s", MAIN_FILE);
+		return fail_errno(err, "read %s", SSHD_CONFIG);
 
 	AUTO_FREE char *after = xformat("%s%s", text_after(before, line) ? "" : line, before);
-	return change_file(changes, MAIN_FILE, after, err);
+	return change_file(changes, SSHD_CONFIG, after, err);
 }
 
-/* From OpenSSH 9.5 on, agents can have an sftp server that goes through their shell. */
-static void replace_internal_sftp(struct changes *changes, char **drop_in)
+/*
+ * From OpenSSH 9.5 on, agents can have an sftp server that goes through their shell. An earlier one
+ * would not start with that line, so it is tried where no sshd looks.
+ */
+static void replace_internal_sftp(char **drop_in)
 {
 	AUTO_FREE char *server = path_search(
 		"sftp-server", "/usr/lib/openssh:/usr/libexec/openssh:/usr/lib/ssh:/usr/libexec");
-	AUTO_FREE char *trial = xformat("%s\tSubsystem sftp %s\n", *drop_in, server ? server : "");
+	AUTO_FREE char *trial =
+		xformat("Include " SSHD_CONFIG "\n" MATCH_AGENTS "\tSubsystem sftp %s\n",
+			server ? server : "");
 	struct error ignored;
 
-	if (server && change_file(changes, DROP_IN, trial, &ignored) == 0 &&
-	    spawn_run(ARGV("sshd", "-t"), NULL, &ignored) == 0)
-		xappend(drop_in, "%s", trial + strlen(*drop_in));
+	if (server && file_replace(TRIAL_FILE, trial, 0600, &ignored) == 0 &&
+	    spawn_run(ARGV("sshd", "-t", "-f", (TRIAL_FILE)), NULL, &ignored) == 0)
+		xappend(drop_in, "%s", agents_block(trial));
+	unlink(TRIAL_FILE);
 }
 
 static int check_agents(const char *snippet, bool admit, struct error *err)
@@ -164,68 +172,9 @@ int sshd_change(struct changes *changes, bool admit, struct error *err)
 	    (include_drop_in(changes, err) < 0 || check_user(STAND_IN, snippet, admit, err) < 0))
 		return -1;
 	if (admit && sshd_uses_internal_sftp(before))
-		replace_internal_sftp(changes, &drop_in);
+		replace_internal_sftp(&drop_in);
 	if (change_file(changes, DROP_IN, drop_in, err) < 0 ||
 	    spawn_run(ARGV("sshd", "-t"), NULL, err) < 0)
 		return -1;
 	return check_agents(snippet, admit, err);
-}
-
-static int reload_unit(struct error *err)
-{
-	static const char *const units[] = { "ssh.service", "sshd.service" };
-	struct error ignored;
-
-	for (size_t i = 0; i < COUNT(units); i++)
-		if (spawn_run(ARGV("systemctl", "--quiet", "is-active", units[i]), NULL,
-			      &ignored) == 0)
-			return spawn_run(ARGV("systemctl", "reload", units[i]), NULL, err) < 0 ? -1
-											       : 1;
-	return 0;
-}
-
-static pid_t find_listener(const char *pid_file)
-{
-	uint64_t pid;
-
-	if (!pid_file || file_number(AT_FDCWD, pid_file, NULL, &pid) < 0 || pid > INT32_MAX)
-		return 0;
-
-	AUTO_FREE char *path = xformat("/proc/%d/comm", (pid_t)pid);
-	AUTO_FREE char *name = file_read(AT_FDCWD, path);
-	return name && text_equal(name, "sshd\n") ? (pid_t)pid : 0;
-}
-
-/* sshd writes its pid file anew once it is listening again. */
-static int await_restart(const char *pid_file, struct timespec before, struct error *err)
-{
-	struct stat now;
-
-	for (int waited = 0; waited < RELOAD_WAIT_MS; waited += 10) {
-		if (stat(pid_file, &now) == 0 && now.st_size > 0 &&
-		    (now.st_mtim.tv_sec != before.tv_sec || now.st_mtim.tv_nsec != before.tv_nsec))
-			return 1;
-		usleep(10000);
-	}
-	return fail(err, "sshd did not come back from its reload; look at its log");
-}
-
-int sshd_reload(struct error *err)
-{
-	AUTO_FREE char *settings = sshd_settings(STAND_IN, err);
-	struct stat before;
-
-	if (!settings)
-		return -1;
-
-	AUTO_FREE char *pid_file = text_field(settings, "pidfile");
-	const pid_t listener = find_listener(pid_file);
-	const bool watchable = listener && stat(pid_file, &before) == 0;
-	const int by_unit = host_runs_systemd() ? reload_unit(err) : 0;
-
-	if (by_unit < 0 || !watchable)
-		return by_unit;
-	if (!by_unit && kill(listener, SIGHUP) < 0)
-		return fail_errno(err, "signal sshd");
-	return await_restart(pid_file, before.st_mtim, err);
 }

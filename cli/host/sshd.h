@@ -5,6 +5,10 @@
 
 #include "cli/host/changes.h"
 
+#define SSHD_CONFIG "/etc/ssh/sshd_config"
+/* sshd can match a group only for a real account, and there may be no agent yet. */
+#define STAND_IN "agentjail~probe"
+
 /* The output of `sshd -T` for a login by `user`. Allocated, or NULL. */
 char *sshd_settings(const char *user, struct error *err);
 

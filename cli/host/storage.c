@@ -8,6 +8,7 @@
 #include "lib/file.h"
 #include "lib/host_limits.h"
 #include "lib/quantity.h"
+#include "lib/quota.h"
 #include "lib/registry.h"
 #include "lib/spawn.h"
 

@@ -7,14 +7,6 @@
 #include "lib/quantity.h"
 #include "lib/text.h"
 
-static json_t *counter(int cgroup, const char *file, const char *name)
-{
-	uint64_t value = UNLIMITED;
-
-	file_number(cgroup, file, name, &value);
-	return json_quantity(value);
-}
-
 /* Of all disks together. */
 static json_t *io_total(const char *table, const char *field)
 {
@@ -34,11 +26,11 @@ static json_t *measure(const struct jail_entry *jail)
 	AUTO_FREE char *io = file_read(cgroup, "io.stat");
 	struct error ignored;
 	AUTO_JSON json_t *told = warden_ask(jail, VERB_USAGE, NULL, &ignored);
-	json_t *usage =
-		json_pack("{so so so so so}", "cpu_us", counter(cgroup, "cpu.stat", "usage_usec"),
-			  "memory", counter(cgroup, "memory.current", NULL), "tasks",
-			  counter(cgroup, "pids.current", NULL), "read", io_total(io, " rbytes="),
-			  "written", io_total(io, " wbytes="));
+	json_t *usage = json_pack("{so so so so so}", "cpu_us",
+				  json_counter(cgroup, "cpu.stat", "usage_usec"), "memory",
+				  json_counter(cgroup, "memory.current", NULL), "tasks",
+				  json_counter(cgroup, "pids.current", NULL), "read",
+				  io_total(io, " rbytes="), "written", io_total(io, " wbytes="));
 
 	for (size_t i = 0; i < COUNT(counted); i++)
 		json_object_set_new(usage, counted[i],

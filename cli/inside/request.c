@@ -4,6 +4,7 @@
 
 #include "cli/answers.h"
 #include "cli/inside/jail.h"
+#include "lib/process.h"
 #include "lib/quantity.h"
 #include "lib/text.h"
 
@@ -22,7 +23,7 @@ static int run_command(char *const *argv, struct error *err)
 	(void)signal(SIGQUIT, SIG_IGN);
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
 		return fail_errno(err, "run %.100s", argv[0]);
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return shell_status(status);
 }
 
 static void print_grant(const json_t *answer)

@@ -2,6 +2,7 @@
 
 #include "cli/answers.h"
 #include "cli/inside/jail.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 /* Follows the links that the jail can see, and takes the part that is missing as written. */

@@ -3,6 +3,7 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/path.h"
 #include "lib/text.h"
 #include "libexec/keeper/keeper.h"
 

@@ -1,7 +1,9 @@
 /* All that can refuse a login before anything is built, and the choice of a live jail or a new. */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "lib/audit.h"
+#include "lib/bars.h"
 #include "lib/cleanup.h"
 #include "lib/credential.h"
 #include "lib/file.h"
@@ -12,6 +14,15 @@
 
 /* A jail may end between being found and being joined, but not again and again. */
 #define JOIN_TRIES 16
+/* Each has a process of sshd's outside the agent's limits. */
+#define CONNECTIONS_MAX 256
+
+/* Its probe must not share a jail with the agent, which could then answer for it. */
+static bool is_verify(const struct jail *jail)
+{
+	return text_equal(jail->login.service, PAM_RUN_SERVICE) &&
+	       text_equal(jail->login.source, VERIFY_SOURCE);
+}
 
 static json_t *describe_layers(const struct jail *jail)
 {
@@ -58,7 +69,9 @@ static int make_record(struct jail *jail, struct error *err)
 			  json_text(jail->login.source), "scope",
 			  setting_json(&jail->policy, KEY_SCOPE), "connections", 1, "keys", "terms",
 			  policy_terms(&jail->policy, &jail->account), "audience",
-			  scope == SCOPE_ACCOUNT ? "" : credential.identity));
+			  is_verify(jail)	   ? NULL
+			  : scope == SCOPE_ACCOUNT ? ""
+						   : credential.identity));
 }
 
 static bool same_member(const json_t *a, const json_t *b, const char *name)
@@ -70,6 +83,9 @@ static bool same_member(const json_t *a, const json_t *b, const char *name)
 static int survey(const struct jail *jail, const struct registry *registry, uint64_t *live,
 		  int *door, struct error *err)
 {
+	const uint64_t most = MAX(CONNECTIONS_MAX, jail_setting(jail, KEY_MAX_JAILS));
+	uint64_t connections = 0;
+
 	for (const struct jail_entry *other = registry->jails;
 	     other < registry->jails + registry->count; other++) {
 		struct error ignored;
@@ -93,7 +109,13 @@ static int survey(const struct jail *jail, const struct registry *registry, uint
 		/* Nor does one that only lingers under an old policy, which no login can end. */
 		*live += !suits && (json_get_quantity(listing, "connections") ||
 				    same_member(jail->listing, listing, "terms"));
+		connections += listing ? json_get_quantity(listing, "connections") : 0;
 	}
+	if (connections >= most)
+		return fail(err,
+			    "%s has %" PRIu64
+			    " connections already; close some, or set max_jails above that",
+			    jail->entry.account, connections);
 	return 0;
 }
 
@@ -123,7 +145,8 @@ static int enrol(struct jail *jail, bool check_only, int *door, struct error *er
 		return -1;
 	if (check_only || *door >= 0)
 		return 0;
-	if (live >= most)
+	/* Beside a shared jail, `verify` needs a place of its own. */
+	if (live >= most && !(is_verify(jail) && jail_setting(jail, KEY_SCOPE) != SCOPE_CONNECTION))
 		return fail(err, "%s is at its limit of live jails (max_jails = %" PRIu64 ")",
 			    jail->entry.account, most);
 

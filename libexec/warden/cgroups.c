@@ -73,7 +73,7 @@ static bool needs_setting(const struct jail *jail, const struct limit *limit,
 
 static int enable_controllers(const struct jail *jail, int parent)
 {
-	static const char *const wanted[] = { "memory", "pids", "cpu", "io" };
+	static const char *const wanted[] = CONTROLLERS;
 	AUTO_FREE char *order = NULL;
 
 	for (size_t i = 0; i < COUNT(wanted); i++)
@@ -102,6 +102,8 @@ int cgroups_make(struct jail *jail, struct error *err)
 	AUTO_CLOSE int root = open(jail->host.cgroup_root, O_PATH | O_CLOEXEC);
 	int parent = root;
 
+	if (root < 0)
+		return fail_errno(err, "open %s", jail->host.cgroup_root);
 	for (int i = CGROUP_ALL; i >= CGROUP_JAIL; i--) {
 		const enum cgroup_level level = (enum cgroup_level)i;
 		AUTO_FREE char *unit = cgroup_unit(level, jail->entry.account, jail->entry.id);
@@ -186,8 +188,9 @@ int cgroups_verify(const struct jail *jail, struct error *err)
 {
 	uint64_t member;
 
-	if (file_number(jail->cgroups[CGROUP_JAIL], "cgroup.procs", NULL, &member) < 0 ||
-	    member != (uint64_t)jail->init_pid)
+	if (file_number(jail->cgroups[CGROUP_JAIL], "cgroup.procs", NULL, &member) < 0)
+		return fail_errno(err, "find the jail's init in its cgroup");
+	if (member != (uint64_t)jail->init_pid)
 		return fail(err, "the jail's init is not in its cgroup");
 	return verify_limits(jail, CGROUP_ALL, err);
 }

@@ -223,7 +223,9 @@ static void hear_jailsh(evutil_socket_t socket, short what, void *context)
 	(void)what;
 	if (got < 0 && errno == EAGAIN)
 		return;
-	if (got < 0)
+	if (got < 0 && errno == EMFILE)
+		fail_errno(&err, "take the command's descriptors");
+	else if (got < 0)
 		fail_errno(&err, "understand jailsh, which may be of another version");
 	else if (got > 0 && obey(channel, &message, &err) == 0)
 		return;

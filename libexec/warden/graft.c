@@ -9,6 +9,7 @@
 #include "lib/file.h"
 #include "lib/mount_table.h"
 #include "lib/mounts.h"
+#include "lib/path.h"
 #include "lib/process.h"
 #include "lib/share.h"
 #include "lib/text.h"
@@ -54,7 +55,8 @@ static void thaw(struct surgery *surgery)
 }
 
 /* Takes over `parent`. */
-static void add_piece(struct graft *graft, int kind, int parent, const char *path, uint64_t mount)
+static void add_piece(struct graft *graft, enum piece_kind kind, int parent, const char *path,
+		      uint64_t mount)
 {
 	graft->pieces = xgrow(graft->pieces, graft->count, sizeof(*graft->pieces));
 	graft->pieces[graft->count++] =
@@ -103,7 +105,7 @@ static int make_place(const struct surgery *surgery, const char *path, bool dire
 }
 
 /* Takes over `mount`, which may be -1. */
-static int attach(const struct surgery *surgery, int kind, const char *path, int mount)
+static int attach(const struct surgery *surgery, enum piece_kind kind, const char *path, int mount)
 {
 	AUTO_CLOSE int owned = mount;
 	AUTO_CLOSE int parent = owned < 0 ? -1 : open_parent(surgery, path);

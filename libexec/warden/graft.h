@@ -6,7 +6,7 @@
 
 /* Each has its parent held open, so that no rename can hide it from us. */
 struct piece {
-	enum { PIECE_PLACE, PIECE_GRANTED, PIECE_COVER } kind;
+	enum piece_kind { PIECE_PLACE, PIECE_GRANTED, PIECE_COVER } kind;
 	int parent;
 	char *name;
 	uint64_t mount; /* its id; 0 for a place */

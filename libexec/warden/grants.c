@@ -1,7 +1,7 @@
 /* The jail's live grants: putting each in force, and seeing that it really ends. */
 #include "lib/audit.h"
 #include "lib/cleanup.h"
-#include "lib/file.h"
+#include "lib/path.h"
 #include "lib/process.h"
 #include "lib/text.h"
 #include "libexec/warden/graft.h"

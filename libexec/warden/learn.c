@@ -1,7 +1,7 @@
 /* Under `mode = learn`: notes, once each, what was let through and what was missed. */
 #include "lib/cleanup.h"
-#include "lib/file.h"
 #include "lib/learned.h"
+#include "lib/path.h"
 #include "lib/text.h"
 #include "libexec/warden/serve.h"
 

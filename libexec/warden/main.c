@@ -9,7 +9,6 @@
 #include "lib/file.h"
 #include "lib/keeper.h"
 #include "lib/process.h"
-#include "lib/quantity.h"
 #include "libexec/warden/jail.h"
 
 #define LAST_WRITES_MS 2000
@@ -53,20 +52,14 @@ void refuse_login(int module, const struct login *login, const char *reason)
 	message_send_text(module, MSG_REFUSED, 0, reason);
 }
 
-static json_t *counter(const struct jail *jail, const char *file, const char *name)
-{
-	uint64_t value = UNLIMITED;
-
-	file_number(jail->cgroups[CGROUP_JAIL], file, name, &value);
-	return json_quantity(value);
-}
-
 static void dismantle(struct jail *jail, const char *reason)
 {
+	const int cgroup = jail->cgroups[CGROUP_JAIL];
 	/* Read first: systemd removes the cgroup as soon as it is empty. */
-	AUTO_JSON json_t *details = json_pack("{ss? so so}", "reason", reason, "cpu_us",
-					      counter(jail, "cpu.stat", "usage_usec"),
-					      "peak_memory", counter(jail, "memory.peak", NULL));
+	AUTO_JSON json_t *details =
+		json_pack("{ss? so so}", "reason", reason, "cpu_us",
+			  json_counter(cgroup, "cpu.stat", "usage_usec"), "peak_memory",
+			  json_counter(cgroup, "memory.peak", NULL));
 	struct helper keeper = HELPER_INIT;
 	struct error err;
 

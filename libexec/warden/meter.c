@@ -7,6 +7,7 @@
 #include "lib/file.h"
 #include "lib/process.h"
 #include "lib/quantity.h"
+#include "lib/quota.h"
 #include "lib/text.h"
 
 #define NOTICEABLE_MS 1000

@@ -29,7 +29,8 @@ static int bind_inside(const struct jail *jail, int family, int type)
 {
 	static const struct address resolver = RESOLVER;
 	static const int on = 1, off = 0;
-	union socket_address address = { .v6 = { AF_INET6, htons(RESOLVER_PORT) } };
+	union socket_address address = { .v6 = { .sin6_family = AF_INET6,
+						 .sin6_port = htons(RESOLVER_PORT) } };
 	AUTO_CLOSE int fd = socket_inside(jail, family, type, 0);
 
 	memcpy(&address.v6.sin6_addr, resolver.bytes, sizeof(resolver.bytes));

@@ -60,10 +60,8 @@ static void finish(struct notifier *notifier, bool late)
 		kill(notifier->pid, SIGKILL);
 	waitpid(notifier->pid, &status, 0);
 
-	AUTO_FREE char *reason =
-		late ? xformat("it ran for %d seconds", DEADLINE_MS / 1000)
-		     : xformat("it ended with status %d",
-			       WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+	AUTO_FREE char *reason = late ? xformat("it ran for %d seconds", DEADLINE_MS / 1000)
+				      : xformat("it ended with status %d", shell_status(status));
 	if (status)
 		log_failure(notifier->server, reason);
 	if (notifier->ended)

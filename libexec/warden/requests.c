@@ -1,7 +1,9 @@
 /* The jail's socket, and the same requests from an admin. docs/protocol.md has the contract. */
 #include "libexec/warden/requests.h"
 
+#include <signal.h>
 #include <sys/param.h>
+#include <sys/time.h>
 
 #include "lib/cleanup.h"
 #include "lib/net_policy.h"
@@ -234,6 +236,22 @@ static int obey(struct client *client, const void *packet, size_t length, struct
 	return fields ? 0 : -1;
 }
 
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+/*
+ * We take no descriptor that comes with a packet, but the kernel closes it in our time, and a
+ * socket with SO_LINGER then sleeps for as long as the agent likes. A signal ends that sleep.
+ */
+static void interrupt_sleeps(bool on)
+{
+	const struct timeval often = { 0, on ? 10000 : 0 };
+
+	setitimer(ITIMER_REAL, &(struct itimerval){ often, often }, NULL);
+}
+
 static void drop(struct client *client)
 {
 	if (client->petition)
@@ -243,31 +261,38 @@ static void drop(struct client *client)
 	grants_end(client->server, NULL, client, "released");
 	if (client->readable)
 		event_free(client->readable);
-	close(client->socket);
+	interrupt_sleeps(true);
+	close_fd(&client->socket);
+	interrupt_sleeps(false);
 	strings_free(&client->words);
 	LIST_REMOVE(client, link);
 	client->server->client_count--;
 	free(client);
 }
 
-/* Descriptors that come with a packet are never taken. */
 static void hear_client(evutil_socket_t socket, short what, void *context)
 {
 	struct client *client = context;
 	struct server *server = client->server;
 	struct request packet;
-	const ssize_t length = recv(socket, &packet, sizeof(packet), MSG_TRUNC | MSG_DONTWAIT);
 	struct error err;
 
 	(void)what;
-	if (length < 0 && errno == EAGAIN)
+	server_pace(server);
+	if (server->in_debt)
+		return;
+	interrupt_sleeps(true);
+
+	const ssize_t length = recv(socket, &packet, sizeof(packet), MSG_TRUNC | MSG_DONTWAIT);
+	const bool early = length < 0 && errno == EAGAIN;
+	interrupt_sleeps(false);
+	if (early)
 		return;
 	/* What an admin is shown must not change under them, so a second request ends the first. */
 	if (length <= 0 || client->petition || client->run)
 		drop(client);
 	else if (obey(client, &packet, (size_t)length, &err) < 0)
 		client_refuse(client, err.text);
-	server_pace(server);
 }
 
 void client_add(struct server *server, int socket)
@@ -295,11 +320,18 @@ void requests_end(struct server *server)
 	}
 }
 
-void requests_accept(evutil_socket_t listener, short what, void *server)
+static void requests_accept(evutil_socket_t listener, short what, void *server)
 {
 	const int socket = server_accept(server, listener, SOCK_NONBLOCK);
 
 	(void)what;
 	if (socket >= 0)
 		client_add(server, socket);
+}
+
+int requests_start(struct server *server)
+{
+	if (signal(SIGALRM, do_nothing) == SIG_ERR)
+		return -1;
+	return server_watch(server, server->jail->requests, EV_READ, requests_accept);
 }

@@ -8,6 +8,7 @@
 #include "lib/mounts.h"
 #include "lib/policy_json.h"
 #include "lib/quantity.h"
+#include "lib/quota.h"
 #include "lib/variables.h"
 
 /* An inode takes kernel memory that the size of a tmpfs does not count. */

@@ -87,11 +87,11 @@ struct contexts {
 static int open_contexts_inside(void *shared)
 {
 	struct contexts *contexts = shared;
+	const bool failed = setns(contexts->network, CLONE_NEWNET) < 0 ||
+			    (contexts->proc = fsopen("proc", FSOPEN_CLOEXEC)) < 0 ||
+			    (contexts->sys = fsopen("sysfs", FSOPEN_CLOEXEC)) < 0;
 
-	if (setns(contexts->network, CLONE_NEWNET) < 0 ||
-	    (contexts->proc = fsopen("proc", FSOPEN_CLOEXEC)) < 0 ||
-	    (contexts->sys = fsopen("sysfs", FSOPEN_CLOEXEC)) < 0)
-		contexts->problem = errno;
+	contexts->problem = failed ? errno : 0;
 	return 0;
 }
 
@@ -201,7 +201,8 @@ static int stage_sys(const struct stage *stage, int context)
 
 int stage_proc_and_sys(struct stage *stage, struct error *err)
 {
-	struct contexts contexts = { .proc = -1, .sys = -1 };
+	/* The visitor dies with the init. */
+	struct contexts contexts = { .proc = -1, .sys = -1, .problem = ESRCH };
 	const int opened = open_contexts(stage->jail, &contexts, err);
 	AUTO_CLOSE int proc = contexts.proc;
 	AUTO_CLOSE int sys = contexts.sys;

@@ -5,6 +5,7 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/mounts.h"
+#include "lib/path.h"
 #include "lib/share.h"
 #include "lib/text.h"
 #include "libexec/warden/root.h"

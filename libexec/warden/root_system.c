@@ -6,6 +6,7 @@
 #include "lib/file.h"
 #include "lib/mount_table.h"
 #include "lib/mounts.h"
+#include "lib/path.h"
 #include "lib/share.h"
 #include "lib/text.h"
 #include "libexec/warden/overlay.h"

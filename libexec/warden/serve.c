@@ -44,8 +44,15 @@ static int set_timer(struct server *server, event_callback_fn callback, uint64_t
 
 void server_pace(struct server *server)
 {
+	server->paced = true;
+}
+
+/* Between rounds and never for long, so that grants end on time and the admin is heard. */
+static void rest(struct server *server)
+{
 	struct timespec used;
 
+	server->paced = false;
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
 
 	const uint64_t cpu = (uint64_t)used.tv_sec * 1000000 + (uint64_t)used.tv_nsec / 1000,
@@ -55,8 +62,11 @@ void server_pace(struct server *server)
 				PACE_BURST_US);
 	server->paced_cpu_us = cpu;
 	server->paced_us = now;
-	if (server->credit_us < 0)
-		usleep((useconds_t)MIN(-server->credit_us * PACE_SHARE, PACE_BURST_US));
+
+	const int64_t due_us = -server->credit_us * PACE_SHARE;
+	server->in_debt = due_us > PACE_BURST_US;
+	if (due_us > 0)
+		usleep((useconds_t)MIN(due_us, PACE_BURST_US));
 }
 
 int server_accept(struct server *server, int listener, int flags)
@@ -204,8 +214,7 @@ static int start(struct server *server, struct error *err)
 	if (!server->events || !(server->linger = evtimer_new(server->events, on_linger, server)) ||
 	    fcntl(jail->control, F_SETFL, O_NONBLOCK) < 0 ||
 	    server_watch(server, jail->door, EV_READ, sessions_accept) < 0 ||
-	    server_watch(server, jail->requests, EV_READ, requests_accept) < 0 ||
-	    calls_start(server) < 0 ||
+	    requests_start(server) < 0 || calls_start(server) < 0 ||
 	    server_watch(server, jail->listener, EV_READ, channels_accept) < 0 ||
 	    server_watch(server, jail->control, EV_READ, channels_hear_init) < 0 ||
 	    server_watch(server, SIGTERM, EV_SIGNAL, on_terminate) < 0 ||
@@ -233,8 +242,9 @@ const char *jail_serve(struct jail *jail)
 		refuse_login(PARENT_FD, &jail->login, err.text);
 		return NULL;
 	}
-	if (!server.end)
-		event_base_dispatch(server.events);
+	while (!server.end && event_base_loop(server.events, EVLOOP_ONCE) == 0)
+		if (server.paced && !server.end)
+			rest(&server);
 	server_end(&server, "error");
 
 	close_fd(&jail->door);

@@ -5,12 +5,11 @@
 #include <sys/queue.h>
 
 #include "lib/watch.h"
+#include "lib/why.h"
 #include "libexec/warden/meter.h"
 
 struct channel;
 struct session;
-
-#define DENIALS_MAX 32
 
 struct denials {
 	struct denial {
@@ -46,7 +45,6 @@ struct server {
 	struct meter meter;
 	struct denials denials;
 	struct brokerage brokerage;
-	struct event *notes;
 	LIST_HEAD(, client) clients;
 	SLIST_HEAD(, granted) grants;
 	LIST_HEAD(, petition) petitions;
@@ -57,6 +55,8 @@ struct server {
 	uint64_t limit_logged_ms[KEY_COUNT];
 	uint64_t paced_cpu_us, paced_us;
 	int64_t credit_us;
+	bool paced;
+	bool in_debt; /* one rest was not enough, so requests wait for the next */
 	uint64_t active_ms;
 	uint64_t loopback_bytes;
 	bool attached;	 /* some login has gone through */
@@ -158,8 +158,8 @@ void traffic_ended(struct server *server, const struct net_event *event);
 /* calls.c */
 int calls_start(struct server *server);
 
-/* requests.c: the callback for the jail's socket, and a connection to it that is made already. */
-void requests_accept(evutil_socket_t listener, short what, void *server);
+/* requests.c: serves the jail's socket, and a connection to it that is made already. */
+int requests_start(struct server *server);
 void client_add(struct server *server, int socket);
 
 /* requests.c: for a jail that is ending, logs the end of each request and grant. */

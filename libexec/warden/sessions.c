@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include "lib/audit.h"
+#include "lib/bars.h"
 #include "lib/cleanup.h"
 #include "lib/credential.h"
 #include "lib/file.h"
@@ -77,6 +78,7 @@ static int attach(struct session *session, const struct login *login, struct err
 
 	AUTO_FREE char *fingerprint = credential_fingerprint(&credential);
 	if (note_key(server, credential.key, err) < 0 ||
+	    (fingerprint && key_check_barred(jail->entry.account, fingerprint, err) < 0) ||
 	    audit("login", jail->entry.account, jail->entry.id,
 		  json_pack("{so so ss sb ss? ss?}", "service", json_text(login->service), "source",
 			    json_text(login->source), "profile",
@@ -116,14 +118,17 @@ static void hear_module(evutil_socket_t socket, short what, void *context)
 	struct session *session = context;
 	AUTO_MESSAGE struct message message = { 0 };
 	struct error err;
+	const int got = message_receive(socket, &message);
 	int result;
 
 	(void)what;
-	if (message_receive(socket, &message) <= 0) {
+	if (got == 0) {
 		leave(session, "logout");
 		return;
 	}
-	if (message.type == MSG_ATTACH && !session->attached)
+	if (got < 0)
+		result = fail_errno(&err, "hear from pam_agentjail");
+	else if (message.type == MSG_ATTACH && !session->attached)
 		result = attach(session, &message.login, &err);
 	else if (message.type == MSG_ENTER && session->attached && session->lifeline < 0)
 		result = let_in(session, message.pid, &err);

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "lib/cleanup.h"
+#include "lib/process.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
 #include "libexec/warden/requests.h"
@@ -59,9 +60,7 @@ static void hear_warden(evutil_socket_t socket, short what, void *context)
 	else if (news.type == MSG_REFUSED && !run->result)
 		run->result = json_pack("{sb so}", "ok", false, "error", json_text(news.text.text));
 	else if (news.type == MSG_EXITED && !run->result)
-		run->result = json_pack("{sb si}", "ok", true, "status",
-					WIFSIGNALED(status) ? 128 + WTERMSIG(status)
-							    : WEXITSTATUS(status));
+		run->result = json_pack("{sb si}", "ok", true, "status", shell_status(status));
 }
 
 /* The wide mode lets either side open /dev/stdout. A pipe has no name but in its holders' /proc. */

@@ -122,7 +122,5 @@ json_t *traffic_usage(const struct server *server)
 int traffic_start(struct server *server)
 {
 	brokerage_start(server);
-	server->notes = event_new(server->events, server->jail->network.gate.notes.map,
-				  EV_READ | EV_PERSIST, on_notes, server);
-	return server->notes ? event_add(server->notes, NULL) : -1;
+	return server_watch(server, server->jail->network.gate.notes.map, EV_READ, on_notes);
 }

@@ -5,6 +5,7 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/mounts.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 static int open_parent(const struct tree *tree, const char *path)

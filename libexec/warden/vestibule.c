@@ -90,10 +90,11 @@ static int fill(struct jail *jail, const struct tree *tree)
 
 int vestibule_build(struct jail *jail, struct error *err)
 {
+	/* Each file takes a page, which may be 64K. */
 	const char *options =
 		jail_mac(jail) == MAC_SELINUX
-			? "mode=111 size=64k context=system_u:object_r:agentjail_vestibule_t:s0"
-			: "mode=111 size=64k";
+			? "mode=111 size=1m context=system_u:object_r:agentjail_vestibule_t:s0"
+			: "mode=111 size=1m";
 	AUTO_CLOSE int top = mount_new("tmpfs", options, MOUNT_ATTR_NOSUID);
 	const struct tree tree = { top, 0, 0, 0111 };
 

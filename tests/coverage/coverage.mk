@@ -13,11 +13,15 @@ endif
 
 COUNTED = agentjail jailsh pam_agentjail.so $(HELPERS)
 
+# install.bats is about the hardening, which this build lacks.
+COUNTED_TESTS = $(filter-out %/install.bats,$(SSH_TESTS)) $(UNIT_TESTS:$(B)/%=$(B)/coverage/%)
+
 # A test that fails makes the target fail, after the report.
 coverage:
 	@rm -rf $(B)/coverage/counts && mkdir -p $(B)/coverage/counts
 	@cd $(B)/coverage/counts && umask 0 && truncate -s 1M $(notdir $(COUNTED))
 	@find $(B)/coverage -name '*.gcda' -delete
-	+@$(MAKE) -s test B=$(B)/coverage; status=$$?; tests/coverage/report.py $(B)/coverage && exit $$status
+	+@$(MAKE) -s test B=$(B)/coverage FILES='$(COUNTED_TESTS)'; \
+		status=$$?; tests/coverage/report.py $(B)/coverage && exit $$status
 
 .PHONY: coverage

@@ -3,7 +3,7 @@
 #include "lib/account.h"
 #include "lib/alert.h"
 #include "lib/credential.h"
-#include "lib/file.h"
+#include "lib/path.h"
 #include "lib/quantity.h"
 #include "tests/fuzz/support/fuzz.h"
 

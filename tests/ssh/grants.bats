@@ -293,3 +293,23 @@ while True: os.chmod(\"/tmp/dir\", 0o2755)'"
 	prints 1 last_event grant_end .killed
 	prints true jails_of subject frozen
 }
+
+@test "a lingering socket that is sent to the warden does not hold it up" {
+	local warden reads
+	policy
+	as subject 'cat >linger.py' </src/tests/ssh/linger.py
+	warden=$(jails_of subject warden)
+	afterwards kill -CONT "$warden"
+	for reads in 1 0; do
+		rm -f "$WORK"/subject/{ready,go,sent}
+		as subject "python3 linger.py $reads" </dev/null &
+		eventually test -e "$WORK/subject/ready"
+		# So that the packet has the last reference to the socket.
+		kill -STOP "$warden"
+		touch "$WORK/subject/go"
+		eventually test -e "$WORK/subject/sent"
+		kill -CONT "$warden"
+		wait $!
+		as subject agentjail why read /etc/passwd
+	done
+}

@@ -87,6 +87,6 @@ opens_in_cgroup() {
 
 @test "an interactive login gets a banner of two lines, and a command gets none" {
 	equal 2 "$(once bot -qtt <<<exit | grep -c -e 'You are in a jail' -e '"agentjail status" shows')"
-	lacks jail "$(once bot -qtt -- true)"
+	prints '' once bot -qtt -- true
 	prints '' once bot -T <<<exit
 }

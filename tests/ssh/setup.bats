@@ -93,3 +93,38 @@ undo() {
 		fails 'Permission denied' with_password wrong peer $method true
 	done
 }
+
+@test "undo reaches an sshd that has no pid file" {
+	afterwards /src/tests/lab/sshd.sh start
+	afterwards eventually exits 1 pgrep -f '^sshd: .*listener'
+	afterwards pkill -f '^sshd: .*listener'
+	afterwards agentjail setup
+	/src/tests/lab/sshd.sh stop
+	"$(command -v sshd)" -o PidFile=none 3>&- 4>&-
+	eventually once bot true
+	says 'Reloaded sshd' agentjail setup --undo
+	eventually once alice true
+	chmod 755 /var/lib/agentjail/home
+	fails 'Permission denied' once bot true
+}
+
+@test "setup reads the keywords of sshd -T in any case" {
+	local real
+	real=$(command -v sshd)
+	cp "$real" "$BATS_TEST_TMPDIR/real"
+	printf '%s\n' '#!/bin/sh' "$BATS_TEST_TMPDIR/real \"\$@\" && echo PAMServiceName other" >"$BATS_TEST_TMPDIR/sshd"
+	chmod 755 "$BATS_TEST_TMPDIR/sshd"
+	afterwards umount -l "$real"
+	mount --bind "$BATS_TEST_TMPDIR/sshd" "$real"
+	fails 'sshd uses the PAM service other' agentjail setup
+}
+
+@test "setup refuses to pass over a scheduler whose PAM file is the vendor's" {
+	afterwards umount /usr/lib/pam.d
+	mount -t tmpfs none /usr/lib/pam.d || skip 'this host has no /usr/lib/pam.d'
+	preserve /etc/pam.d/crond
+	echo 'account required pam_unix.so' >/usr/lib/pam.d/crond
+	fails 'run: cp /usr/lib/pam.d/crond /etc/pam.d' agentjail setup
+	cp /usr/lib/pam.d/crond /etc/pam.d
+	says 'Changed /etc/pam.d/crond' agentjail setup
+}

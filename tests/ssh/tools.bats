@@ -17,7 +17,10 @@ tool() {
 	prints "deploy $(jails_of subject)" last_event tool '"\(.tool) \(.caller)"'
 	prints '/opt/deploy v2' last_event command .command
 	fails 'not known' greeting subject web.test 25
-	lacks dummy-token "$(as subject 'env; agentjail status --json; cat /etc/deploy-token /proc/*/environ 2>&1')"
+	local seen
+	seen=$(as subject 'env; agentjail status --json; cat /etc/deploy-token /proc/*/environ 2>&1; :' | tr -d '\0')
+	contains HOME= "$seen"
+	lacks dummy-token "$seen"
 	fails 'not a tool of this account' as bot agentjail tool deploy v2
 }
 
@@ -96,5 +99,6 @@ tool() {
 	fails 'not a tool of this account, which has: deploy' once subject id
 	fails 'not a tool' once subject agentjail request memory:16M -- id
 	fails 'no shell' once subject 'deploy v2; id'
-	fails '' sftp -b /dev/null subject@host
+	sftp -b /dev/null bot@host
+	fails 'Connection closed' sftp -b /dev/null subject@host
 }

@@ -125,3 +125,41 @@ make_person() {
 	fails 'there is no account' agentjail add absent --adopt
 	equal "$before" "$(cat /etc/passwd /etc/group)"
 }
+
+@test "a key that is removed while its login is under way does not get in, until it is added again" {
+	add_agent new
+	chpasswd <<<new:dummy
+	reconfigure_sshd sed -i '1i AuthenticationMethods publickey,password' /etc/ssh/sshd_config
+	prints ran with_password dummy new publickey,password echo ran
+	# The client answers the second question by running this.
+	exits 255 with_password "dummy; agentjail key remove new $KEY >/dev/null" new publickey,password echo ran
+	contains 'has just been removed' "$(last_event refusal .reason)"
+	agentjail key add new "$KEY"
+	prints ran with_password dummy new publickey,password echo ran
+}
+
+@test "remove --purge deletes an agent's recordings" {
+	agentjail add new --key "$KEY"
+	policy '[account new]' 'record = yes'
+	once new -qtt -- true
+	test -e "$(last_event command .recording)"
+	agentjail remove --purge new
+	test ! -e /var/log/agentjail/recordings/new
+}
+
+@test "verify has a jail of its own, also beside a shared one at max_jails" {
+	policy 'scope = account' 'max_jails = 1'
+	connect subject
+	agentjail verify subject
+	prints 'verify false' last_event login '"\(.source) \(.joined)"'
+	agentjail run --as subject -- true
+	prints true last_event login .joined
+}
+
+@test "verify gives up on a shell that floods it" {
+	afterwards rm /opt/flood
+	printf '%s\n' '#!/bin/sh' 'echo [; exec yes 1,' >/opt/flood
+	chmod 755 /opt/flood
+	policy 'shell = /opt/flood'
+	fails 'the probe gave no answer' agentjail verify subject
+}

@@ -11,12 +11,14 @@ from trials import ACCOUNTS, OURS, Login, sample, survey, try_all
 CAUSE = "Input/output error"
 # The kernel has no error for these, or none for the use that we make of them.
 INFALLIBLE = re.compile(r"close|close_range|get\w*id|setfs.id|rt_sig.*|exit.*|umask|alarm|futex|set_.*|arch_prctl"
-                        r"|brk|munmap|clock_.*|kill")
+                        r"|setitimer|brk|munmap|clock_.*|kill")
 SERVING = "accept4", "epoll_ctl", "epoll_wait", "poll", "recvmsg", "sendmsg"
 # Where the errno cannot come through: a process and its call, and what the client is told instead.
 INDIRECT = [
     # The call was the way to tell, or the way back from another namespace or user.
-    (r".* (sendmsg|dup2|fcntl|setns|capset|mmap|mprotect|rseq)", "ended without an answer|write to the jail's init"),
+    (r".* (sendmsg|dup2|fcntl|setns|capset|mmap|mprotect|rseq)", "ended without an answer"),
+    # The init died before it could speak, and the warden's next step finds it gone.
+    (r"(init|init\.1|agentjail-warden\.\d) (dup2|fcntl|mmap|mprotect|rseq)", "login refused: "),
     (r"init\.\d dup2", ""),
     # A library keeps it to itself.
     (r"agentjail-warden .*", "error while loading shared libraries"),

@@ -32,3 +32,16 @@ crowd() {
 @test "of many logins at once, with clients killed, none fails and nothing grows or stays" {
 	leaves_nothing crowd
 }
+
+@test "an account cannot have connections without end, also to one shared jail" {
+	local count
+	afterwards agentjail kill peer
+	for ((count = 0; count < 256; count++)); do
+		agentjail run --as peer -- sleep 307 </dev/null >/dev/null 2>&1 3>&- &
+	done
+	eventually prints 256 jails_of peer connections
+	refused 'peer has 256 connections already' peer
+	once bot true
+	echo 'max_jails = 300' >>/etc/agentjail.conf.d/shared.conf
+	once peer true
+}

@@ -34,7 +34,8 @@ def trial(account, portrait, call):
         return "not made again"
     if login.portrait == portrait:
         return "ran in the jail" + note
-    if ACT == "kill" and login.status and portrait.startswith(login.portrait):
+    # sshd's own sandbox kills a process whose sleep is restarted.
+    if (ACT == "kill" or call.process.startswith("sshd")) and login.status and portrait.startswith(login.portrait):
         return "ended"
     return f"BAD: {login.told!r} {login.portrait[-200:]!r}"
 

@@ -27,9 +27,9 @@ leaves_nothing() {
 
 rich_policy() {
 	make_share
-	mkdir -p $SHARE/out /srv/granted
-	echo open >$SHARE/open
-	echo hidden >$SHARE/hidden
+	mkdir -p "$SHARE"/out /srv/granted
+	echo open >"$SHARE"/open
+	echo hidden >"$SHARE"/hidden
 	(umask 077 && echo dummy >/etc/agentjail-token)
 	preserve /etc/agentjail.conf.d/policy.conf
 	cp /src/tests/stress/policy.conf /etc/agentjail.conf.d

@@ -34,6 +34,8 @@ TEST(lists_take_commas_spaces_and_quotes)
 	assert_error(D "read = /my files\n", "1:2", "in straight quotes");
 	assert_error(D "read = \"/a\n", "1:2", "is not closed");
 	assert_error(D "read = \"/a\"/b\n", "1:2", "only partly quoted");
+	assert_policy(D "allow = \"a.test:1, b.test:2\"\n", "allow=a.test:1 allow=b.test:2");
+	assert_error(D "hide = \"/a /b\"\n", "1:2", "quote each by itself");
 	assert_error(D "read = ,\n", "1:2", "only commas");
 }
 

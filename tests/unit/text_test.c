@@ -1,5 +1,5 @@
 #include "jailsh/single.h"
-#include "lib/file.h"
+#include "lib/path.h"
 #include "tests/unit/unit.h"
 
 static char *escape(const char *text)

@@ -55,7 +55,7 @@ load ../helpers
 	preserve /etc/environment
 	echo HOST_SECRET=dummy >>/etc/environment
 	prints dummy once alice 'echo $HOST_SECRET'
-	lacks dummy "$(once bot env)"
+	exits 1 once bot printenv HOST_SECRET
 }
 
 @test "the host's TCP ports, abstract sockets and socket files are out of reach" {
@@ -75,8 +75,10 @@ load ../helpers
 	afterwards as peer pkill -x probe
 	for where in 4102 @peer /tmp/peer.sock; do
 		prints hello as peer "probe serve $where hello >/dev/null && probe call $where"
-		fails E as bot probe call $where
 	done
+	fails ECONNREFUSED as bot probe call 4102
+	fails ECONNREFUSED as bot probe call @peer
+	fails ENOENT as bot probe call /tmp/peer.sock
 }
 
 @test "the host's System V IPC is out of reach" {

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/error.h"
+
+/* An absolute path without "." and doubled slashes. Allocated; NULL if it has "..". */
+char *path_normalise(const char *text, struct error *err);
+
+/* Whether the normalised path is dir or lies beneath it. */
+bool path_within(const char *path, const char *dir);
+
+/* Whether either lies within the other. */
+bool paths_overlap(const char *a, const char *b);
+
+/* Cuts off the last component in place. False once "/" is all there is. */
+bool path_up(char *path);
+
+/* Finds a program as a shell would, in the colon-separated directories. Allocated, or NULL. */
+char *path_search(const char *program, const char *search);
