@@ -55,6 +55,9 @@ fi
 %post
 %{hook} upgraded %{_bindir}/agentjail
 
+%triggerin -- openssh-server
+%{hook} upgraded %{_bindir}/agentjail
+
 %preun
 [ "$1" != 0 ] || %{hook} removing %{_bindir}/agentjail
 

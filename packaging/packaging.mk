@@ -26,7 +26,8 @@ $(B)/deb/built: $(TARBALL)
 	tar -xf $< -C $(@D)
 	cd $(@D)/$(DIST) && cp -r packaging/debian . && \
 		{ printf 'agentjail is under this licence.\n\n'; cat LICENSE packaging/debian/static; } >debian/copyright
-	@cd $(@D)/$(DIST) && $(AFRESH) dpkg-buildpackage --build=binary --no-sign --no-pre-clean
+	@cd $(@D)/$(DIST) && $(AFRESH) dpkg-buildpackage --build=binary --no-sign --no-pre-clean \
+		--ignore-builtin-builddeps
 	touch $@
 
 # Where rpm is not the package manager, it cannot see that the libraries are there.

@@ -15,7 +15,7 @@ declare -A sets=(
 	[lint]='clang-format clang-tidy shellcheck pyflakes3 libcmocka-dev'
 	[fuzz]='clang libclang-rt-dev'
 	[vm]='mmdebstrap e2fsprogs rsync'
-	[deb]='build-essential debhelper'
+	[deb]='debhelper'
 	[rpm]='rpm'
 	[packages]='lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross ansible-core'
 )

@@ -55,6 +55,14 @@ agents_are_denied() {
 	agentjail doctor
 }
 
+@test "our PAM lines come back when a package replaces sshd's file" {
+	cp "$BATS_FILE_TMPDIR/pam.d/sshd" /etc/pam.d
+	fails 'agentjail setup' agentjail doctor
+	dpkg-trigger --no-await /etc/pam.d/sshd
+	dpkg --triggers-only --pending
+	prints agentjail once bot uname -n
+}
+
 @test "removing ends jails, denies agents and their forwards, and locks no person out" {
 	dpkg --remove agentjail
 	eventually exits 1 pgrep -f '^sleep 3006'
