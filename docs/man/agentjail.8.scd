@@ -66,8 +66,8 @@ The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 	outside any jail.
 
 *verify* [*--json*] _NAME_
-	Runs harmless probes in the agent's real jail, against dummy targets, and prints what the
-	kernel enforces.
+	Runs harmless probes in a new jail of the agent, which no login can join, against dummy targets,
+	and prints what the kernel enforces.
 
 *check*, *doctor* and *verify* print one finding a line, with the verdict *ok*, *warn* or *fail*,
 and exit 1 if any fails. A layer that is absent but not required is a *warn*. JSON has *ok* and
@@ -108,7 +108,7 @@ A name has up to 63 letters, digits or any of "\_ . @ - + \\"; *useradd*(8) take
 
 *key remove* _NAME_ [*--key*] _KEY_
 	Removes a key, named by fingerprint, comment or file, and ends every jail that it has logged in
-	to.
+	to. A login that sshd has accepted already is refused, for ten minutes or until *key add*.
 
 *key set* _NAME_ [*--key*] _FILE_
 	Replaces all keys, in one step, with those of a file as for *add*. It ends the jails of each
@@ -124,7 +124,8 @@ A name has up to 63 letters, digits or any of "\_ . @ - + \\"; *useradd*(8) take
 	Locks the account, ends its jails, and moves its workspace, keys and history to
 	_/var/lib/agentjail/work/.removed/NAME_.
 
-	*--purge* deletes the account and all its data, also what was set aside.
+	*--purge* deletes the account and all its data, also its recordings and what was set aside. Its
+	events stay in the log.
 
 # JAILS
 
@@ -175,8 +176,9 @@ _grants.md_ describes requests, grants and learning.
 	Ends a grant.
 
 *why* *--as* _NAME_ [*--json*] [_QUESTION_]
-	As inside a jail. The denials come from the log's last 16M. A question goes to the newest live
-	jail, or else to the policy, and its path is taken as written, whatever its mode.
+	As inside a jail. The denials come from the last 16M of the log's current file. A question goes
+	to the newest live jail, or else to the policy, and its path is taken as written, whatever its
+	mode.
 
 *learn* [*--json*] [*--purge*] _NAME_
 	Prints the profile for what *mode = learn* has seen. JSON has the lists *allow*,
