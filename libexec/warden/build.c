@@ -19,7 +19,8 @@ static int enter_staging(struct jail *jail, struct error *err)
 {
 	if (dir_ensure(STAGE_DIR, 0700, err) < 0)
 		return -1;
-	jail->proc_self = open("/proc/self", O_PATH | O_CLOEXEC);
+	if ((jail->proc_self = open("/proc/self", O_PATH | O_CLOEXEC)) < 0)
+		return fail_errno(err, "open /proc/self");
 	jail->host_mounts = openat(jail->proc_self, "ns/mnt", O_RDONLY | O_CLOEXEC);
 	if (jail->host_mounts < 0 || unshare(CLONE_NEWNS) < 0 ||
 	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
