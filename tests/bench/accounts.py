@@ -65,6 +65,11 @@ def add_person(name, shell="/bin/bash"):
     run("chown", "-R", f"{name}:", f"/home/{name}")
 
 
+def give_filter(name):
+    with open(f"/home/{name}/.filter", "wb") as program_file:
+        subprocess.run([f"{TOOLS}/peer", "--filter"], stdout=program_file, check=True)
+
+
 def add_peer(name):
     """False if this machine has no such sandbox."""
     program, *words = SANDBOXES[name].replace("HOME", f"/home/{name}").replace("\n", " ").split(" ")
@@ -74,8 +79,7 @@ def add_peer(name):
     add_person(name, f"{TOOLS}/peer")
     Path(f"/home/{name}/.sandbox").write_text("\n".join(filter(None, [path, *words, "/bin/bash"])))
     if name == "bubblewrap":
-        with open(f"/home/{name}/.filter", "wb") as program_file:
-            subprocess.run([f"{TOOLS}/peer", "--filter"], stdout=program_file, check=True)
+        give_filter(name)
     return True
 
 
@@ -83,6 +87,7 @@ def prepare():
     """Makes and connects the accounts, and returns the names of the other sandboxes."""
     run("tests/lab/provision.sh")
     add_person(PLAIN)
+    give_filter(PLAIN)
     add_person(NOISE)
     add_agent(JAILED, "allow = web.test:5001", "may_request = read:/srv/granted auto",
               "may_request = net:other.test:443 auto", "may_request = syscall:kcmp auto")

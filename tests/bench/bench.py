@@ -11,7 +11,7 @@ from pathlib import Path
 
 import chart
 import scale
-from accounts import JAILED, NOISE, PLAIN, add_agent, connect, login, over, prepare, run, set_policy, timed
+from accounts import JAILED, NOISE, PLAIN, TOOLS, add_agent, connect, login, over, prepare, run, set_policy, timed
 from report import added, compare, heading, in_turns, ratios, row, show, verdict
 
 # The test host's own client configuration picks the fastest key exchange.
@@ -31,7 +31,8 @@ class Bench:
             self.charted[title] = medians
         return costs
 
-    def task(self, title, task, floors=None):
+    def task(self, title, task, **floors):
+        floors["plain, with Landlock and seccomp"] = lambda: timed(*over(PLAIN, f"{TOOLS}/peer --floor ./tasks.sh {task}"))
         self.race(title, lambda user: timed(*over(user, f"./tasks.sh {task}")), 1.03, floors)
 
     def command(self):
@@ -63,7 +64,7 @@ class Bench:
         self.task("Reading files of the workspace", "read files")
         Path("/srv/overlay").mkdir()
         run("mount", "-t", "overlay", "-o", "lowerdir=/usr/include:/srv/granted", "none", "/srv/overlay")
-        self.task("Reading files of the system", "read /usr/include", {
+        self.task("Reading files of the system", "read /usr/include", **{
             "plain, through a bare overlay": lambda: timed(*over(PLAIN, "./tasks.sh read /srv/overlay"))})
 
     def bulk(self):

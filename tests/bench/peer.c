@@ -4,19 +4,23 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/landlock.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "build.h"
+#include "lib/process.h"
 #include "libexec/warden/filter.h"
 
 #define FILTER_FD 9
 #define WORDS_MAX 128
 
-static int print_filter(void)
+static int compile_filter(void)
 {
 	struct syscall_set allowed = { 0 };
 	struct error problem = { 0 };
@@ -25,7 +29,27 @@ static int print_filter(void)
 	if (syscall_list_load(DATADIR "/syscalls", "dev", &allowed, &problem) < 0 ||
 	    (filter = filter_compile_list(&allowed, false, false, &problem)) < 0)
 		errx(1, "%s", problem.text);
-	return sendfile(STDOUT_FILENO, filter, &(off_t){ 0 }, 1 << 20) <= 0;
+	return filter;
+}
+
+/* Runs a command under Landlock and the filter in ~/.filter, and nothing else of a jail. */
+static void run_floor(char **command)
+{
+	const struct landlock_ruleset_attr handled = { (LANDLOCK_ACCESS_FS_REFER << 1) - 1 };
+	const struct landlock_path_beneath_attr all = { handled.handled_access_fs,
+							open("/", O_PATH | O_CLOEXEC) };
+	const long rules = syscall(SYS_landlock_create_ruleset, &handled, sizeof(uint64_t), 0);
+	static struct sock_filter code[BPF_MAXINSNS];
+	const int file = open(".filter", O_RDONLY | O_CLOEXEC);
+	const ssize_t size = file < 0 ? 0 : read(file, code, sizeof(code));
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+	    syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &all, 0) == 0 &&
+	    syscall(SYS_landlock_restrict_self, rules, 0) == 0 &&
+	    load_filter(&(struct sock_fprog){ (unsigned short)((size_t)size / sizeof(*code)),
+					      code }) == 0)
+		execv(command[0], command);
+	err(1, "%s", command[0]);
 }
 
 /* Runs the words of ~/.sandbox, one a line, followed by its own arguments. */
@@ -36,7 +60,9 @@ int main(int argc, char **argv)
 	size_t count = 0;
 
 	if (argc == 2 && strcmp(argv[1], "--filter") == 0)
-		return print_filter();
+		return sendfile(STDOUT_FILENO, compile_filter(), &(off_t){ 0 }, 1 << 20) <= 0;
+	if (argc > 2 && strcmp(argv[1], "--floor") == 0)
+		run_floor(argv + 2);
 
 	const int file = open(".sandbox", O_RDONLY | O_CLOEXEC);
 	if (file < 0 || read(file, text, sizeof(text) - 1) <= 0)
