@@ -36,8 +36,9 @@ static int parse_profile(const char *text, struct value *value, struct error *er
 static int parse_pattern(const char *text, const char *refused, struct value *value,
 			 struct error *err)
 {
-	value->text = path_normalise(text, err);
-	if (!value->text)
+	AUTO_FREE char *path = path_normalise(text, err);
+
+	if (!path)
 		return -1;
 	/* Taken literally, these would hide nothing while seeming to. */
 	if (strstr(text, " /") || strstr(text, ",/"))
@@ -45,7 +46,10 @@ static int parse_pattern(const char *text, const char *refused, struct value *va
 	if (strpbrk(text, refused))
 		return fail(err, "\"%.60s\" has one of %s; write each path out in full", text,
 			    refused);
-	return value->text[1] ? 0 : fail(err, "/ is the whole host; name a directory in it");
+	if (!path[1])
+		return fail(err, "/ is the whole host; name a directory in it");
+	value->text = xstrdup(path);
+	return 0;
 }
 
 int parse_path(const char *text, struct value *value, struct error *err)

@@ -59,16 +59,13 @@ int parse_proxy(const char *text, struct value *value, struct error *err)
 		host[strlen(host) - 1] = '\0';
 	if (strstr(host, "://"))
 		return fail(err, "only a plain HTTP proxy will do; write HOST:PORT");
-	if (net_target_parse(host, &proxy, err) < 0)
-		return -1;
-
-	const int parsed = words.count == 2 ? parse_path(words.item[1], &file, err) : 0;
-	AUTO_FREE char *path = file.text;
-	if (parsed < 0)
+	if (net_target_parse(host, &proxy, err) < 0 ||
+	    (words.count == 2 && parse_path(words.item[1], &file, err) < 0))
 		return -1;
 	value->text = net_rule_format(&proxy);
-	if (path)
-		xappend(&value->text, " %s", path);
+	if (file.text)
+		xappend(&value->text, " %s", file.text);
+	free(file.text);
 	return 0;
 }
 

@@ -58,10 +58,8 @@ int parse_secret(const char *text, struct value *value, struct error *err)
 	/* The line is not echoed, in case the secret itself was written there. */
 	if (ini_split(text, &words, err) < 0 || words.count != 2 || !words.item[0][0] ||
 	    words.item[0][variable_name_length(words.item[0])] ||
-	    parse_path(words.item[1], &path, err) < 0) {
-		free(path.text);
+	    parse_path(words.item[1], &path, err) < 0)
 		return fail(err, "write NAME FILE, one a line, with the file's absolute path");
-	}
 	value->text = xformat("%s %s", words.item[0], path.text);
 	free(path.text);
 	return 0;
