@@ -34,17 +34,19 @@ static int reload_unit(struct error *err)
 	return 0;
 }
 
-/* A container's sshd shows in our /proc too. */
+/* A container's sshd shows in our /proc too. An agent's title and root are its own to make up. */
 static bool is_our_listener(const char *pid)
 {
-	AUTO_FREE char *path = xformat("/proc/%s/cmdline", pid);
-	AUTO_FREE char *title = file_read(AT_FDCWD, path);
-	AUTO_FREE char *config = xformat("/proc/%s/root" SSHD_CONFIG, pid);
-	AUTO_FREE char *process = xformat("/proc/%s", pid);
+	AUTO_FREE char *path = xformat("/proc/%s", pid);
+	AUTO_CLOSE int process = open(path, O_PATH | O_CLOEXEC);
 	struct stat owner, theirs, ours;
 
+	if (fstat(process, &owner) < 0 || owner.st_uid != 0)
+		return false;
+
+	AUTO_FREE char *title = file_read(process, "cmdline");
 	return title && text_after(title, "sshd: /") && strstr(title, " [listener]") &&
-	       stat(process, &owner) == 0 && owner.st_uid == 0 && stat(config, &theirs) == 0 &&
+	       fstatat(process, "root" SSHD_CONFIG, &theirs, 0) == 0 &&
 	       stat(SSHD_CONFIG, &ours) == 0 && theirs.st_dev == ours.st_dev &&
 	       theirs.st_ino == ours.st_ino;
 }
