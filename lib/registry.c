@@ -48,16 +48,28 @@ static int open_entry(const struct jail_entry *jail, int flags)
 	return open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
-/* Returns 1 and the warden's pid, or 0 if the jail has no warden. */
-static int find_warden(const struct jail_entry *jail, pid_t *warden)
+/* Returns 1 and the warden's lock, or 0 if the jail has no warden. */
+static int find_warden(const struct jail_entry *jail, struct flock *lock)
 {
-	struct flock lock = { .l_type = F_WRLCK };
 	AUTO_CLOSE int fd = open_entry(jail, O_RDONLY);
 
-	if (fd < 0 || fcntl(fd, F_GETLK, &lock) < 0)
+	*lock = (struct flock){ .l_type = F_WRLCK };
+	if (fd < 0 || fcntl(fd, F_GETLK, lock) < 0)
 		return errno == ENOENT ? 0 : -1;
-	*warden = lock.l_pid;
-	return lock.l_type != F_UNLCK;
+	return lock->l_type != F_UNLCK;
+}
+
+/* The same, into the entry. */
+static int examine(struct jail_entry *jail, struct error *err)
+{
+	struct flock lock;
+	const int alive = find_warden(jail, &lock);
+
+	if (alive < 0)
+		return fail_errno(err, "examine %s/%s.%s", JAILS_DIR, jail->id, jail->account);
+	jail->warden = lock.l_pid;
+	jail->ending = lock.l_type == F_RDLCK;
+	return alive;
 }
 
 static void forget(const struct jail_entry *jail)
@@ -87,9 +99,9 @@ static int take_in(struct registry *registry, const char *name, struct error *er
 	if (!read_name(name, &jail))
 		return 0;
 
-	const int alive = find_warden(&jail, &jail.warden);
+	const int alive = examine(&jail, err);
 	if (alive < 0)
-		return fail_errno(err, "examine %s/%s", JAILS_DIR, name);
+		return -1;
 	if (alive) {
 		registry->jails = xgrow(registry->jails, registry->count, sizeof(jail));
 		registry->jails[registry->count++] = jail;
@@ -101,7 +113,7 @@ static int take_in(struct registry *registry, const char *name, struct error *er
 	return 0;
 }
 
-static int registry_lock(struct error *err)
+int registry_lock(struct error *err)
 {
 	return file_lock(LOCK_FILE, err);
 }
@@ -139,7 +151,7 @@ int registry_add(const struct jail_entry *jail, const json_t *record, struct err
 {
 	const struct flock lock = { .l_type = F_WRLCK };
 	AUTO_FREE char *line = json_line(record);
-	AUTO_CLOSE int fd = open_entry(jail, O_WRONLY | O_CREAT | O_EXCL);
+	AUTO_CLOSE int fd = open_entry(jail, O_RDWR | O_CREAT | O_EXCL);
 
 	if (fd < 0 || fcntl(fd, F_SETLK, &lock) < 0 || file_write_fd(fd, line, strlen(line)) < 0) {
 		fail_errno(err, "register the jail in %s", JAILS_DIR);
@@ -153,14 +165,40 @@ int registry_add(const struct jail_entry *jail, const json_t *record, struct err
 int registry_update(int registration, const json_t *record, struct error *err)
 {
 	AUTO_FREE char *line = json_line(record);
-	AUTO_CLOSE int lock = registry_lock(err);
 
-	if (lock < 0)
-		return -1;
 	if (lseek(registration, 0, SEEK_SET) < 0 ||
 	    file_write_fd(registration, line, strlen(line)) < 0 ||
 	    ftruncate(registration, (off_t)strlen(line)) < 0)
 		return fail_errno(err, "update the jail's record in %s", JAILS_DIR);
+	return 0;
+}
+
+void registry_mark_ending(int registration)
+{
+	fcntl(registration, F_SETLK, &(struct flock){ .l_type = F_RDLCK });
+}
+
+int registry_count_connections(const struct jail_entry *own, uint64_t *count, struct error *err)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	struct jail_entry other;
+
+	if (dir_list(AT_FDCWD, JAILS_DIR, &names) < 0)
+		return fail_errno(err, "read %s", JAILS_DIR);
+	for (size_t i = 0; i < names.count; i++) {
+		if (!read_name(names.item[i], &other) || !text_equal(other.account, own->account) ||
+		    text_equal(other.id, own->id))
+			continue;
+
+		const int alive = examine(&other, err);
+		if (alive == 0 || (alive > 0 && other.ending))
+			continue;
+
+		AUTO_JSON json_t *record = alive > 0 ? registry_read(&other, err) : NULL;
+		if (!record)
+			return fail_within(err, "count the connections of %s", own->account);
+		*count += json_get_quantity(record, "connections");
+	}
 	return 0;
 }
 
@@ -236,13 +274,13 @@ static int signal_warden(const struct jail_entry *jail, int number, struct error
 {
 	AUTO_CLOSE int warden = pidfd_open(jail->warden, 0);
 	const int problem = errno;
-	pid_t holder = 0;
+	struct flock holder;
 
 	/* If that pid still holds the lock, the descriptor is not of a process that reused it. */
 	if (find_warden(jail, &holder) == 0)
 		return 0;
 	errno = problem;
-	if (warden < 0 || holder != jail->warden ||
+	if (warden < 0 || holder.l_pid != jail->warden ||
 	    (pidfd_send_signal(warden, number, NULL, 0) < 0 && errno != ESRCH))
 		return fail_errno(err, "signal the warden of jail %s", jail->id);
 	return 1;
@@ -252,7 +290,7 @@ int registry_kill(const struct jail_entry *jails, size_t count, struct error *er
 {
 	static const int signals[] = { SIGTERM, SIGKILL };
 	size_t gone = 0;
-	pid_t holder;
+	struct flock holder;
 
 	for (size_t round = 0; round < COUNT(signals); round++) {
 		for (size_t i = gone; i < count; i++)

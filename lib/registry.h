@@ -1,6 +1,7 @@
 /*
  * The live jails: one file each, named ID.ACCOUNT, on which its warden holds a POSIX lock. The
- * kernel drops the lock however the warden dies, and names its holder to anyone who asks.
+ * kernel drops the lock however the warden dies, and names its holder to anyone who asks. It is a
+ * write lock until the jail ends, and a read lock while the warden clears up.
  */
 #pragma once
 
@@ -16,6 +17,7 @@ struct jail_entry {
 	char id[JAIL_ID_LENGTH + 1];
 	char account[ACCOUNT_NAME_MAX];
 	pid_t warden; /* 0 if it is outside our PID namespace */
+	bool ending;
 };
 
 struct registry {
@@ -30,6 +32,9 @@ struct registry {
  */
 int registry_open(struct registry *registry, struct error *err);
 
+/* Only locks it, until the returned descriptor is closed. */
+int registry_lock(struct error *err);
+
 /* Lets others in, and keeps the list. */
 void registry_unlock(struct registry *registry);
 void registry_close(struct registry *registry);
@@ -37,8 +42,14 @@ void registry_close(struct registry *registry);
 /* Registers the caller as a jail's warden for as long as the returned descriptor stays open. */
 int registry_add(const struct jail_entry *jail, const json_t *record, struct error *err);
 
-/* Rewrites the caller's own record. */
+/* Rewrites the caller's own record. Needs the lock. */
 int registry_update(int registration, const json_t *record, struct error *err);
+
+/* Gives up the caller's place among the account's jails, once its processes have been killed. */
+void registry_mark_ending(int registration);
+
+/* Adds the connections of the account's other live jails to *count. Needs the lock. */
+int registry_count_connections(const struct jail_entry *own, uint64_t *count, struct error *err);
 
 /* The socket at which a jail takes in further logins, and hears the admin. */
 int registry_listen(const struct jail_entry *jail);

@@ -141,8 +141,8 @@ chain.
 	For all jails of the account together.
 
 *max_jails* = _COUNT_ (default: 64)
-	Live jails of the account. Its connections to shared jails are held to 256, or to this number if
-	that is more.
+	Live jails of the account. One that has ended takes no place while its last snapshot is made.
+	The account's connections to shared jails are held to 256, or to this number if that is more.
 
 *disk* = _SIZE_ (default: 10G)
 	The workspace, with one inode for each 16K. At least 1M. The default holds only where quotas

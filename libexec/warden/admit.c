@@ -79,12 +79,25 @@ static bool same_member(const json_t *a, const json_t *b, const char *name)
 	return json_equal(json_object_get(a, name), json_object_get(b, name));
 }
 
+int jail_check_connections(const struct jail *jail, uint64_t own, struct error *err)
+{
+	uint64_t connections = own;
+
+	if (registry_count_connections(&jail->entry, &connections, err) < 0)
+		return -1;
+	if (connections >= MAX(CONNECTIONS_MAX, jail_setting(jail, KEY_MAX_JAILS)))
+		return fail(err,
+			    "%s has %" PRIu64
+			    " connections already; close some, or set max_jails above that",
+			    jail->entry.account, connections);
+	return 0;
+}
+
 /* Counts the account's live jails, or sets *door to one that this login belongs in. */
 static int survey(const struct jail *jail, const struct registry *registry, uint64_t *live,
 		  int *door, struct error *err)
 {
-	const uint64_t most = MAX(CONNECTIONS_MAX, jail_setting(jail, KEY_MAX_JAILS));
-	uint64_t connections = 0;
+	const bool shared = json_object_get(jail->listing, "audience");
 
 	for (const struct jail_entry *other = registry->jails;
 	     other < registry->jails + registry->count; other++) {
@@ -96,10 +109,11 @@ static int survey(const struct jail *jail, const struct registry *registry, uint
 		if (cgroup_is_frozen(other->account, other->id))
 			return fail(err, "%s has a frozen jail; run: agentjail thaw %s",
 				    other->account, other->account);
+		/* Its last snapshot may take long, and the agent cannot see when it is done. */
+		if (other->ending)
+			continue;
 
-		AUTO_JSON json_t *listing = json_object_get(jail->listing, "audience")
-						    ? registry_read(other, &ignored)
-						    : NULL;
+		AUTO_JSON json_t *listing = shared ? registry_read(other, &ignored) : NULL;
 		const bool suits = same_member(jail->listing, listing, "audience") &&
 				   same_member(jail->listing, listing, "terms");
 		/* One whose door is shut is on its way out, and takes no place. */
@@ -109,14 +123,8 @@ static int survey(const struct jail *jail, const struct registry *registry, uint
 		/* Nor does one that only lingers under an old policy, which no login can end. */
 		*live += !suits && (json_get_quantity(listing, "connections") ||
 				    same_member(jail->listing, listing, "terms"));
-		connections += listing ? json_get_quantity(listing, "connections") : 0;
 	}
-	if (connections >= most)
-		return fail(err,
-			    "%s has %" PRIu64
-			    " connections already; close some, or set max_jails above that",
-			    jail->entry.account, connections);
-	return 0;
+	return shared ? jail_check_connections(jail, 0, err) : 0;
 }
 
 static int check_set_up(struct error *err)

@@ -98,6 +98,10 @@ enum admission { ADMIT_NEW, ADMIT_JOINED, ADMIT_LATER };
 /* admit.c: decides whether the login may have a jail, and finds or registers one. */
 int jail_admit(struct jail *jail, struct error *err);
 
+/* admit.c: whether there is room for one more beside the jail's `own`. Needs the registry's lock.
+ */
+int jail_check_connections(const struct jail *jail, uint64_t own, struct error *err);
+
 /* admit.c: what `list` and, inside, `status` show. */
 json_t *jail_describe(const struct jail *jail);
 

@@ -66,6 +66,7 @@ static void dismantle(struct jail *jail, const char *reason)
 	close_fd(&jail->door);
 	if (jail->init_pid > 0)
 		kill(jail->init_pid, SIGKILL);
+	registry_mark_ending(jail->registration);
 	if (reason && keeper_is_wanted(&jail->policy) &&
 	    cgroup_destroy(jail->entry.account, jail->entry.id, LAST_WRITES_MS, &err) == 0 &&
 	    state_begin(jail, "End", &keeper, &err) == 0)

@@ -24,11 +24,16 @@ struct session {
 	struct login login;
 };
 
-static int update_listing(const struct server *server, struct error *err)
+/* One that is `joining` is checked and counted under one lock, as others may come with it. */
+static int update_listing(const struct server *server, bool joining, struct error *err)
 {
 	const struct jail *jail = server->jail;
+	AUTO_CLOSE int lock = registry_lock(err);
 
-	json_object_set_new(jail->listing, "connections", json_integer(server->session_count));
+	if (lock < 0 || (joining && jail_check_connections(jail, server->session_count, err) < 0))
+		return -1;
+	json_object_set_new(jail->listing, "connections",
+			    json_integer(server->session_count + joining));
 	return registry_update(jail->registration, jail->listing, err);
 }
 
@@ -44,7 +49,7 @@ static void leave(struct session *session, const char *reason)
 	}
 	LIST_REMOVE(session, link);
 	server->session_count--;
-	update_listing(server, &ignored);
+	update_listing(server, false, &ignored);
 	if (session->attached)
 		audit("logout", server->jail->entry.account, server->jail->entry.id,
 		      json_pack("{so}", "source", json_text(session->login.source)), NULL);
@@ -64,7 +69,7 @@ static int note_key(const struct server *server, const char *key, struct error *
 			return fail(err, "%d keys have been in this jail already", KEYS_MAX);
 		json_array_append_new(known, json_string(key));
 	}
-	return update_listing(server, err);
+	return update_listing(server, false, err);
 }
 
 static int attach(struct session *session, const struct login *login, struct error *err)
@@ -165,11 +170,27 @@ int session_add(struct server *server, int socket, const struct login *login)
 	return 0;
 }
 
+static int take_over(struct server *server, struct message *join, struct error *err)
+{
+	struct error ignored;
+
+	if (update_listing(server, true, err) < 0)
+		return -1;
+	if (session_add(server, join->fds[0], &join->login) < 0) {
+		fail_errno(err, "take the login");
+		update_listing(server, false, &ignored);
+		return -1;
+	}
+	join->fds[0] = -1;
+	return 0;
+}
+
 /* A caller that is not answered tries again, and makes a new jail if this one has ended. */
 void sessions_accept(evutil_socket_t door, short what, void *context)
 {
 	AUTO_CLOSE int caller = server_accept(context, door, SOCK_NONBLOCK);
 	AUTO_MESSAGE struct message join = { 0 };
+	struct error err;
 
 	(void)what;
 	if (caller < 0 || poll(&(struct pollfd){ caller, POLLIN, 0 }, 1, JOIN_MS) != 1 ||
@@ -177,9 +198,10 @@ void sessions_accept(evutil_socket_t door, short what, void *context)
 		return;
 	if (join.type == MSG_ADMIN)
 		requests_hear_admin(context, caller, &join.request);
-	if (join.type != MSG_JOIN || session_add(context, join.fds[0], &join.login) < 0)
+	if (join.type != MSG_JOIN)
 		return;
-	join.fds[0] = -1;
+	if (take_over(context, &join, &err) < 0)
+		refuse_login(join.fds[0], &join.login, err.text);
 	message_send_bare(caller, MSG_OK);
 }
 

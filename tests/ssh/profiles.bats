@@ -59,6 +59,25 @@ load helpers
 	once subject true
 }
 
+@test "a jail that waits for its last snapshot takes no place under max_jails" {
+	local history next
+	policy 'max_jails = 1' 'state = notes'
+	connect subject
+	exec {history}</var/lib/agentjail/history/subject.git
+	flock $history
+	afterwards flock -u $history
+	control subject exit
+	eventually pgrep -f agentjail-keeper
+
+	once subject echo ran >"$BATS_TEST_TMPDIR/said" 2>&1 {history}<&- &
+	next=$!
+	eventually prints 2 pgrep -cf agentjail-keeper
+	refused 'max_jails = 1'
+	flock -u $history
+	wait $next
+	prints ran cat "$BATS_TEST_TMPDIR/said"
+}
+
 @test "max_time ends a busy jail, and says so" {
 	policy 'max_time = 4s'
 	fails 'limit reached: max_time = 4s' once subject sleep 60

@@ -10,6 +10,7 @@ setup() {
 # One jail of peer lives through it all, so its processes would show a leak.
 crowd() {
 	local warden pid memory=() open
+	afterwards disconnect peer
 	connect peer
 	warden=$(jails_of peer warden)
 	drive logins 150 bot peer subject
@@ -33,13 +34,32 @@ crowd() {
 	leaves_nothing crowd
 }
 
-@test "an account cannot have connections without end, also to one shared jail" {
+# hold COUNT: connections of peer that stay.
+hold() {
 	local count
-	afterwards agentjail kill peer
-	for ((count = 0; count < 256; count++)); do
-		agentjail run --as peer -- sleep 307 </dev/null >/dev/null 2>&1 3>&- &
+	for ((count = 0; count < $1; count++)); do
+		agentjail run --as peer -- sleep 307 </dev/null >>"$BATS_TEST_TMPDIR/said" 2>&1 3>&- &
 	done
-	eventually prints 256 jails_of peer connections
+}
+
+# at_the_door JAIL: state 02 is a connection that has not been accepted.
+at_the_door() {
+	grep -cE " 02 +0 /run/agentjail/jails/$1$" /proc/net/unix
+}
+
+@test "an account cannot have connections without end, also to one shared jail, and all at once" {
+	local jail warden
+	afterwards agentjail kill peer
+	hold 250
+	eventually prints 250 pgrep -cxf 'sleep 307'
+	jail=$(jails_of peer) warden=$(jails_of peer warden)
+	# So that each of the next finds room, before any of them is counted.
+	kill -STOP "$warden"
+	hold 10
+	eventually prints 10 at_the_door "$jail"
+	kill -CONT "$warden"
+	eventually prints 4 grep -c 'peer has 256 connections already' "$BATS_TEST_TMPDIR/said"
+	prints 256 jails_of peer connections
 	refused 'peer has 256 connections already' peer
 	once bot true
 	echo 'max_jails = 300' >>/etc/agentjail.conf.d/shared.conf
