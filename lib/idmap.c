@@ -79,22 +79,30 @@ char *idmap_for_shares(const struct id_set *set)
 	return map;
 }
 
+/* The least id from `from` on that is one of the set or stands for one, or UINT32_MAX. */
+static uint32_t next_taken(const struct id_set *set, uint32_t from)
+{
+	uint32_t least = next_id(set, from);
+
+	for (size_t i = 0; i < set->count; i++) {
+		const uint32_t id = idmap_host_id(set, set->ids[i]);
+
+		if (id >= from && id < least)
+			least = id;
+	}
+	return least;
+}
+
+/* The kernel tries a map of up to five extents in its order, which is quicker than its search. */
 char *idmap_for_workspace(const struct id_set *set)
 {
-	char *map = idmap_for_shares(set);
-	uint32_t from = set->base;
+	char *map = NULL;
 
-	for (const uint32_t end = set->base + RANGE_SIZE; from < end; from++) {
-		uint32_t taken = end;
-
-		for (size_t i = 0; i < set->count; i++) {
-			const uint32_t id = idmap_host_id(set, set->ids[i]);
-
-			if (id >= from && id < taken)
-				taken = id;
-		}
+	for (uint32_t id = next_id(set, 0); id != UINT32_MAX; id = next_id(set, id + 1))
+		add_extent(&map, id, idmap_host_id(set, id), 1);
+	for (uint32_t from = 0, taken = 0; taken != UINT32_MAX; from = taken + 1) {
+		taken = next_taken(set, from);
 		add_extent(&map, from, from, taken - from);
-		from = taken;
 	}
 	return map;
 }

@@ -59,6 +59,14 @@ TEST(an_account_owns_its_files_and_never_becomes_anyone_of_the_host)
 	}
 }
 
+TEST(the_workspace_maps_one_id_in_four_extents_with_its_own_first)
+{
+	const uint32_t id = 1000;
+
+	assert_made(idmap_for_workspace(&(struct id_set){ 100000, &id, 1, false }),
+		    "1000 101000 1\n0 0 1000\n1001 1001 99999\n101001 101001 4294866294\n");
+}
+
 TEST(a_range_overlaps_by_as_little_as_one_id)
 {
 	assert_null(range_rival("a:0:100000\nb:165536:10\nc:100000:0\n", 100000, "bot"));
