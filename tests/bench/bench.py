@@ -18,6 +18,17 @@ from report import added, compare, heading, in_turns, ratios, row, show, verdict
 STOCK_CLIENT = ("-F", "none", "-o", "HostName=127.0.0.1", "-o", "HostKeyAlias=host")
 
 
+def mount_mapped(source, place):
+    Path(place).mkdir()
+    run(f"{TOOLS}/peer", "--idmap", source, place)
+
+
+def mount_overlay(source, place):
+    """Without an upper layer it needs two lower ones."""
+    Path(place).mkdir()
+    run("mount", "-t", "overlay", "-o", f"lowerdir=/srv/granted:{source}", "none", place)
+
+
 class Bench:
     def __init__(self, rounds, jails):
         self.rounds, self.jails, self.peers, self.charted = rounds, jails, prepare(), {}
@@ -31,8 +42,9 @@ class Bench:
             self.charted[title] = medians
         return costs
 
-    def task(self, title, task, **floors):
-        floors["plain, with Landlock and seccomp"] = lambda: timed(*over(PLAIN, f"{TOOLS}/peer --floor ./tasks.sh {task}"))
+    def task(self, title, task, more_floors=None):
+        floors = {name: partial(timed, *over(PLAIN, f"{TOOLS}/peer --floor ./tasks.sh {words}"))
+                  for name, words in ({"plain, with Landlock and seccomp": task} | (more_floors or {})).items()}
         self.race(title, lambda user: timed(*over(user, f"./tasks.sh {task}")), 1.03, floors)
 
     def command(self):
@@ -44,7 +56,7 @@ class Bench:
 
     def connection(self):
         self.race("A new connection", lambda user: timed(*login(user, *STOCK_CLIENT)), 1.05)
-        self.race("A new connection, by curve25519", lambda user: timed(*login(user)), 1.05, peers=False)
+        self.race("A new connection, by curve25519", lambda user: timed(*login(user)), 1.05)
 
     def join(self):
         add_agent("joined", "scope = account")
@@ -61,11 +73,15 @@ class Bench:
         self.task("git", "git")
         self.task("A C build", "build")
         self.task("Python's start-up", "python")
-        self.task("Reading files of the workspace", "read files")
-        Path("/srv/overlay").mkdir()
-        run("mount", "-t", "overlay", "-o", "lowerdir=/usr/include:/srv/granted", "none", "/srv/overlay")
-        self.task("Reading files of the system", "read /usr/include", **{
-            "plain, through a bare overlay": lambda: timed(*over(PLAIN, "./tasks.sh read /srv/overlay"))})
+        mount_mapped(f"/home/{PLAIN}/files", f"/home/{PLAIN}/mapped")
+        self.task("Reading files of the workspace", "read files", {"those, and an idmap": "read mapped"})
+        # Paths that are as deep as the one that the others read.
+        mount_mapped("/usr", "/srv/mapped")
+        mount_overlay("/usr", "/overlay")
+        mount_overlay("/srv/mapped", "/mapped")
+        self.task("Reading files of the system", "read /usr/include", {
+            "those, and an overlay": "read /overlay/include",
+            "those, and an overlay on an idmap": "read /mapped/include"})
 
     def bulk(self):
         self.race("100M through a command", lambda user: timed(*over(user, "head -c 100M /dev/zero")), 1 / 0.97)

@@ -5,6 +5,8 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <linux/sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,11 @@
 #include <unistd.h>
 
 #include "build.h"
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/mounts.h"
 #include "lib/process.h"
+#include "lib/spawn.h"
 #include "libexec/warden/filter.h"
 
 #define FILTER_FD 9
@@ -52,6 +58,31 @@ static void run_floor(char **command)
 	err(1, "%s", command[0]);
 }
 
+/* The cheapest idmapped mount: each id stays itself. */
+static int mount_mapped(const char *source, const char *place)
+{
+	static const char map[] = "0 0 4294967295";
+	const pid_t holder = clone_with(&(struct clone_args){ .flags = CLONE_NEWUSER });
+
+	if (holder == 0) {
+		pause();
+		_exit(0);
+	}
+	if (holder < 0)
+		err(1, "make a user namespace");
+
+	AUTO_FREE char *path = xformat("/proc/%d", holder);
+	const int proc = open(path, O_PATH | O_CLOEXEC);
+	const bool mapped =
+		file_write(proc, "uid_map", map) == 0 && file_write(proc, "gid_map", map) == 0;
+	const int ids = mapped ? openat(proc, "ns/user", O_RDONLY | O_CLOEXEC) : -1;
+
+	kill(holder, SIGKILL);
+	if (ids < 0 || mount_attach_path(mount_copy(AT_FDCWD, source, MOUNT_PLAIN, ids), place) < 0)
+		err(1, "%s", place);
+	return 0;
+}
+
 /* Runs the words of ~/.sandbox, one a line, followed by its own arguments. */
 int main(int argc, char **argv)
 {
@@ -61,6 +92,8 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && strcmp(argv[1], "--filter") == 0)
 		return sendfile(STDOUT_FILENO, compile_filter(), &(off_t){ 0 }, 1 << 20) <= 0;
+	if (argc == 4 && strcmp(argv[1], "--idmap") == 0)
+		return mount_mapped(argv[2], argv[3]);
 	if (argc > 2 && strcmp(argv[1], "--floor") == 0)
 		run_floor(argv + 2);
 

@@ -34,8 +34,10 @@ def report_idle(jails):
     before = total(r"ctxt_switches:\s*(\d+)", threads)
     time.sleep(5)
     woken = total(r"ctxt_switches:\s*(\d+)", threads) - before
-    megabytes = total(r"^Pss:\s*(\d+)", [each / "smaps_rollup" for each in processes]) / jails / 1024
+    megabytes, own = (total(rf"^{name}:\s*(\d+)", [each / "smaps_rollup" for each in processes]) / jails / 1024
+                      for name in ("Pss", "Pss_Anon"))
     row(f"PSS for each of {jails}", f"{megabytes:.2f} MB", "", verdict(megabytes, 1))
+    row("  without the programs' files", f"{own:.2f} MB")
     row("  their wake-ups in 5 seconds", str(woken), "", verdict(woken, 0))
 
 
