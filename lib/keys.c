@@ -33,6 +33,19 @@ static int parse_profile(const char *text, struct value *value, struct error *er
 	return 0;
 }
 
+/* A directory's name may end in a space or a comma, so only the host can tell. */
+static bool is_several_paths(const char *path)
+{
+	for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		AUTO_FREE char *dir = xstrndup(path, (size_t)(slash - path));
+
+		if (strchr(" ,", slash[-1]) && access(dir, F_OK) < 0 &&
+		    (errno == ENOENT || errno == ENOTDIR))
+			return true;
+	}
+	return false;
+}
+
 static int parse_pattern(const char *text, const char *refused, struct value *value,
 			 struct error *err)
 {
@@ -41,7 +54,7 @@ static int parse_pattern(const char *text, const char *refused, struct value *va
 	if (!path)
 		return -1;
 	/* Taken literally, these would hide nothing while seeming to. */
-	if (strstr(text, " /") || strstr(text, ",/"))
+	if (is_several_paths(path))
 		return fail(err, "\"%.60s\" looks like several paths; quote each by itself", text);
 	if (strpbrk(text, refused))
 		return fail(err, "\"%.60s\" has one of %s; write each path out in full", text,

@@ -62,7 +62,8 @@ Lists
 	with "...", and is empty unless a default is given.
 
 _PATH_
-	Absolute, without wildcards or "..". Quote one that has a space or a comma.
+	Absolute, without wildcards or "..". Quote one that has a space or a comma. "/a /b" is
+	refused as two paths, unless the host has a directory "/a ".
 
 _SIZE_
 	512M, 2G, 2GB or 1.5 GiB, all in powers of 1024. Only 0 may go without a unit.

@@ -35,8 +35,25 @@ TEST(lists_take_commas_spaces_and_quotes)
 	assert_error(D "read = \"/a\n", "1:2", "is not closed");
 	assert_error(D "read = \"/a\"/b\n", "1:2", "only partly quoted");
 	assert_policy(D "allow = \"a.test:1, b.test:2\"\n", "allow=a.test:1 allow=b.test:2");
-	assert_error(D "hide = \"/a /b\"\n", "1:2", "quote each by itself");
 	assert_error(D "read = ,\n", "1:2", "only commas");
+}
+
+TEST(paths_in_one_pair_of_quotes_are_refused_unless_they_can_be_one)
+{
+	char top[] = "/tmp/config_test.XXXXXX";
+
+	assert_non_null(mkdtemp(top));
+	for (const char *end = " ,"; *end; end++) {
+		AUTO_FREE char *dir = xformat("%s/a%c", top, *end);
+		AUTO_FREE char *text = xformat(D "hide = \"%s/b\"\n", dir);
+		AUTO_FREE char *one = xformat("hide=\"%s/b\"", dir);
+
+		assert_error(text, "1:2", "quote each by itself");
+		assert_int_equal(mkdir(dir, 0700), 0);
+		assert_policy(text, one);
+		assert_int_equal(rmdir(dir), 0);
+	}
+	assert_int_equal(rmdir(top), 0);
 }
 
 TEST(long_lines_and_names_are_read_whole)
@@ -159,8 +176,9 @@ TEST(the_shipped_file_is_comments_and_its_examples_are_valid)
 
 RUN_TESTS(T(line_ends_and_marks_do_not_matter), T(an_indented_line_is_a_line_of_its_own),
 	  T(comments_end_a_value_unless_they_are_within_a_word),
-	  T(lists_take_commas_spaces_and_quotes), T(long_lines_and_names_are_read_whole),
-	  T(bytes_that_are_not_text_are_an_error), T(what_is_unknown_gets_a_suggestion),
-	  T(what_is_ambiguous_is_an_error), T(keys_belong_in_their_sections),
-	  T(any_way_of_typing_reads_like_the_clean_file),
+	  T(lists_take_commas_spaces_and_quotes),
+	  T(paths_in_one_pair_of_quotes_are_refused_unless_they_can_be_one),
+	  T(long_lines_and_names_are_read_whole), T(bytes_that_are_not_text_are_an_error),
+	  T(what_is_unknown_gets_a_suggestion), T(what_is_ambiguous_is_an_error),
+	  T(keys_belong_in_their_sections), T(any_way_of_typing_reads_like_the_clean_file),
 	  T(the_shipped_file_is_comments_and_its_examples_are_valid))
