@@ -122,6 +122,14 @@ static bool show(json_t *event, void *context)
 	return !ferror(stdout);
 }
 
+/* A word that each chosen line holds, or NULL. JSON may spell an account's name otherwise. */
+static const char *needle_of(const struct choice *choice)
+{
+	if (choice->jail)
+		return choice->jail;
+	return choice->kinds.count == 1 ? choice->kinds.item[0] : NULL;
+}
+
 static int log_events(const struct arguments *arguments, struct error *err)
 {
 	const char *const *option = arguments->option;
@@ -131,10 +139,8 @@ static int log_events(const struct arguments *arguments, struct error *err)
 	AUTO_FREE char *account = arguments->count ? text_escape(arguments->operands[0],
 								 strlen(arguments->operands[0]))
 						   : NULL;
-	const struct reading reading = {
-		show, &choice, choice.jail,
-		option[OPT_FOLLOW] && !option[OPT_SINCE] ? FOLLOW_FROM_BYTES : 0, option[OPT_FOLLOW]
-	};
+	const bool follow = option[OPT_FOLLOW];
+	const long last_bytes = follow && !option[OPT_SINCE] ? FOLLOW_FROM_BYTES : 0;
 	int status = EXIT_USAGE;
 
 	choice.account = account;
@@ -143,7 +149,9 @@ static int log_events(const struct arguments *arguments, struct error *err)
 	    parse_moment(option[OPT_UNTIL], &choice.until, err) < 0)
 		usage_error(arguments->command, err->text);
 	else
-		status = events_read(&reading, err);
+		status = events_read(
+			&(struct reading){ show, &choice, needle_of(&choice), last_bytes, follow },
+			err);
 	strings_free(&choice.kinds);
 	return status;
 }

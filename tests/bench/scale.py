@@ -132,7 +132,8 @@ def log(rounds):
     add_agent("logged")
     run("agentjail", "run", "--as", "logged", "--", "true")
     events = [json.loads(line) for line in run("agentjail", "log", "logged", "--json").splitlines()]
-    commands = {"log --kind denial": ("agentjail", "log", "--kind", "denial"), "a login": login("logged")}
+    commands = {"log": ("agentjail", "log"), "log --kind denial": ("agentjail", "log", "--kind", "denial"),
+                "a login": login("logged")}
     costs = []
     for size in 10_000, 100_000:
         AUDIT.write_text("".join(json.dumps(events[number % len(events)] | {"sequence": number + 1}) + "\n"

@@ -16,6 +16,7 @@ setup() {
 	prints $'echo first\necho second' sh -c 'agentjail log subject --kind command --json | jq -r .command | grep echo'
 	says " subject $(jails_of subject) command command=\"echo first\" bytes=10" agentjail log --jail "$(jails_of subject)" --since 1h
 	lacks second "$(agentjail log --jail "$(jails_of subject)")"
+	prints $'command\nexit' sh -c 'agentjail log --kind exit,command --json | jq -r .event | sort -u'
 	prints '' agentjail log --until 2001-01-01
 	prints '' agentjail log --since 2999-01-01T00:00:00Z
 	fails 'did you mean denial?' agentjail log --kind denials
