@@ -29,6 +29,12 @@ def mount_overlay(source, place):
     run("mount", "-t", "overlay", "-o", f"lowerdir=/srv/granted:{source}", "none", place)
 
 
+def processor_ms():
+    """The time that the whole test host has spent in programs, and in the kernel."""
+    counts = dict(line.split() for line in Path("/sys/fs/cgroup/cpu.stat").read_text().splitlines())
+    return [int(counts[name]) / 1000 for name in ("user_usec", "system_usec")]
+
+
 class Bench:
     def __init__(self, rounds, jails):
         self.rounds, self.jails, self.peers, self.charted = rounds, jails, prepare(), {}
@@ -57,6 +63,11 @@ class Bench:
     def connection(self):
         self.race("A new connection", lambda user: timed(*login(user, *STOCK_CLIENT)), 1.05)
         self.race("A new connection, by curve25519", lambda user: timed(*login(user)), 1.05)
+        before, count = processor_ms(), self.rounds * 5
+        scale.repeat(count, "agentjail", "run", "--as", JAILED, "--", "true")
+        heading("Processor time for a jail from its start to its end, by agentjail run")
+        for name, early, late in zip(("in programs", "in the kernel"), before, processor_ms()):
+            row(name, f"{(late - early) / count:.1f} ms")
 
     def join(self):
         add_agent("joined", "scope = account")
