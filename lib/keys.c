@@ -38,9 +38,10 @@ static bool is_several_paths(const char *path)
 {
 	for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		AUTO_FREE char *dir = xstrndup(path, (size_t)(slash - path));
+		struct stat status;
 
-		if (strchr(" ,", slash[-1]) && access(dir, F_OK) < 0 &&
-		    (errno == ENOENT || errno == ENOTDIR))
+		if (strchr(" ,", slash[-1]) &&
+		    (lstat(dir, &status) < 0 || !S_ISDIR(status.st_mode)))
 			return true;
 	}
 	return false;

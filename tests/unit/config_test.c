@@ -35,6 +35,7 @@ TEST(lists_take_commas_spaces_and_quotes)
 	assert_error(D "read = \"/a\n", "1:2", "is not closed");
 	assert_error(D "read = \"/a\"/b\n", "1:2", "only partly quoted");
 	assert_policy(D "allow = \"a.test:1, b.test:2\"\n", "allow=a.test:1 allow=b.test:2");
+	assert_error(D "hide = \"/a /b\"\n", "1:2", "quote each by itself");
 	assert_error(D "read = ,\n", "1:2", "only commas");
 }
 
@@ -49,6 +50,9 @@ TEST(paths_in_one_pair_of_quotes_are_refused_unless_they_can_be_one)
 		AUTO_FREE char *one = xformat("hide=\"%s/b\"", dir);
 
 		assert_error(text, "1:2", "quote each by itself");
+		assert_int_equal(symlink(dir, dir), 0);
+		assert_error(text, "1:2", "quote each by itself");
+		assert_int_equal(unlink(dir), 0);
 		assert_int_equal(mkdir(dir, 0700), 0);
 		assert_policy(text, one);
 		assert_int_equal(rmdir(dir), 0);
