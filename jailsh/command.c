@@ -1,5 +1,6 @@
 /* From a confined child of the init to the agent's command, set up as sshd would have it. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
@@ -16,9 +17,13 @@
 
 static int take_stdio(const struct message *run, struct error *err)
 {
-	for (int fd = STDERR_FILENO; fd >= 0; fd--)
-		if (dup2(run->fds[RUN_STDIN + fd], fd) < 0)
-			return fail_errno(err, "connect the command");
+	if (dup2(run->fds[RUN_STDERR], STDERR_FILENO) < 0) {
+		(void)dprintf(run->fds[RUN_STDERR], "agentjail: connect the command: %m\n");
+		_exit(EXIT_REFUSED);
+	}
+	if (dup2(run->fds[RUN_STDOUT], STDOUT_FILENO) < 0 ||
+	    dup2(run->fds[RUN_STDIN], STDIN_FILENO) < 0)
+		return fail_errno(err, "connect the command");
 	if (setsid() < 0)
 		return fail_errno(err, "start a session");
 	if (run->command.terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)

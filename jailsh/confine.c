@@ -49,9 +49,11 @@ static int become_account(struct confinement *jail)
 {
 	const struct plan *plan = &jail->plan;
 
-	if (cap_setgroups(plan->gid, plan->group_count, plan->groups) < 0)
+	/* Locking the securebits needs the permitted set. libcap asks to keep it, but does not
+	 * check. */
+	if (cap_setgroups(plan->gid, plan->group_count, plan->groups) < 0 ||
+	    prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) < 0)
 		return -1;
-	/* This keeps the permitted capabilities, which locking the securebits needs. */
 	return cap_setuid(plan->uid);
 }
 
@@ -70,23 +72,34 @@ static int apply_landlock(struct confinement *jail)
 	return 0;
 }
 
+/* The kernel says EINVAL for the first capability that it does not have. */
+static int narrow_bounding_set(uint64_t granted)
+{
+	for (cap_value_t each = 0; each < 64; each++)
+		if (!(granted >> each & 1) && cap_drop_bound(each) < 0)
+			return errno == EINVAL && each > CAP_CHECKPOINT_RESTORE ? 0 : -1;
+	return 0;
+}
+
 /* The jail's root keeps these across exec, and loses them when it becomes another user. */
 static int keep_only(uint64_t granted)
 {
-	/* KEEP_CAPS stays free for programs that change user: it does not survive an exec. */
-	const unsigned locks = SECBIT_NOROOT_LOCKED | SECBIT_NO_SETUID_FIXUP_LOCKED |
-			       SECBIT_NO_CAP_AMBIENT_RAISE | SECBIT_NO_CAP_AMBIENT_RAISE_LOCKED;
+	const unsigned always = SECBIT_NOROOT_LOCKED | SECBIT_NO_SETUID_FIXUP_LOCKED |
+				SECBIT_NO_CAP_AMBIENT_RAISE | SECBIT_NO_CAP_AMBIENT_RAISE_LOCKED;
+	/* KEEP_CAPS stays free for a root that changes user: it does not survive an exec. */
+	const unsigned locks =
+		granted ? always
+			: always | SECBIT_NOROOT | SECBIT_NO_SETUID_FIXUP | SECBIT_KEEP_CAPS_LOCKED;
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
 	struct __user_cap_data_struct sets[2] = { 0 };
 
 	if (capget(&header, sets) < 0)
 		return -1;
 	sets[0].effective = sets[0].permitted;
-	if (capset(&header, sets) < 0 || cap_set_secbits(locks) < 0)
+	if (capset(&header, sets) < 0 || cap_set_secbits(locks) < 0 ||
+	    narrow_bounding_set(granted) < 0)
 		return -1;
-	for (cap_value_t each = 0; each < cap_max_bits(); each++)
-		if (!(granted >> each & 1) && cap_drop_bound(each) < 0)
-			return -1;
+	/* An empty inheritable set empties the ambient one. */
 	memset(sets, 0, sizeof(sets));
 	sets[0].effective = sets[0].permitted = (uint32_t)granted;
 	return capset(&header, sets);
@@ -96,16 +109,17 @@ static int drop_capabilities(struct confinement *jail)
 {
 	const struct plan *plan = &jail->plan;
 
-	/* NOPRIV empties all five sets, and sets and locks the securebits. */
-	if ((plan->capabilities ? keep_only(plan->capabilities) : cap_set_mode(CAP_MODE_NOPRIV)) <
-	    0)
+	if (keep_only(plan->capabilities) < 0)
+		return -1;
+	/* NOPRIV is all five sets empty, and the securebits set and locked. */
+	errno = EPERM;
+	if (!plan->capabilities && cap_get_mode() != CAP_MODE_NOPRIV)
 		return -1;
 
 	/* Try to use one: to name the host, or to become root (or as root, to become another). */
 	const bool dropped = plan->capabilities
 				     ? sethostname(JAIL_HOSTNAME, strlen(JAIL_HOSTNAME)) < 0
-				     : cap_get_mode() == CAP_MODE_NOPRIV &&
-					       setuid(!plan->uid) < 0 && setgid(!plan->gid) < 0;
+				     : setuid(!plan->uid) < 0 && setgid(!plan->gid) < 0;
 	errno = EPERM;
 	return dropped ? 0 : -1;
 }

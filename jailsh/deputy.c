@@ -42,7 +42,7 @@ static void *serve(void *none)
 	await_listener();
 	if (message_send(warden,
 			 &(struct message){ .type = MSG_LISTENER, .fds = { deputy.listener } }) < 0)
-		_exit(1);
+		message_give_up(PARENT_FD, "pass the seccomp listener to the warden");
 	close(deputy.listener);
 	sem_post(&deputy.passed);
 	while (deputy.jail->modes.len && message_receive(warden, &order) > 0) {

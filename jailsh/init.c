@@ -169,7 +169,7 @@ int init_main(void)
 	}
 	/* This fails if the warden died before the death signal was set. */
 	if (message_send_bare(PARENT_FD, MSG_OK) < 0)
-		return 1;
+		message_give_up(PARENT_FD, "tell the warden that the jail is ready");
 
 	struct pollfd sources[] = { { PARENT_FD, POLLIN, 0 }, { signals, POLLIN, 0 } };
 	while (TEMP_FAILURE_RETRY(poll(sources, COUNT(sources), -1)) > 0) {

@@ -33,8 +33,10 @@ static int lookup_groups(struct account *account, struct error *err)
 	int count = GROUPS_MAX;
 
 	account->gids = xcalloc(GROUPS_MAX, sizeof(gid_t));
+	errno = 0;
 	if (getgrouplist(account->name, account->gid, account->gids, &count) < 0)
 		return fail(err, "%s is in more than %d groups", account->name, GROUPS_MAX);
+	account->groups_doubt = errno == ENOENT ? 0 : errno;
 	for (int i = 0; i < count; i++) {
 		errno = 0;
 
@@ -73,10 +75,12 @@ int account_lookup_agent(const char *name, struct account *account, struct error
 {
 	if (account_lookup(name, account, err) < 0)
 		return -1;
-	if (!account->is_agent)
-		return fail(err, "%s is not an agent: it is not in the group %s", name,
-			    AGENT_GROUP);
-	return 0;
+	if (account->is_agent)
+		return 0;
+	error_set(err, account->groups_doubt, "%s is not an agent: it is not in the group %s%s",
+		  name, AGENT_GROUP,
+		  account->groups_doubt ? ", or its groups could not be read" : "");
+	return -1;
 }
 
 int account_check(const struct account *account, struct account_record *record, struct error *err)

@@ -16,6 +16,7 @@ struct account {
 	gid_t *gids;	       /* all of its groups, the primary one too */
 	struct strings groups; /* their names, in the same order */
 	bool is_agent;
+	int groups_doubt; /* an errno that hints at groups which the C library has left out */
 };
 
 struct account_record {

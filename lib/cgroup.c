@@ -97,29 +97,36 @@ static int lock_freezer(const char *jail)
 	return take_fd(&locks);
 }
 
-static bool reads_frozen(const char *account, const char *jail)
+static int read_freezer(const char *account, const char *jail)
 {
 	AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, jail);
 	uint64_t frozen;
 
 	xappend(&path, "/cgroup.freeze");
-	/* A cgroup that is being removed answers ENODEV. In doubt, it is frozen. */
+	/* A cgroup that is being removed answers ENODEV. */
 	if (file_number(AT_FDCWD, path, NULL, &frozen) < 0)
-		return errno != ENOENT && errno != ENODEV;
-	return frozen;
+		return errno == ENOENT || errno == ENODEV ? 0 : -1;
+	return frozen != 0;
 }
 
-bool cgroup_is_frozen(const char *account, const char *jail)
+int cgroup_frozen(const char *account, const char *jail)
 {
-	if (!reads_frozen(account, jail))
-		return false;
+	const int frozen = read_freezer(account, jail);
+
+	if (frozen <= 0)
+		return frozen;
 
 	AUTO_CLOSE int locks = open(FREEZES_FILE, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
 	struct flock reader = { .l_type = F_RDLCK, .l_start = freeze_byte(jail, true), .l_len = 1 };
 	/* Only a lock that is held shows that this is a pause. */
 	if (locks < 0 || fcntl(locks, F_OFD_SETLK, &reader) < 0)
 		return locks < 0 || errno != EAGAIN;
-	return reads_frozen(account, jail);
+	return read_freezer(account, jail);
+}
+
+bool cgroup_is_frozen(const char *account, const char *jail)
+{
+	return cgroup_frozen(account, jail) != 0;
 }
 
 static int set_freezer(const char *account, const char *jail, bool frozen, int wait_ms,
@@ -157,7 +164,7 @@ int cgroup_pause(const char *account, const char *jail, struct pause *pause, str
 	*pause = (struct pause){ lock_freezer(jail), false };
 	if (pause->lock < 0)
 		return fail_errno(err, "lock %s", FREEZES_FILE);
-	pause->thaws = !reads_frozen(account, jail);
+	pause->thaws = read_freezer(account, jail) == 0;
 	while (pause->thaws && !file_lock_byte(pause->lock, freeze_byte(jail, true)) &&
 	       errno == EAGAIN)
 		usleep(100);

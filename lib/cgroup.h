@@ -16,7 +16,10 @@ char *cgroup_path(enum cgroup_level level, const char *account, const char *jail
 /* Kills all in a jail's cgroup, waits until that is empty, and removes it unless systemd will. */
 int cgroup_destroy(const char *account, const char *jail, int wait_ms, struct error *err);
 
-/* False during a pause. */
+/* Returns 1 if it is frozen, 0 if not or only paused, and -1 if that cannot be told. */
+int cgroup_frozen(const char *account, const char *jail);
+
+/* In doubt, it is. */
 bool cgroup_is_frozen(const char *account, const char *jail);
 
 /* Stops every process of a jail, or lets them go on. It can wait until that is so. */

@@ -16,9 +16,13 @@ const char *host_cgroup_root(void)
 	static const char *const places[] = { "/sys/fs/cgroup", "/sys/fs/cgroup/unified" };
 	struct statfs status;
 
-	for (size_t i = 0; i < COUNT(places); i++)
-		if (statfs(places[i], &status) == 0 && status.f_type == CGROUP2_SUPER_MAGIC)
+	for (size_t i = 0; i < COUNT(places); i++) {
+		if (statfs(places[i], &status) < 0)
+			return NULL;
+		if (status.f_type == CGROUP2_SUPER_MAGIC)
 			return places[i];
+	}
+	errno = ENOENT;
 	return NULL;
 }
 
@@ -108,7 +112,9 @@ static bool has_bpf_lsm(struct host *host)
 
 void host_probe(struct host *host)
 {
-	*host = (struct host){ .cgroup_root = host_cgroup_root(), .systemd = host_runs_systemd() };
+	*host = (struct host){ .systemd = host_runs_systemd() };
+	if (!(host->cgroup_root = host_cgroup_root()))
+		note_failure(host, "cgroup v2");
 
 	const long abi =
 		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);

@@ -29,7 +29,7 @@ struct host {
 
 void host_probe(struct host *host);
 
-/* The cheap parts of host_probe(). */
+/* The cheap parts of host_probe(). Without a cgroup v2 tree, the first is NULL and sets errno. */
 const char *host_cgroup_root(void);
 bool host_runs_systemd(void);
 

@@ -56,8 +56,10 @@ int keeper_start(const struct keeper_job *job, struct helper *keeper, struct err
 	if ((order.fds[0] = strings_pack(&paths)) < 0 ||
 	    (keeper->pid = helper_start(KEEPER_PATH, -1, &keeper->socket)) < 0)
 		return fail_errno(err, "start %s", KEEPER_PATH);
-	return message_send(keeper->socket, &order) < 0 ? fail_errno(err, "write to the keeper")
-							: 0;
+	/* A keeper that has gone may have left its reason. */
+	if (message_send(keeper->socket, &order) < 0 && errno != EPIPE)
+		return fail_errno(err, "write to the keeper");
+	return 0;
 }
 
 int keeper_finish(struct helper *keeper, struct kept *kept, struct error *err)

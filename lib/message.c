@@ -115,6 +115,15 @@ int message_send_text(int socket, enum message_type type, uint64_t channel, cons
 	return message_send(socket, &message);
 }
 
+void message_give_up(int socket, const char *what)
+{
+	struct error err;
+
+	fail_errno(&err, "%s", what);
+	message_send_text(socket, MSG_REFUSED, 0, err.text);
+	_exit(1);
+}
+
 static void collect_fds(struct msghdr *packet, struct message *message)
 {
 	for (struct cmsghdr *part = CMSG_FIRSTHDR(packet); part; part = CMSG_NXTHDR(packet, part)) {

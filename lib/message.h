@@ -254,6 +254,9 @@ int message_send_bare(int socket, enum message_type type);
 /* Sends MSG_REFUSED or MSG_NOTICE. */
 int message_send_text(int socket, enum message_type type, uint64_t channel, const char *text);
 
+/* For a process that cannot go on: sends MSG_REFUSED with "WHAT: errno's text", and exits. */
+__attribute__((noreturn)) void message_give_up(int socket, const char *what);
+
 /*
  * Receives one message, whose type, size and descriptors are then known to be right and whose
  * strings end. Returns 1, or 0 at the end of the stream, or -1: EPROTO for a malformed message,

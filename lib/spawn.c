@@ -89,7 +89,7 @@ pid_t helper_fork(int cgroup, int *socket)
 
 	if (helper == 0) {
 		if (dup2(ends[1], PARENT_FD) < 0 || fcntl(PARENT_FD, F_SETFD, 0) < 0)
-			_exit(1);
+			message_give_up(ends[1], "give a helper its socket");
 		closefrom(PARENT_FD + 1);
 		return 0;
 	}
@@ -108,7 +108,7 @@ pid_t helper_start(const char *path, int cgroup, int *socket)
 	if (helper == 0) {
 		signals_reset();
 		execve(path, argv, environment);
-		_exit(1);
+		message_give_up(PARENT_FD, path);
 	}
 	return helper;
 }

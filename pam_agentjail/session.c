@@ -42,12 +42,8 @@ static int spawn_warden(int socket, int complaints)
 /* A child in between leaves sshd none that it does not know about. */
 __attribute__((noreturn)) static void go_between(int socket, int complaints)
 {
-	struct error err;
-
-	if ((errno = spawn_warden(socket, complaints))) {
-		fail_errno(&err, "start %s", WARDEN_PATH);
-		message_send_text(socket, MSG_REFUSED, 0, err.text);
-	}
+	if ((errno = spawn_warden(socket, complaints)))
+		message_give_up(socket, "start " WARDEN_PATH);
 	_exit(0);
 }
 

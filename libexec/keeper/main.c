@@ -93,12 +93,14 @@ int main(void)
 	}
 	if (message_expect(PARENT_FD, MSG_KEEP, "its caller", -1, &order, &err) < 0 ||
 	    strings_read(order.fds[0], 0, &keeper.scope) < 0)
-		return 1;
+		message_give_up(PARENT_FD, "read the keeper's order");
 	message_close(&order);
 	keeper.order = order.keep;
 	strings_sort(&keeper.scope);
 	if (isolate(&keeper.order, &err) < 0 || work(&keeper, &answer.kept, &err) < 0)
 		answer.kept.problem = err;
 	(void)fflush(stdout);
-	return message_send(PARENT_FD, &answer) < 0;
+	if (message_send(PARENT_FD, &answer) < 0)
+		message_give_up(PARENT_FD, "send the keeper's answer");
+	return 0;
 }

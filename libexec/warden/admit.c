@@ -105,8 +105,12 @@ static int survey(const struct jail *jail, const struct registry *registry, uint
 
 		if (!text_equal(other->account, jail->entry.account))
 			continue;
+
+		const int frozen = cgroup_frozen(other->account, other->id);
+		if (frozen < 0)
+			return fail_errno(err, "see whether jail %s is frozen", other->id);
 		/* Otherwise the agent would only have to log in again. */
-		if (cgroup_is_frozen(other->account, other->id))
+		if (frozen)
 			return fail(err, "%s has a frozen jail; run: agentjail thaw %s",
 				    other->account, other->account);
 		/* Its last snapshot may take long, and the agent cannot see when it is done. */

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
@@ -167,11 +168,21 @@ static void ask_init_why(const struct jail *jail, struct error *err)
 	struct pollfd said = { .fd = jail->control, .events = POLLIN };
 	AUTO_MESSAGE struct message message = { 0 };
 
-	while (poll(&said, 1, 0) == 1 && message_receive(jail->control, &message) > 0) {
+	siginfo_t end;
+	int got = 1;
+
+	while (poll(&said, 1, 0) == 1 && (got = message_receive(jail->control, &message)) > 0) {
 		if (message.type == MSG_REFUSED)
 			error_set(err, 0, "%s", message.text.text);
 		message_close(&message);
 	}
+	if (got != 0 || jail->init_pid <= 0 ||
+	    waitid(P_PID, (id_t)jail->init_pid, &end, WEXITED | WNOWAIT) < 0)
+		return;
+	/* One that has given its reason exits with 1. */
+	if (end.si_code != CLD_EXITED || end.si_status != 1)
+		error_set(err, 0, "the jail's init ended without an answer (%s %d)",
+			  end.si_code == CLD_EXITED ? "status" : "signal", end.si_status);
 }
 
 int jail_build(struct jail *jail, struct error *err)

@@ -256,36 +256,49 @@ static struct channel *add(struct server *server, int socket)
 	return channel;
 }
 
+static int start_hearing(const struct channel *channel, struct error *err)
+{
+	if (!channel->readable || event_add(channel->readable, NULL) < 0)
+		return fail_errno(err, "take the channel");
+	return 0;
+}
+
 void channels_adopt(struct server *server, int socket, struct message *message)
 {
 	struct channel *channel = add(server, fcntl(socket, F_DUPFD_CLOEXEC, 0));
-	struct error err = { "the warden is out of memory" };
+	struct error err;
 
-	if (!channel->readable || event_add(channel->readable, NULL) < 0 ||
-	    run(channel, message, &err) < 0)
+	if (start_hearing(channel, &err) < 0 || run(channel, message, &err) < 0)
 		refuse(channel, err.text);
+}
+
+static int admit(const struct server *server, int socket, struct error *err)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	if (server->channel_count > CHANNELS_MAX)
+		return fail(err, "the jail already has its most channels");
+	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
+		return fail_errno(err, "learn whom jailsh runs as");
+	if (!server->attached || peer.uid != server->jail->account.uid)
+		return fail(err, "jailsh does not run as the jail's account");
+	return 0;
 }
 
 void channels_accept(evutil_socket_t listener, short what, void *context)
 {
 	struct server *server = context;
 	const int socket = server_accept(server, listener, SOCK_NONBLOCK);
-	struct ucred peer;
-	socklen_t size = sizeof(peer);
+	struct error err;
 
 	(void)what;
 	if (socket < 0)
 		return;
 
 	struct channel *channel = add(server, socket);
-	if (server->channel_count > CHANNELS_MAX)
-		refuse(channel, "the jail already has its most channels");
-	else if (!server->attached ||
-		 getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
-		 peer.uid != server->jail->account.uid)
-		refuse(channel, "jailsh does not run as the jail's account");
-	else if (!channel->readable || event_add(channel->readable, NULL) < 0)
-		refuse(channel, "the warden is out of memory");
+	if (admit(server, socket, &err) < 0 || start_hearing(channel, &err) < 0)
+		refuse(channel, err.text);
 }
 
 static struct channel *find(const struct server *server, uint64_t id)

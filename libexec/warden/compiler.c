@@ -27,9 +27,11 @@ int compiler_start(const struct jail *jail, struct helper *compiler, struct erro
 		return 0;
 
 	struct message filters = { .type = MSG_FILTERS };
-	_exit((compile(jail, filters.fds, err) < 0
-		       ? message_send_text(PARENT_FD, MSG_REFUSED, 0, err->text)
-		       : message_send(PARENT_FD, &filters)) < 0);
+	if (compile(jail, filters.fds, err) < 0)
+		message_send_text(PARENT_FD, MSG_REFUSED, 0, err->text);
+	else if (message_send(PARENT_FD, &filters) < 0)
+		message_give_up(PARENT_FD, "pass the seccomp filters to the warden");
+	_exit(0);
 }
 
 int compiler_finish(const struct helper *compiler, int *plan_fds, struct error *err)

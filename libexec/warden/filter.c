@@ -15,6 +15,7 @@
 /* The kernel reads these arguments as 32 bits, so a rule must not look at the upper half. */
 #define LOW_BITS 0xffffffffU
 #define SOCKET_TYPE_BITS 0xfU
+#define API_WITH_NOTIFY 5
 
 #define NAMESPACE_FLAGS                                                                            \
 	(CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER |             \
@@ -41,8 +42,11 @@ static void note(struct builder *builder, int result)
 
 static struct builder begin(uint32_t otherwise)
 {
-	struct builder builder = { seccomp_init(otherwise), 0 };
+	/* Unless told, libseccomp probes the kernel and hides why. Loading the filter tells. */
+	const int told = seccomp_api_set(API_WITH_NOTIFY);
+	struct builder builder = { seccomp_init(otherwise), told };
 
+	note(&builder, seccomp_attr_set(builder.context, SCMP_FLTATR_API_SYSRAWRC, 1));
 	note(&builder,
 	     seccomp_attr_set(builder.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
 	/* A binary tree, which the kernel also takes far less time to load. */

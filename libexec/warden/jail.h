@@ -53,6 +53,7 @@ struct jail {
 	json_t *listing;		       /* its record in the registry */
 
 	pid_t init_pid;
+	int caller;	  /* socket to whoever waits for the jail to be built, and -1 after that */
 	int control;	  /* socket to the init */
 	int registration; /* carries the lock that says that we live */
 	int cgroups[CGROUP_LEVELS];

@@ -18,8 +18,13 @@ static bool started_by_root(void)
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
 
-	return geteuid() == 0 &&
-	       getsockopt(PARENT_FD, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == 0;
+	if (geteuid() != 0)
+		return false;
+	if (getsockopt(PARENT_FD, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
+		return peer.uid == 0;
+	if (errno != EBADF && errno != ENOTSOCK)
+		message_give_up(PARENT_FD, "learn who started the warden");
+	return false;
 }
 
 /* Keeps nothing of the process that we were forked from. */
@@ -83,9 +88,11 @@ static void dismantle(struct jail *jail, const char *reason)
 static int open_jail(struct jail *jail, struct error *err)
 {
 	AUTO_MESSAGE struct message order = { 0 };
+	const int got = message_receive(PARENT_FD, &order);
 
-	if (message_receive(PARENT_FD, &order) <= 0 ||
-	    (order.type != MSG_OPEN && order.type != MSG_TOOL))
+	if (got < 0 && errno != EPROTO && errno != EPROTONOSUPPORT)
+		return fail_errno(err, "hear from pam_agentjail");
+	if (got <= 0 || (order.type != MSG_OPEN && order.type != MSG_TOOL))
 		return fail(err,
 			    "pam_agentjail may be of another version of agentjail; log in again");
 	if (order.type == MSG_OPEN)
@@ -103,6 +110,7 @@ int main(void)
 		.network = { .gate = GATE_INIT, .listener = -1, .names = -1 },
 		.calls = { .listener = -1, .deputy = -1 },
 		.share_ids = -1,
+		.caller = PARENT_FD,
 		.control = -1,
 		.registration = -1,
 		.cgroups = { -1, -1, -1 },
@@ -129,8 +137,9 @@ int main(void)
 		dismantle(&jail, NULL);
 		return 1;
 	}
-	if (admission == ADMIT_LATER)
-		message_send(PARENT_FD, &(struct message){ .type = MSG_OPENED, .later = true });
+	if (admission == ADMIT_LATER &&
+	    message_send(PARENT_FD, &(struct message){ .type = MSG_OPENED, .later = true }) < 0)
+		message_give_up(PARENT_FD, "answer sshd");
 	if (admission != ADMIT_NEW)
 		return 0;
 	alarm(0);

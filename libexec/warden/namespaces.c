@@ -79,20 +79,18 @@ __attribute__((noreturn)) static void become_init(int control, int program)
 	static char *const argv[] = { "jailsh", "--init", NULL };
 	static char *const environment[] = { NULL };
 	struct message mapped;
-	struct error err;
 
 	/* Ours are all CLOEXEC, but the wait below must not keep the warden's sockets open. */
-	if (dup2(control, PARENT_FD) < 0 || dup2(program, PARENT_FD + 1) < 0 ||
-	    fcntl(PARENT_FD + 1, F_SETFD, FD_CLOEXEC) < 0)
-		_exit(1);
+	if (dup2(control, PARENT_FD) < 0)
+		message_give_up(control, "give the jail's init its socket");
+	if (dup2(program, PARENT_FD + 1) < 0 || fcntl(PARENT_FD + 1, F_SETFD, FD_CLOEXEC) < 0)
+		message_give_up(PARENT_FD, "give the jail's init its program");
 	closefrom(PARENT_FD + 2);
 	signals_reset();
 	if (message_receive(PARENT_FD, &mapped) == 1 && setgroups(0, NULL) == 0 &&
 	    setresgid(0, 0, 0) == 0 && setresuid(0, 0, 0) == 0)
 		fexecve(PARENT_FD + 1, argv, environment);
-	fail_errno(&err, "start %s as the jail's init", JAILSH_PATH);
-	message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
-	_exit(1);
+	message_give_up(PARENT_FD, "start " JAILSH_PATH " as the jail's init");
 }
 
 /* What pam_loginuid and pam_keyinit do for a session, done for all that the init will start. */

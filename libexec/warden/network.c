@@ -19,7 +19,7 @@ static int socket_inside(const struct jail *jail, int family, int type, int prot
 	const int problem = errno;
 	/* A broker started from in there would reach nothing. The jail dies with us. */
 	if (setns(jail->network.outside, CLONE_NEWNET) < 0)
-		_exit(1);
+		message_give_up(jail->caller, "leave the jail's network namespace");
 	errno = problem;
 	return made;
 }

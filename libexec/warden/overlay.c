@@ -21,10 +21,10 @@ int overlay_copy_bare(const struct overlays *overlays, const char *real)
 	return mount_copy(AT_FDCWD, real, MOUNT_READ_ONLY, -1);
 }
 
-static int mount_as_stranger(const char *options)
+static int mount_as_stranger(const struct jail *jail, const char *options)
 {
 	static const cap_value_t needed = CAP_SYS_ADMIN;
-	cap_t all = cap_get_proc(), few = cap_dup(all);
+	cap_t all = cap_get_proc(), few = all ? cap_dup(all) : NULL;
 	int mount = -1;
 
 	if (!few)
@@ -36,7 +36,7 @@ static int mount_as_stranger(const char *options)
 
 	const int problem = errno;
 	if (!set_file_ids(0, 0) || cap_set_proc(all) < 0)
-		_exit(1);
+		message_give_up(jail->caller, "take back root's ids and capabilities");
 	cap_free(all);
 	cap_free(few);
 	errno = problem;
@@ -48,15 +48,16 @@ static int mount_as_stranger(const char *options)
  * access against its mounter as well, so one that a stranger has mounted passes only what anyone
  * may read. Without an upper layer it needs two lower ones.
  */
-static int add_gate(const struct tree *scratch, const char *lower, const char *gate)
+static int add_gate(const struct stage *stage, const char *lower, const char *gate)
 {
+	const struct tree *scratch = &stage->scratch;
 	AUTO_CLOSE int files = open_beneath(scratch->top, lower, O_PATH);
-	AUTO_CLOSE int nothing = tree_open_dir(scratch, "/layers/nothing", 0555);
+	AUTO_CLOSE int nothing = files < 0 ? -1 : tree_open_dir(scratch, "/layers/nothing", 0555);
 	AUTO_FREE char *options =
 		xformat("lowerdir=/proc/self/fd/%d:/proc/self/fd/%d", files, nothing);
 
-	return files < 0 || nothing < 0 ? -1
-					: tree_mount(scratch, gate, mount_as_stranger(options));
+	return nothing < 0 ? -1
+			   : tree_mount(scratch, gate, mount_as_stranger(stage->jail, options));
 }
 
 static int make_overlay(const struct overlays *overlays, const char *mount_point, size_t number)
@@ -81,7 +82,7 @@ static int make_overlay(const struct overlays *overlays, const char *mount_point
 
 	if (tree_mount(scratch, lower, overlay_copy_bare(overlays, mount_point)) < 0 ||
 	    fstatat(scratch->top, lower + 1, &top, 0) < 0 ||
-	    (gated && add_gate(scratch, lower, gate) < 0))
+	    (gated && add_gate(overlays->stage, lower, gate) < 0))
 		return -1;
 
 	/* The top of an overlay takes its owner and mode from the upper layer. */

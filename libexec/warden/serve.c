@@ -238,6 +238,7 @@ const char *jail_serve(struct jail *jail)
 	struct error err;
 
 	server.jail = jail;
+	jail->caller = -1;
 	if (start(&server, &err) < 0) {
 		refuse_login(PARENT_FD, &jail->login, err.text);
 		return NULL;

@@ -165,8 +165,13 @@ int session_add(struct server *server, int socket, const struct login *login)
 	LIST_INSERT_HEAD(&server->sessions, session, link);
 	server->session_count++;
 	/* Neither side may go on waiting. We hear the end next. */
-	if (message_send_bare(socket, MSG_OPENED) < 0)
+	if (message_send_bare(socket, MSG_OPENED) < 0) {
+		struct error err;
+
+		fail_errno(&err, "answer sshd");
+		message_send_text(socket, MSG_REFUSED, 0, err.text);
 		shutdown(socket, SHUT_RDWR);
+	}
 	return 0;
 }
 

@@ -89,5 +89,7 @@ int main(void)
 		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
 		return 1;
 	}
-	return message_send(PARENT_FD, &answer) < 0;
+	if (message_send(PARENT_FD, &answer) < 0)
+		message_give_up(PARENT_FD, "pass the watch to the warden");
+	return 0;
 }

@@ -236,6 +236,16 @@ is_reset() {
 	is_rolled_back
 }
 
+@test "a keeper that cannot start is reported with the reason" {
+	local keeper=/usr/local/libexec/agentjail/agentjail-keeper
+	inside 'echo good >AGENTS.md'
+	afterwards chmod 755 $keeper
+	chmod 644 $keeper
+	fails 'agentjail-keeper: Permission denied' agentjail snapshot subject
+	chmod 755 $keeper
+	agentjail snapshot subject
+}
+
 @test "state over the cap is reported and keeps nobody out, and reset still gets round it" {
 	inside 'echo good >AGENTS.md'
 	inside 'mkdir memory; truncate -s 65M memory/large; echo bad >AGENTS.md'

@@ -9,6 +9,12 @@ setup() {
 	leaves_nothing drive faults "$(size 0 300)"
 }
 
+@test "the same holds for an agent that is root in its jail" {
+	printf '%s\n' 'user = root' 'capabilities = chown setuid setgid' >>/etc/agentjail.conf.d/policy.conf
+	says 0 as bot id -u
+	leaves_nothing drive faults "$(size 0 100)"
+}
+
 @test "whichever call fails, an account that an alert has frozen stays out" {
 	afterwards agentjail thaw subject
 	install -D /dev/null /run/agentjail/stopped/subject

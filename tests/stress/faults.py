@@ -13,23 +13,13 @@ CAUSE = "Input/output error"
 INFALLIBLE = re.compile(r"close|close_range|get\w*id|setfs.id|rt_sig.*|exit.*|umask|alarm|futex|set_.*|arch_prctl"
                         r"|setitimer|brk|munmap|clock_.*|kill")
 SERVING = "accept4", "epoll_ctl", "epoll_wait", "poll", "recvmsg", "sendmsg"
-# Where the errno cannot come through: a process and its call, and what the client is told instead.
+# Where the C library keeps the errno to itself: a process and its call, and what the client is told.
 INDIRECT = [
-    # The call was the way to tell, or the way back from another namespace or user.
-    (r".* (sendmsg|dup2|fcntl|setns|capset|mmap|mprotect|rseq)", "ended without an answer"),
-    # The init died before it could speak, and the warden's next step finds it gone.
-    (r"(init|init\.1|agentjail-warden\.\d) (dup2|fcntl|mmap|mprotect|rseq)", "login refused: "),
-    (r"init\.\d dup2", ""),
-    # A library keeps it to itself.
-    (r"agentjail-warden .*", "error while loading shared libraries"),
-    (r"agentjail-warden (openat|read|lseek|newfstatat)", "is not an agent|has no name|look up the account"),
-    (r"agentjail-warden\.\d .*", "compile the seccomp filter"),
-    (r"agentjail-warden epoll_ctl", "out of memory"),
-    # A check that cannot be made counts as failed.
-    (r"agentjail-warden getsockopt", "by pam_agentjail alone|does not run as"),
-    (r"agentjail-warden recvmsg", "another version"),
-    (r"agentjail-warden statfs", "no cgroup v2"),
-    (r"init (prctl|capget)", "drop capabilities"),
+    # It ends the program, or the thread, ahead of our first instruction.
+    (r"agentjail-warden mmap", "error while loading shared libraries|the warden ended without an answer"),
+    (r"init mprotect|init\.1 rseq", "the jail's init ended without an answer"),
+    # It takes any failed seek in /etc/passwd or /etc/group for this.
+    (r"agentjail-warden lseek", "Illegal seek"),
 ]
 
 
@@ -48,10 +38,12 @@ def trial(account, portrait, call):
         return f"BAD: {list(difflib.unified_diff(portrait.splitlines(), login.portrait.splitlines(), n=0))[2:8]}"
     if not login.portrait and CAUSE in login.told:
         return "refused with the error"
-    if not portrait or not login.portrait and any(
+    if not portrait:
+        return "stayed out"
+    if not login.portrait and any(
             re.fullmatch(place, f"{call.process} {call.name}") and re.search(told, login.told)
             for place, told in INDIRECT):
-        return "refused with the step"
+        return "refused with the C library's words"
     # Once sshd has let the client in, it passes no message on.
     if call.name in SERVING and login.logs(f'"jail_end"|the jail ended during the login|{CAUSE}'):
         return "ended a jail that was ready"
