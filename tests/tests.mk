@@ -2,7 +2,8 @@
 
 SOURCES = $(wildcard $(addsuffix /*.c,$(SOURCE_DIRS)))
 TEST_SOURCES = $(wildcard tests/*/*.c tests/fuzz/support/*.c)
-HEADERS = $(wildcard $(addsuffix /*.h,$(SOURCE_DIRS) tests/unit tests/fuzz/support tests/coverage))
+HEADERS = $(wildcard $(addsuffix /*.h,$(SOURCE_DIRS) tests/unit tests/bench tests/fuzz/support \
+	tests/coverage))
 SCRIPTS = .ci/run packaging/hook.sh $(addprefix packaging/debian/,preinst postinst prerm) \
 	$(shell find tests -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 

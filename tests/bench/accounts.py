@@ -1,7 +1,9 @@
 """The accounts that the benchmark compares, and how to run something as one of them."""
+import re
 import shutil
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 PLAIN, NOISE, JAILED = "plain", "plain-again", "agentjail"
@@ -46,6 +48,16 @@ def login(user, *options):
     return "ssh", "-S", "none", *options, f"{user}@host", "true"
 
 
+def redraw_delays(number):
+    """sshd slows each account's authentication by a fixed time, hashed from its name and the configuration.
+
+    Two accounts can be over 10 ms apart, so every round of logins gets another configuration.
+    """
+    config = Path("/etc/ssh/sshd_config")
+    config.write_text(f"LoginGraceTime {120 + number}\n" + re.sub(r"\ALoginGraceTime .*\n", "", config.read_text()))
+    run("tests/lab/sshd.sh", "reload")
+
+
 def connect(user):
     subprocess.run(["ssh", "-M", "-S", f"/run/ssh-{user}", "-fN", f"{user}@host"], check=True)
 
@@ -81,6 +93,24 @@ def add_peer(name):
     if name == "bubblewrap":
         give_filter(name)
     return True
+
+
+@contextmanager
+def connection_floors():
+    """Yields two accounts by their descriptions. Both skip the PAM modules that an agent skips."""
+    mounts = len(run(*over(JAILED, "cat /proc/self/mountinfo")).splitlines())
+    stack = Path("/etc/pam.d/sshd")
+    stock = stack.read_text()
+    add_person("brief")
+    add_person("bare")
+    stack.write_text(f"""session [success=4 default=ignore] pam_succeed_if.so quiet user notin brief:bare
+session optional pam_loginuid.so
+session required pam_limits.so
+session [success=done default=ignore] pam_succeed_if.so quiet user = brief
+session [success=done default=die] {TOOLS}/pam_bare.so {mounts} /home/{PLAIN}/.filter
+{stock}""")
+    yield {"plain, with an agent's PAM stack": "brief", f"that, namespaces and {mounts} mounts": "bare"}
+    stack.write_text(stock)
 
 
 def prepare():

@@ -6,16 +6,21 @@ $(B)/tests/traffic: tests/bench/traffic.c
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $<
 
-$(B)/tests/peer: tests/bench/peer.c $(B)/obj/libexec/warden/filter.o $(B)/libagentjail.a
+$(B)/tests/peer: tests/bench/peer.c tests/bench/filters.c $(B)/obj/libexec/warden/filter.o \
+		$(B)/libagentjail.a
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -static -Wl,--gc-sections -o $@ $^ -lseccomp
+
+$(B)/tests/pam_bare.so: tests/bench/pam_bare.c tests/bench/filters.c $(B)/libagentjail.a
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -shared -fPIC -Wl,--gc-sections,--exclude-libs=ALL -o $@ $^
 
 # bubblewrap is only unpacked, since its package sets a sysctl. The test host has this machine's
 # /usr/bin; a sandbox from elsewhere on PATH is copied in.
 bench:
-	+@$(call prepare,demo test,all $(addprefix $(B)/tests/,probe traffic peer))
+	+@$(call prepare,demo test,all $(addprefix $(B)/tests/,probe traffic peer pam_bare.so))
 	@tests/unpack.sh $(abspath $(PEERS)) bubblewrap
-	@cp $(B)/tests/peer $(PEERS)/usr/bin
+	@cp $(B)/tests/peer $(B)/tests/pam_bare.so $(PEERS)/usr/bin
 	@for peer in nsjail firejail runsc; do rm -f $(PEERS)/usr/bin/$$peer; \
 		! path=$$(command -v $$peer) || cp -p "$$path" $(PEERS)/usr/bin; done
 	@B=$(B) tests/lab/lab.sh python3 -Bu tests/bench/bench.py --chart /dev/fd/3 \

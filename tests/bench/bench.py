@@ -11,7 +11,8 @@ from pathlib import Path
 
 import chart
 import scale
-from accounts import JAILED, NOISE, PLAIN, TOOLS, add_agent, connect, login, over, prepare, run, set_policy, timed
+from accounts import (JAILED, NOISE, PLAIN, TOOLS, add_agent, connect, connection_floors, login, over, prepare,
+                      redraw_delays, run, set_policy, timed)
 from report import added, compare, heading, in_turns, ratios, row, show, verdict
 
 # The test host's own client configuration picks the fastest key exchange.
@@ -39,10 +40,11 @@ class Bench:
     def __init__(self, rounds, jails):
         self.rounds, self.jails, self.peers, self.charted = rounds, jails, prepare(), {}
 
-    def race(self, title, cost, most=None, floors=None, rounds=1, peers=True, unit="ms", without=None):
+    def race(self, title, cost, most=None, floors=None, rounds=1, peers=True, unit="ms", without=None, each=None):
         """cost(USER) is what one go costs. A floor is a plain account with a part of a jail."""
         users = [PLAIN, NOISE, JAILED, *(peer for peer in self.peers if peers and peer != without)]
-        costs = in_turns({user: partial(cost, user) for user in users} | (floors or {}), self.rounds * rounds)
+        costs = in_turns({user: partial(cost, user) for user in users} | (floors or {}), self.rounds * rounds,
+                         each)
         medians = compare(title, costs, most, unit)
         if peers:
             self.charted[title] = medians
@@ -61,8 +63,11 @@ class Bench:
         row("added time / the fastest peer's", f"{share:.2f}", "", verdict(share, 0.25))
 
     def connection(self):
-        self.race("A new connection", lambda user: timed(*login(user, *STOCK_CLIENT)), 1.05)
-        self.race("A new connection, by curve25519", lambda user: timed(*login(user)), 1.05)
+        with connection_floors() as floors:
+            for title, options in ("A new connection", STOCK_CLIENT), ("A new connection, by curve25519", ()):
+                self.race(title, lambda user: timed(*login(user, *options)), 1.05,
+                          {name: partial(timed, *login(user, *options)) for name, user in floors.items()},
+                          rounds=3, each=redraw_delays)
         before, count = processor_ms(), self.rounds * 5
         scale.repeat(count, "agentjail", "run", "--as", JAILED, "--", "true")
         heading("Processor time for a jail from its start to its end, by agentjail run")
@@ -74,7 +79,7 @@ class Bench:
         connect("joined")
         self.race("A new connection that joins a live jail",
                   lambda user: timed(*login("joined" if user == JAILED else user, *STOCK_CLIENT)), 1.02,
-                  peers=False)
+                  rounds=3, peers=False, each=redraw_delays)
 
     def call(self):
         self.race("An allowed system call", lambda user: float(run(*over(user, "probe time-calls 200000"))),

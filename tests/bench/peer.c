@@ -4,24 +4,21 @@
  */
 #include <err.h>
 #include <fcntl.h>
-#include <linux/landlock.h>
 #include <linux/sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/sendfile.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "build.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/mounts.h"
-#include "lib/process.h"
 #include "lib/spawn.h"
 #include "libexec/warden/filter.h"
+#include "tests/bench/filters.h"
 
 #define FILTER_FD 9
 #define WORDS_MAX 128
@@ -41,19 +38,7 @@ static int compile_filter(void)
 /* Runs a command under Landlock and the filter in ~/.filter, and nothing else of a jail. */
 static void run_floor(char **command)
 {
-	const struct landlock_ruleset_attr handled = { (LANDLOCK_ACCESS_FS_REFER << 1) - 1 };
-	const struct landlock_path_beneath_attr all = { handled.handled_access_fs,
-							open("/", O_PATH | O_CLOEXEC) };
-	const long rules = syscall(SYS_landlock_create_ruleset, &handled, sizeof(uint64_t), 0);
-	static struct sock_filter code[BPF_MAXINSNS];
-	const int file = open(".filter", O_RDONLY | O_CLOEXEC);
-	const ssize_t size = file < 0 ? 0 : read(file, code, sizeof(code));
-
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-	    syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &all, 0) == 0 &&
-	    syscall(SYS_landlock_restrict_self, rules, 0) == 0 &&
-	    load_filter(&(struct sock_fprog){ (unsigned short)((size_t)size / sizeof(*code)),
-					      code }) == 0)
+	if (filters_apply(".filter") == 0)
 		execv(command[0], command);
 	err(1, "%s", command[0]);
 }

@@ -21,14 +21,17 @@ def show(values, digits=2):
     return f"{median:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
 
-def in_turns(contenders, rounds):
+def in_turns(contenders, rounds, prepare=None):
     """Calls each once a round, after a round to warm up, and returns their costs by name.
 
     The order changes with every round, since a login also pays for the logout before it.
+    prepare(NUMBER) comes ahead of each round.
     """
     order, shuffler = list(contenders), random.Random(1)
     costs = {name: [] for name in order}
-    for _ in range(rounds + 1):
+    for number in range(rounds + 1):
+        if prepare:
+            prepare(number)
         shuffler.shuffle(order)
         for name in (name for name in order if name != SLOW or len(costs[name]) <= SLOW_ROUNDS):
             costs[name].append(contenders[name]())
