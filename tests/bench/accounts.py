@@ -82,14 +82,19 @@ def give_filter(name):
         subprocess.run([f"{TOOLS}/peer", "--filter"], stdout=program_file, check=True)
 
 
+def add_wrapped(name, *words):
+    """An account whose shell is started by these words."""
+    add_person(name, f"{TOOLS}/peer")
+    Path(f"/home/{name}/.sandbox").write_text("\n".join(filter(None, [*words, "/bin/bash"])))
+
+
 def add_peer(name):
     """False if this machine has no such sandbox."""
     program, *words = SANDBOXES[name].replace("HOME", f"/home/{name}").replace("\n", " ").split(" ")
     path = shutil.which(program, path=f"/usr/bin:{TOOLS}")
     if not path:
         return False
-    add_person(name, f"{TOOLS}/peer")
-    Path(f"/home/{name}/.sandbox").write_text("\n".join(filter(None, [path, *words, "/bin/bash"])))
+    add_wrapped(name, path, *words)
     if name == "bubblewrap":
         give_filter(name)
     return True

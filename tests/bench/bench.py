@@ -11,8 +11,8 @@ from pathlib import Path
 
 import chart
 import scale
-from accounts import (JAILED, NOISE, PLAIN, TOOLS, add_agent, connect, connection_floors, login, over, prepare,
-                      redraw_delays, run, set_policy, timed)
+from accounts import (JAILED, NOISE, PLAIN, TOOLS, add_agent, add_wrapped, connect, connection_floors, login,
+                      over, prepare, redraw_delays, run, set_policy, timed)
 from report import added, compare, heading, in_turns, ratios, row, show, verdict
 
 # The test host's own client configuration picks the fastest key exchange.
@@ -56,8 +56,10 @@ class Bench:
         self.race(title, lambda user: timed(*over(user, f"./tasks.sh {task}")), 1.03, floors)
 
     def command(self):
+        add_wrapped("parent", "--child")
+        connect("parent")
         costs = self.race("A command on an open connection", lambda user: timed(*over(user, "true")), 1.15,
-                          rounds=10)
+                          {"plain, with bash as a child": partial(timed, *over("parent", "true"))}, rounds=10)
         fastest = min(statistics.median(added(costs, peer)) for peer in self.peers)
         share = statistics.median(added(costs, JAILED)) / fastest
         row("added time / the fastest peer's", f"{share:.2f}", "", verdict(share, 0.25))

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "build.h"
@@ -43,6 +44,21 @@ static void run_floor(char **command)
 	err(1, "%s", command[0]);
 }
 
+/* The least that any login shell does for a command in another PID namespace. */
+static int run_child(char **command)
+{
+	const pid_t child = fork();
+	int status = 0;
+
+	if (child == 0) {
+		execv(command[0], command);
+		err(1, "%s", command[0]);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		err(1, "%s", command[0]);
+	return status != 0;
+}
+
 /* The cheapest idmapped mount: each id stays itself. */
 static int mount_mapped(const char *source, const char *place)
 {
@@ -68,7 +84,10 @@ static int mount_mapped(const char *source, const char *place)
 	return 0;
 }
 
-/* Runs the words of ~/.sandbox, one a line, followed by its own arguments. */
+/*
+ * Runs the words of ~/.sandbox, one a line, followed by its own arguments. If the first is --child,
+ * it runs the rest in a child.
+ */
 int main(int argc, char **argv)
 {
 	static char text[4096];
@@ -93,6 +112,8 @@ int main(int argc, char **argv)
 		words[count++] = word;
 	for (int i = 1; i < argc && count < WORDS_MAX - 1; i++)
 		words[count++] = argv[i];
+	if (strcmp(text, "--child") == 0)
+		return run_child(words + 1);
 	/* Or firejail takes the test host for a sandbox, and confines nothing. */
 	setenv("container", "lxc", 1);
 	execv(text, words);
