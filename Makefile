@@ -20,7 +20,8 @@ HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -fstack-protector-strong \
 	$(if $(OLD_CLANG),-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(HARDENING) -ffunction-sections \
 	-fdata-sections $(CFLAGS)
-LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections $(LDFLAGS)
+LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections,--build-id \
+	$(LDFLAGS)
 
 objects = $(patsubst %.c,$(B)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 SOURCE_DIRS = lib pam_agentjail jailsh $(wildcard libexec/*) cli cli/host cli/inside

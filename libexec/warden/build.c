@@ -108,7 +108,7 @@ static int pack_variables(const struct policy *policy, struct error *err)
 	return fd < 0 ? fail_errno(err, "pack the variables") : fd;
 }
 
-static int send_plan(struct jail *jail, const struct helper *compiler, struct error *err)
+static int send_plan(struct jail *jail, struct compiler *compiler, struct error *err)
 {
 	AUTO_MESSAGE struct message plan = {
 		.type = MSG_PLAN,
@@ -148,7 +148,7 @@ static int leave_staging(struct jail *jail, struct error *err)
 
 static int assemble(struct jail *jail, struct error *err)
 {
-	AUTO_HELPER struct helper compiler = HELPER_INIT;
+	AUTO_COMPILER struct compiler compiler = { .child = HELPER_INIT };
 
 	if (compiler_start(jail, &compiler, err) < 0 || enter_staging(jail, err) < 0 ||
 	    allow_open_files(jail, err) < 0 || init_start(jail, err) < 0 ||
