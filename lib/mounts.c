@@ -4,8 +4,9 @@
 #include "lib/file.h"
 #include "lib/text.h"
 
-int mount_context(int context, const char *options, uint64_t attributes)
+int mount_new(const char *type, const char *options, uint64_t attributes)
 {
+	AUTO_CLOSE int context = fsopen(type, FSOPEN_CLOEXEC);
 	AUTO_STRINGS struct strings words = { 0 };
 
 	if (context < 0)
@@ -23,13 +24,6 @@ int mount_context(int context, const char *options, uint64_t attributes)
 	if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
 		return -1;
 	return fsmount(context, FSMOUNT_CLOEXEC, (unsigned)attributes);
-}
-
-int mount_new(const char *type, const char *options, uint64_t attributes)
-{
-	AUTO_CLOSE int context = fsopen(type, FSOPEN_CLOEXEC);
-
-	return mount_context(context, options, attributes);
 }
 
 int mount_copy(int dir, const char *path, uint64_t attributes, int userns)

@@ -76,7 +76,7 @@ pid_t clone_with(struct clone_args *arguments)
 	return (pid_t)syscall(SYS_clone3, arguments, sizeof(*arguments));
 }
 
-pid_t helper_fork(int cgroup, int *socket)
+pid_t helper_split(int cgroup, int *socket)
 {
 	int ends[2];
 
@@ -87,16 +87,22 @@ pid_t helper_fork(int cgroup, int *socket)
 					.cgroup = cgroup < 0 ? 0 : (unsigned)cgroup };
 	const pid_t helper = fcntl(ends[0], F_SETFL, O_NONBLOCK) < 0 ? -1 : clone_with(&arguments);
 
-	if (helper == 0) {
-		if (dup2(ends[1], PARENT_FD) < 0 || fcntl(PARENT_FD, F_SETFD, 0) < 0)
-			message_give_up(ends[1], "give a helper its socket");
-		closefrom(PARENT_FD + 1);
-		return 0;
-	}
-	if (helper > 0)
-		*socket = take_fd(&ends[0]);
+	if (helper >= 0)
+		*socket = take_fd(&ends[helper == 0]);
 	close_fd(&ends[0]);
 	close_fd(&ends[1]);
+	return helper;
+}
+
+pid_t helper_fork(int cgroup, int *socket)
+{
+	const pid_t helper = helper_split(cgroup, socket);
+
+	if (helper == 0) {
+		if (dup2(*socket, PARENT_FD) < 0 || fcntl(PARENT_FD, F_SETFD, 0) < 0)
+			message_give_up(*socket, "give a helper its socket");
+		closefrom(PARENT_FD + 1);
+	}
 	return helper;
 }
 

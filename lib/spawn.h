@@ -18,9 +18,12 @@ struct clone_args;
 pid_t clone_with(struct clone_args *arguments);
 
 /*
- * fork, into a cgroup unless that is -1. *socket leads to the child, and does not block. The child
- * has its end as PARENT_FD, and nothing else but stdio.
+ * fork, into a cgroup unless that is -1. In each of the two, *socket leads to the other. The
+ * parent's does not block.
  */
+pid_t helper_split(int cgroup, int *socket);
+
+/* The same, but the child has its end as PARENT_FD, and nothing else but stdio. */
 pid_t helper_fork(int cgroup, int *socket);
 
 /* The same, for a program of ours. */

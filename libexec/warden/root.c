@@ -204,17 +204,18 @@ static int check_program(struct stage *stage, struct error *err)
 int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err)
 {
 	static int (*const parts[])(struct stage *, struct error *) = {
-		stage_scratch,	 stage_system,	 stage_root_user,    stage_identity,
-		stage_temporary, stage_dev,	 stage_proc_and_sys, stage_command,
-		stage_agent,	 stage_shares,	 stage_ceilings,     stage_status,
-		stage_socket,	 stage_canaries, stage_hidden,	     check_program,
+		stage_scratch,	stage_kernel_start, stage_system,	 stage_root_user,
+		stage_identity, stage_temporary,    stage_kernel_finish, stage_command,
+		stage_agent,	stage_shares,	    stage_ceilings,	 stage_status,
+		stage_socket,	stage_canaries,	    stage_hidden,	 check_program,
 	};
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, jail->account.name);
-	struct stage stage = { .jail = jail, .home = home, .root.top = -1 };
+	struct stage stage = { .jail = jail, .home = home, .root.top = -1, .visitor = HELPER_INIT };
 	int result = ruleset_open(&stage.rules, jail->host.landlock_abi, err);
 
 	for (size_t i = 0; result >= 0 && i < COUNT(parts); i++)
 		result = parts[i](&stage, err);
+	helper_await(&stage.visitor);
 	*root = stage.root.top;
 	*ruleset = stage.rules.fd;
 	return result < 0 ? -1 : 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/device.h"
+#include "lib/spawn.h"
 #include "libexec/warden/jail.h"
 #include "libexec/warden/landlock.h"
 #include "libexec/warden/tree.h"
@@ -12,6 +13,7 @@ struct stage {
 	struct tree root;    /* owned by the jail's root */
 	struct tree own;     /* the same tree, for what the agent is to own */
 	struct ruleset rules;
+	struct helper visitor;
 	char *home;
 	unsigned covers;
 };
@@ -28,11 +30,16 @@ int stage_mask(const struct stage *stage, int place, bool readable);
 int stage_system(struct stage *stage, struct error *err);
 int stage_root_user(struct stage *stage, struct error *err);
 int stage_identity(struct stage *stage, struct error *err);
-int stage_dev(struct stage *stage, struct error *err);
-int stage_proc_and_sys(struct stage *stage, struct error *err);
 int stage_shares(struct stage *stage, struct error *err);
 int stage_ceilings(struct stage *stage, struct error *err);
 int stage_hidden(struct stage *stage, struct error *err);
+
+/*
+ * /proc and /sys show the namespaces of whoever mounts them, so a child of ours visits the jail's.
+ * It makes them and /dev while we stage other parts, and has ended before the init gets its plan.
+ */
+int stage_kernel_start(struct stage *stage, struct error *err);
+int stage_kernel_finish(struct stage *stage, struct error *err);
 
 /* Lets the cgroup open these devices and terminals, and no others. */
 int device_filter_attach(int cgroup, const struct devices *devices);

@@ -1,8 +1,8 @@
 /* /dev, /proc and /sys. Each is an allow-list, so what a later kernel adds stays out. */
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/sysmacros.h>
-#include <sys/wait.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
@@ -49,7 +49,7 @@ static int mount_terminals(const struct jail *jail, gid_t group)
 	return mount_new("devpts", options, MOUNT_DEVICES);
 }
 
-int stage_dev(struct stage *stage, struct error *err)
+static int stage_dev(const struct stage *stage, struct error *err)
 {
 	const struct tree *root = &stage->root;
 	const struct tree scratch = { stage->scratch.top, root->uid, root->gid, 0700 };
@@ -75,45 +75,6 @@ int stage_dev(struct stage *stage, struct error *err)
 	    ruleset_allow(&stage->rules, root->top, "/dev", ACCESS_USE) < 0 ||
 	    ruleset_allow(&stage->rules, root->top, "/dev/shm", ACCESS_WRITE) < 0)
 		return fail_errno(err, "seal the jail's /dev");
-	return 0;
-}
-
-struct contexts {
-	int network;
-	int proc, sys;
-	int problem;
-};
-
-static int open_contexts_inside(void *shared)
-{
-	struct contexts *contexts = shared;
-	const bool failed = setns(contexts->network, CLONE_NEWNET) < 0 ||
-			    (contexts->proc = fsopen("proc", FSOPEN_CLOEXEC)) < 0 ||
-			    (contexts->sys = fsopen("sysfs", FSOPEN_CLOEXEC)) < 0;
-
-	contexts->problem = failed ? errno : 0;
-	return 0;
-}
-
-/* These filesystems show the namespaces of whoever opens them, so a child of ours visits. */
-static int open_contexts(const struct jail *jail, struct contexts *contexts, struct error *err)
-{
-	_Alignas(16) char stack[32768];
-	AUTO_CLOSE int network = init_namespace(jail, "net", err);
-	AUTO_CLOSE int theirs = network < 0 ? -1 : init_namespace(jail, "pid", err);
-	AUTO_CLOSE int ours = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
-
-	if (theirs < 0)
-		return -1;
-	if (ours < 0 || setns(theirs, CLONE_NEWPID) < 0)
-		return fail_errno(err, "visit the jail's PID namespace");
-	contexts->network = network;
-
-	const pid_t visitor = clone(open_contexts_inside, stack + sizeof(stack),
-				    CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, contexts);
-	if (visitor < 0 || waitpid(visitor, NULL, 0) < 0 || setns(ours, CLONE_NEWPID) < 0 ||
-	    (errno = contexts->problem))
-		return fail_errno(err, "open the jail's /proc and /sys");
 	return 0;
 }
 
@@ -147,13 +108,12 @@ static int replace_boot_id(const struct stage *stage, int proc)
 	return mount_attach(copy, place);
 }
 
-static int stage_proc(struct stage *stage, int context)
+static int stage_proc(const struct stage *stage)
 {
 	const struct tree *root = &stage->root;
 	AUTO_STRINGS struct strings names = { 0 };
 
-	if (tree_mount(root, "/proc", mount_context(context, "", MOUNT_PLAIN | MOUNT_ATTR_NOEXEC)) <
-	    0)
+	if (tree_mount(root, "/proc", mount_new("proc", "", MOUNT_PLAIN | MOUNT_ATTR_NOEXEC)) < 0)
 		return -1;
 
 	AUTO_CLOSE int proc = open_beneath(root->top, "/proc", O_PATH);
@@ -175,7 +135,7 @@ static int stage_proc(struct stage *stage, int context)
 	return ruleset_allow(&stage->rules, root->top, "/proc", ACCESS_USE);
 }
 
-static int stage_sys(const struct stage *stage, int context)
+static int stage_sys(const struct stage *stage)
 {
 	/* What runtimes size themselves by, and the jail's own interfaces. */
 	static const char *const shown[] = {
@@ -187,7 +147,7 @@ static int stage_sys(const struct stage *stage, int context)
 	AUTO_FREE char *cgroup =
 		cgroup_path(CGROUP_JAIL, stage->jail->entry.account, stage->jail->entry.id);
 
-	if (tree_mount(&stage->scratch, "/sys", mount_context(context, "", attributes)) < 0)
+	if (tree_mount(&stage->scratch, "/sys", mount_new("sysfs", "", attributes)) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(shown); i++) {
 		const int copy = mount_copy(stage->scratch.top, shown[i] + 1, attributes, -1);
@@ -199,17 +159,44 @@ static int stage_sys(const struct stage *stage, int context)
 			  mount_copy(AT_FDCWD, cgroup, attributes, -1));
 }
 
-int stage_proc_and_sys(struct stage *stage, struct error *err)
+static int visit(const struct stage *stage, int network, struct error *err)
 {
-	/* The visitor dies with the init. */
-	struct contexts contexts = { .proc = -1, .sys = -1, .problem = ESRCH };
-	const int opened = open_contexts(stage->jail, &contexts, err);
-	AUTO_CLOSE int proc = contexts.proc;
-	AUTO_CLOSE int sys = contexts.sys;
-
-	if (opened < 0)
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0 || setns(network, CLONE_NEWNET) < 0)
+		return fail_errno(err, "visit the jail's network namespace");
+	if (stage_dev(stage, err) < 0)
 		return -1;
-	if (stage_proc(stage, proc) < 0)
+	if (stage_proc(stage) < 0)
 		return fail_errno(err, "make the jail's /proc");
-	return stage_sys(stage, sys) < 0 ? fail_errno(err, "make the jail's /sys") : 0;
+	return stage_sys(stage) < 0 ? fail_errno(err, "make the jail's /sys") : 0;
+}
+
+int stage_kernel_start(struct stage *stage, struct error *err)
+{
+	AUTO_CLOSE int network = init_namespace(stage->jail, "net", err);
+	AUTO_CLOSE int theirs = network < 0 ? -1 : init_namespace(stage->jail, "pid", err);
+	AUTO_CLOSE int ours = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
+	struct helper *visitor = &stage->visitor;
+
+	if (theirs < 0)
+		return -1;
+	if (ours < 0 || setns(theirs, CLONE_NEWPID) < 0 ||
+	    (visitor->pid = helper_split(-1, &visitor->socket)) < 0 ||
+	    (visitor->pid > 0 && setns(ours, CLONE_NEWPID) < 0))
+		return fail_errno(err, "visit the jail's PID namespace");
+	if (visitor->pid > 0)
+		return 0;
+
+	if (visit(stage, network, err) < 0)
+		message_send_text(visitor->socket, MSG_REFUSED, 0, err->text);
+	else if (message_send_bare(visitor->socket, MSG_OK) < 0)
+		message_give_up(visitor->socket, "tell the warden of /dev, /proc and /sys");
+	_exit(0);
+}
+
+int stage_kernel_finish(struct stage *stage, struct error *err)
+{
+	struct message done;
+
+	return message_expect(stage->visitor.socket, MSG_OK, "the maker of /dev, /proc and /sys",
+			      -1, &done, err);
 }
