@@ -16,10 +16,15 @@
 
 static struct {
 	const struct confinement *jail;
-	sem_t guarded, listening, passed;
-	int problem;
+	pthread_t thread;
+	sem_t listening, passed;
 	int listener;
 } deputy;
+
+static bool stays(void)
+{
+	return deputy.jail->modes.len > 0;
+}
 
 /* The call that would wake us may itself be waiting for the warden. */
 static void await_listener(void)
@@ -37,15 +42,15 @@ static void *serve(void *none)
 	AUTO_CLOSE int warden = deputy.jail->deputy;
 	struct message order;
 
-	deputy.problem = load_filter(&deputy.jail->guard) < 0 ? errno : 0;
-	sem_post(&deputy.guarded);
+	if (stays() && load_filter(&deputy.jail->guard) < 0)
+		message_give_up(PARENT_FD, "load seccomp in the deputy");
 	await_listener();
 	if (message_send(warden,
 			 &(struct message){ .type = MSG_LISTENER, .fds = { deputy.listener } }) < 0)
 		message_give_up(PARENT_FD, "pass the seccomp listener to the warden");
 	close(deputy.listener);
 	sem_post(&deputy.passed);
-	while (deputy.jail->modes.len && message_receive(warden, &order) > 0) {
+	while (stays() && message_receive(warden, &order) > 0) {
 		order.change.error = change_mode(&order.change) < 0 ? errno : 0;
 		message_send(warden, &order);
 	}
@@ -55,18 +60,14 @@ static void *serve(void *none)
 int deputy_start(struct confinement *jail)
 {
 	pthread_attr_t attributes;
-	pthread_t thread;
 
 	deputy.jail = jail;
-	if (sem_init(&deputy.guarded, 0, 0) < 0 || sem_init(&deputy.listening, 0, 0) < 0 ||
-	    sem_init(&deputy.passed, 0, 0) < 0 || (errno = pthread_attr_init(&attributes)) ||
+	if (sem_init(&deputy.listening, 0, 0) < 0 || sem_init(&deputy.passed, 0, 0) < 0 ||
+	    (errno = pthread_attr_init(&attributes)) ||
 	    (errno = pthread_attr_setstacksize(&attributes, STACK_SIZE)) ||
-	    (errno = pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED)) ||
-	    (errno = pthread_create(&thread, &attributes, serve, NULL)) ||
-	    TEMP_FAILURE_RETRY(sem_wait(&deputy.guarded)) < 0)
+	    (errno = pthread_create(&deputy.thread, &attributes, serve, NULL)))
 		return -1;
-	errno = deputy.problem;
-	return errno ? -1 : 0;
+	return 0;
 }
 
 int deputy_load_list(const struct confinement *jail)
@@ -77,5 +78,8 @@ int deputy_load_list(const struct confinement *jail)
 				       &jail->filter);
 	if (deputy.listener < 0 || sem_post(&deputy.listening) < 0)
 		return -1;
-	return (int)TEMP_FAILURE_RETRY(sem_wait(&deputy.passed));
+	/* Before any command starts, the deputy is either under the guard or gone. */
+	if (stays())
+		return (int)TEMP_FAILURE_RETRY(sem_wait(&deputy.passed));
+	return (errno = pthread_join(deputy.thread, NULL)) ? -1 : 0;
 }
