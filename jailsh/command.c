@@ -44,7 +44,7 @@ static int apply_limits(const struct plan *plan, const struct launch_header *hea
 			wanted = (struct rlimit){ plan->open_files, plan->open_files };
 		wanted.rlim_max = MIN(wanted.rlim_max, own.rlim_max);
 		wanted.rlim_cur = MIN(wanted.rlim_cur, wanted.rlim_max);
-		if (setrlimit(i, &wanted) < 0)
+		if (memcmp(&wanted, &own, sizeof(own)) != 0 && setrlimit(i, &wanted) < 0)
 			return fail_errno(err, "set resource limit %u", i);
 	}
 	umask(header->umask);
@@ -117,7 +117,8 @@ static int run_command(const struct confinement *jail, const struct message *run
 	if (take_stdio(run, err) < 0 || launch_unpack(run->fds[RUN_LAUNCH], &launch, err) < 0)
 		return -1;
 	closefrom(STDERR_FILENO + 1);
-	signals_reset();
+	/* The init began with every signal at its default, and has only blocked one. */
+	signals_unblock();
 	if (apply_limits(&jail->plan, &launch.header, err) < 0)
 		return -1;
 	if (chdir(home) < 0) {

@@ -19,14 +19,15 @@
 /* Opened for each event, so that rotation needs no signal. */
 static int open_log(bool for_agent, struct error *err)
 {
+	const int flags = O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+	AUTO_CLOSE int fd = open(AUDIT_FILE, flags, 0600);
 	struct statvfs space;
 
-	if (dir_ensure(LOG_DIR, 0700, err) < 0)
-		return -1;
-
-	AUTO_CLOSE int fd =
-		open(AUDIT_FILE, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
-		     0600);
+	if (fd < 0 && errno == ENOENT) {
+		if (dir_ensure(LOG_DIR, 0700, err) < 0)
+			return -1;
+		fd = open(AUDIT_FILE, flags, 0600);
+	}
 	if (fd < 0)
 		return fail_errno(err, "open the audit log %s", AUDIT_FILE);
 	/* The last of the disk is left to the host, and to what admins do. */

@@ -1,42 +1,47 @@
 #include "lib/launch.h"
 
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/text.h"
 
-static int put_string(int fd, const char *text)
+/* A memory file of the header, which may be empty, and then the strings. */
+static int pack(struct iovec header, const char *first, char *const *rest)
 {
-	return file_write_fd(fd, text, strlen(text) + 1);
+	AUTO_CLOSE int fd = memfd_create("strings", MFD_CLOEXEC);
+	size_t size = header.iov_len + (first ? strlen(first) + 1 : 0);
+
+	for (char *const *each = rest; each && *each; each++)
+		size += strlen(*each) + 1;
+
+	AUTO_FREE char *data = xcalloc(size, 1);
+	char *end = mempcpy(data, header.iov_base, header.iov_len);
+	if (first)
+		end = stpcpy(end, first) + 1;
+	for (; rest && *rest; rest++)
+		end = stpcpy(end, *rest) + 1;
+	return fd < 0 || file_write_fd(fd, data, size) < 0 ? -1 : take_fd(&fd);
 }
 
 int launch_pack(mode_t mask, const char *first, char *const *rest, struct error *err)
 {
 	struct launch_header header;
-	AUTO_CLOSE int fd = memfd_create("launch", MFD_CLOEXEC);
 
 	memset(&header, 0, sizeof(header));
 	header.umask = mask;
 	for (unsigned i = 0; i < RLIM_NLIMITS; i++)
 		if (getrlimit(i, &header.limits[i]) < 0)
 			return fail_errno(err, "read the session's limits");
-	if (fd < 0 || file_write_fd(fd, &header, sizeof(header)) < 0 || put_string(fd, first) < 0)
-		return fail_errno(err, "pack the command");
-	for (; *rest; rest++)
-		if (put_string(fd, *rest) < 0)
-			return fail_errno(err, "pack the command");
-	return take_fd(&fd);
+
+	const int fd = pack((struct iovec){ &header, sizeof(header) }, first, rest);
+	return fd < 0 ? fail_errno(err, "pack the command") : fd;
 }
 
 int strings_pack(const struct strings *strings)
 {
-	AUTO_CLOSE int fd = memfd_create("strings", MFD_CLOEXEC);
-
-	for (size_t i = 0; fd >= 0 && i < strings->count; i++)
-		if (put_string(fd, strings->item[i]) < 0)
-			return -1;
-	return take_fd(&fd);
+	return pack((struct iovec){ "", 0 }, NULL, strings->item);
 }
 
 int strings_read(int fd, off_t offset, struct strings *strings)

@@ -21,15 +21,20 @@ bool set_file_ids(uid_t uid, gid_t gid)
 	return (uid_t)setfsuid(uid) == uid && (gid_t)setfsgid(gid) == gid;
 }
 
-void signals_reset(void)
+void signals_unblock(void)
 {
 	sigset_t none;
 
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+void signals_reset(void)
+{
 	/* libc would pass over the two that it keeps for itself. All zeros is SIG_DFL. */
 	for (int number = 1; number < NSIG; number++)
 		syscall(SYS_rt_sigaction, number, (const uint64_t[4]){ 0 }, NULL, sizeof(uint64_t));
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	signals_unblock();
 }
 
 int shell_status(int status)

@@ -13,6 +13,7 @@ bool set_file_ids(uid_t uid, gid_t gid);
 
 /* Gives every signal its default action and unblocks it, since exec keeps both. */
 void signals_reset(void);
+void signals_unblock(void);
 
 /* What a shell makes of a status from wait(). */
 int shell_status(int status);
