@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-PLAIN, NOISE, JAILED = "plain", "plain-again", "agentjail"
+PLAIN, NOISE, MOUNTED, JAILED = "plain", "plain-again", "mounted", "agentjail"
 KEY = "/root/.ssh/id_ed25519.pub"
 TOOLS = "/opt/tools/peers/usr/bin"
 
@@ -58,8 +58,8 @@ def redraw_delays(number):
     run("tests/lab/sshd.sh", "reload")
 
 
-def connect(user):
-    subprocess.run(["ssh", "-M", "-S", f"/run/ssh-{user}", "-fN", f"{user}@host"], check=True)
+def connect(user, *options):
+    subprocess.run(["ssh", "-M", "-S", f"/run/ssh-{user}", "-fN", *options, f"{user}@host"], check=True)
 
 
 def set_policy(name, *lines):
@@ -100,6 +100,33 @@ def add_peer(name):
     return True
 
 
+def fill_home(home):
+    run("cp", "-r", "/src/lib", "/src/tests/bench/tasks.sh", home)
+    Path(home, "files").mkdir()
+    for number in range(3000):
+        Path(home, "files", str(number)).write_text(f"{number}\n" * 1000)
+    run("chown", "-R", f"--reference={home}", home)
+
+
+def connect_mounted():
+    """A plain account whose home is idmapped, and whose /usr is an overlay on an idmap, as in a jail."""
+    add_person(MOUNTED)
+    give_filter(MOUNTED)
+    fill_home(f"/home/{MOUNTED}")
+    start = Path("/run/mounted.sh")
+    start.write_text(f"""set -e
+        mkdir -p /srv/floor && mount -t tmpfs none /srv/floor && cd /srv/floor && mkdir lower upper work usr
+        {TOOLS}/peer --idmap /home/{MOUNTED} /home/{MOUNTED}
+        {TOOLS}/peer --idmap /usr lower
+        mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none usr
+        mount --bind /usr/local usr/local
+        mount --rbind usr /usr
+        exec {shutil.which("sshd")} -i""")
+    connect(MOUNTED, "-o", f"ProxyCommand=unshare --mount sh {start}")
+    if run(*over(MOUNTED, "stat -fc %T /usr/bin")) != "overlayfs\n":
+        raise SystemExit(f"bench: {MOUNTED} has no overlay")
+
+
 @contextmanager
 def connection_floors():
     """Yields two accounts by their descriptions. Both skip the PAM modules that an agent skips."""
@@ -129,11 +156,7 @@ def prepare():
     Path("/srv/granted").mkdir()
     peers = [name for name in SANDBOXES if add_peer(name)]
     for home in [f"/home/{name}" for name in (PLAIN, NOISE, *peers)] + [f"/var/lib/agentjail/work/{JAILED}"]:
-        run("cp", "-r", "/src/lib", "/src/tests/bench/tasks.sh", home)
-        Path(home, "files").mkdir()
-        for number in range(3000):
-            Path(home, "files", str(number)).write_text(f"{number}\n" * 1000)
-        run("chown", "-R", f"--reference={home}", home)
+        fill_home(home)
     for user in PLAIN, NOISE, JAILED, *peers:
         connect(user)
     host = run(*over(PLAIN, "readlink /proc/self/ns/pid"))

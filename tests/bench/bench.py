@@ -11,23 +11,12 @@ from pathlib import Path
 
 import chart
 import scale
-from accounts import (JAILED, NOISE, PLAIN, TOOLS, add_agent, add_wrapped, connect, connection_floors, login,
-                      over, prepare, redraw_delays, run, set_policy, timed)
+from accounts import (JAILED, MOUNTED, NOISE, PLAIN, TOOLS, add_agent, add_wrapped, connect, connect_mounted,
+                      connection_floors, login, over, prepare, redraw_delays, run, set_policy, timed)
 from report import added, compare, heading, in_turns, ratios, row, show, verdict
 
 # The test host's own client configuration picks the fastest key exchange.
 STOCK_CLIENT = ("-F", "none", "-o", "HostName=127.0.0.1", "-o", "HostKeyAlias=host")
-
-
-def mount_mapped(source, place):
-    Path(place).mkdir()
-    run(f"{TOOLS}/peer", "--idmap", source, place)
-
-
-def mount_overlay(source, place):
-    """Without an upper layer it needs two lower ones."""
-    Path(place).mkdir()
-    run("mount", "-t", "overlay", "-o", f"lowerdir=/srv/granted:{source}", "none", place)
 
 
 def processor_ms():
@@ -50,9 +39,9 @@ class Bench:
             self.charted[title] = medians
         return costs
 
-    def task(self, title, task, more_floors=None):
-        floors = {name: partial(timed, *over(PLAIN, f"{TOOLS}/peer --floor ./tasks.sh {words}"))
-                  for name, words in ({"plain, with Landlock and seccomp": task} | (more_floors or {})).items()}
+    def task(self, title, task):
+        floors = {name: partial(timed, *over(user, f"{TOOLS}/peer --floor ./tasks.sh {task}")) for name, user in
+                  (("plain, with Landlock and seccomp", PLAIN), ("those, an idmap and an overlay", MOUNTED))}
         self.race(title, lambda user: timed(*over(user, f"./tasks.sh {task}")), 1.03, floors)
 
     def command(self):
@@ -88,18 +77,12 @@ class Bench:
                   1.2, unit="ns")
 
     def tasks(self):
+        connect_mounted()
         self.task("git", "git")
         self.task("A C build", "build")
         self.task("Python's start-up", "python")
-        mount_mapped(f"/home/{PLAIN}/files", f"/home/{PLAIN}/mapped")
-        self.task("Reading files of the workspace", "read files", {"those, and an idmap": "read mapped"})
-        # Paths that are as deep as the one that the others read.
-        mount_mapped("/usr", "/srv/mapped")
-        mount_overlay("/usr", "/overlay")
-        mount_overlay("/srv/mapped", "/mapped")
-        self.task("Reading files of the system", "read /usr/include", {
-            "those, and an overlay": "read /overlay/include",
-            "those, and an overlay on an idmap": "read /mapped/include"})
+        self.task("Reading files of the workspace", "read files")
+        self.task("Reading files of the system", "read /usr/include")
 
     def bulk(self):
         self.race("100M through a command", lambda user: timed(*over(user, "head -c 100M /dev/zero")), 1 / 0.97)

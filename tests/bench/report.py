@@ -50,6 +50,12 @@ def verdict(value, most):
     return f"target {most:.3g}: {'met' if value <= most else 'MISSED'}"
 
 
+def certainty(values):
+    """Where the median lies with 95% confidence, by the ranks alone. Empty for too few values."""
+    ranked, outside = sorted(values), int(len(values) / 2 - 0.98 * len(values) ** 0.5)
+    return f"(the median is {ranked[outside - 1]:.2f}-{ranked[-outside]:.2f})" if outside > 0 else ""
+
+
 def heading(text):
     print(f"\n{text}")
 
@@ -66,5 +72,5 @@ def compare(title, costs, most=None, unit="ms"):
         if name != PLAIN:
             medians[name] = statistics.median(ratios(costs, name))
             row(name, show(ratios(costs, name)), f"{statistics.median(added(costs, name)):+.2f} {unit}",
-                verdict(medians[name], most) if most and name == JAILED else "")
+                f"{verdict(medians[name], most)} {certainty(ratios(costs, name))}" if most and name == JAILED else "")
     return medians
