@@ -1,11 +1,16 @@
 #!/bin/bash
-# Runs the guests' tests, one guest at a time. GUESTS, FILES and FILTER narrow the run.
+# Runs the guests' tests, one guest at a time. GUESTS, FILES, FILTER and SHORT narrow the run.
 set -uo pipefail
 here=$(dirname "$0")
 read -ra files <<<"${FILES:-}"
 
+# What Debian 13's OpenSSH, systemd and AppArmor bear on. Its kernel is that of debian12-selinux.
+newer=(tests/ssh/containment/sshd.bats tests/vm/{mac,apparmor,network,systemd,runtimes,newer}.bats)
+
 run_guest() {
-	"$here/guest.sh" "$1" tests/vm/suite.sh "${FILTER:-.}" "${files[@]}" 2>&1
+	local -a chosen=("${files[@]}")
+	[[ -z ${SHORT:-} || -n ${FILES:-} || $1 != debian13-* ]] || chosen=("${newer[@]}")
+	"$here/guest.sh" "$1" tests/vm/suite.sh "${FILTER:-.}" "${chosen[@]}" 2>&1
 }
 
 # With a thread for each CPU, QEMU can run code that the other CPU has just patched, and the kernel
