@@ -57,6 +57,13 @@ void refuse_login(int module, const struct login *login, const char *reason)
 	message_send_text(module, MSG_REFUSED, 0, reason);
 }
 
+/* The init cannot end while a child of ours is a zombie in its PID namespace, so any is reaped. */
+static void await_init(pid_t init)
+{
+	for (pid_t ended = 0; ended >= 0 && ended != init;)
+		ended = (pid_t)TEMP_FAILURE_RETRY(wait(NULL));
+}
+
 static void dismantle(struct jail *jail, const char *reason)
 {
 	const int cgroup = jail->cgroups[CGROUP_JAIL];
@@ -82,7 +89,7 @@ static void dismantle(struct jail *jail, const char *reason)
 	if (reason)
 		audit("jail_end", jail->entry.account, jail->entry.id, json_incref(details), NULL);
 	if (jail->init_pid > 0)
-		waitpid(jail->init_pid, NULL, 0);
+		await_init(jail->init_pid);
 }
 
 static int open_jail(struct jail *jail, struct error *err)

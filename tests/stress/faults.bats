@@ -16,6 +16,10 @@ setup() {
 	leaves_nothing drive faults "$(size 0 100)"
 }
 
+@test "a child that the warden has failed to wait for does not keep the jail from ending" {
+	leaves_nothing drive faults wait4
+}
+
 @test "whichever call fails, an account that an alert has frozen stays out" {
 	afterwards agentjail thaw subject
 	install -D /dev/null /run/agentjail/stopped/subject

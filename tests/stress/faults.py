@@ -1,4 +1,4 @@
-"""faults.py MOST [REFUSAL]: fails each system call that sets a jail up, or that many of them.
+"""faults.py WHICH [REFUSAL]: fails system calls that set a jail up: all (0), that many, or all of one name.
 
 With a REFUSAL, which is what subject's logins now get, none of the failures may let it in.
 """
@@ -52,10 +52,14 @@ def trial(account, portrait, call):
     return f"BAD: {login.told!r}"
 
 
-def main(most, refusal=None):
+def main(which, refusal=None):
     accounts = ["subject"] if refusal else ACCOUNTS
-    outcomes = try_all(sample(setting_up(survey(accounts[0], refusal)[0]), int(most)), trial, accounts, refusal)
-    return "BAD" in outcomes or not outcomes["refused with the error"]
+    calls = setting_up(survey(accounts[0], refusal)[0])
+    if which.isdigit():
+        outcomes = try_all(sample(calls, int(which)), trial, accounts, refusal)
+        return "BAD" in outcomes or not outcomes["refused with the error"]
+    outcomes = try_all([call for call in calls if call.name == which], trial, accounts, refusal)
+    return "BAD" in outcomes or not outcomes.keys() - {"not made again"}
 
 
 sys.exit(main(*sys.argv[1:]))

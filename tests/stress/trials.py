@@ -77,9 +77,12 @@ def survey(account, refusal=None):
 
 
 def sample(calls, most):
-    """Seeded. Each kind of call of each process comes before a second of any kind."""
-    shuffled, seen, ranked = random.Random(1).sample(calls, len(calls)), Counter(), []
-    for call in shuffled:
+    """Each kind of call of each process comes before a second of any kind.
+
+    Each call seeds its own place, since processes that run side by side are listed in no fixed order.
+    """
+    seen, ranked = Counter(), []
+    for call in sorted(calls, key=lambda call: random.Random(repr(call)).random()):
         seen[call[:2]] += 1
         ranked.append((seen[call[:2]], call))
     return [call for _, call in sorted(ranked, key=lambda pair: pair[0])][:most or None]
