@@ -47,6 +47,6 @@ int deputy_load_list(const struct confinement *jail);
 /* modes.c: does for another process what its chmod would, but gives no file a set-id bit. */
 int change_mode(const struct mode_change *call);
 
-/* In a child of the init: becomes the command that MSG_RUN asks for. */
+/* In a child of the init: becomes the command that MSG_START asks for. */
 __attribute__((noreturn)) void command_exec(const struct confinement *jail,
 					    const struct message *run);

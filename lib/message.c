@@ -43,6 +43,7 @@ static const struct {
 	[MSG_KEEP] = { BODY(keep), 1 },
 	[MSG_KEPT] = { BODY(kept), 0 },
 	[MSG_FILTERS] = { 0, FILTERS_FDS },
+	[MSG_START] = { BODY(command), START_FDS },
 };
 
 union control {

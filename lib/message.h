@@ -76,6 +76,8 @@ enum message_type {
 	MSG_KEPT,
 	/* From the child that compiles them to the warden. */
 	MSG_FILTERS,
+	/* MSG_RUN as the warden passes it to the init, with the pipe for the cue to start. */
+	MSG_START,
 	MSG_TYPE_END,
 };
 
@@ -93,6 +95,7 @@ enum {
 };
 enum { FILTERS_GUARD, FILTERS_LIST, FILTERS_MODES, FILTERS_FDS };
 enum { RUN_STDIN, RUN_STDOUT, RUN_STDERR, RUN_LAUNCH, RUN_FDS };
+enum { START_CUE = RUN_FDS, START_FDS };
 enum { BROKER_ROOT, BROKER_RESOLVER, BROKER_LISTENER, BROKER_NAMES, BROKER_GATE, BROKER_FDS };
 enum { WATCH_CGROUP, WATCH_RULES, WATCH_FDS };
 enum { WATCHING_EVENTS, WATCHING_LOSSES, WATCHING_FDS };

@@ -10,6 +10,7 @@
 
 #include "lib/audit.h"
 #include "lib/cleanup.h"
+#include "lib/file.h"
 #include "lib/process.h"
 #include "lib/text.h"
 #include "libexec/warden/serve.h"
@@ -151,12 +152,31 @@ static int pass_down(const struct channel *channel, struct message *message, str
 	return 0;
 }
 
-/* Nothing runs that has not been logged. */
+/* Returns the pipe on which the command's process waits for its cue. */
+static int order_process(const struct channel *channel, struct message *message, struct error *err)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "make a pipe for the command");
+
+	AUTO_CLOSE int cue = ends[1];
+	message->type = MSG_START;
+	message->fds[START_CUE] = ends[0];
+	message->fd_count = START_FDS;
+	return pass_down(channel, message, err) < 0 ? -1 : take_fd(&cue);
+}
+
+/* Nothing runs that has not been logged. The init forks meanwhile. */
 static int run(struct channel *channel, struct message *message, struct error *err)
 {
 	const struct command *command = &message->command;
-	AUTO_FREE char *text = text_escape(command->start, MIN(command->length, COMMAND_LOG_MAX));
+	AUTO_CLOSE int cue = order_process(channel, message, err);
 
+	if (cue < 0)
+		return -1;
+
+	AUTO_FREE char *text = text_escape(command->start, MIN(command->length, COMMAND_LOG_MAX));
 	channel->terminal = command->terminal;
 	channel->started_us = clock_us();
 	lap_start(channel->server->jail, &channel->lap);
@@ -167,8 +187,8 @@ static int run(struct channel *channel, struct message *message, struct error *e
 		      err) < 0)
 		return -1;
 	alerts_count(channel->server, "command");
-	if (pass_down(channel, message, err) < 0)
-		return -1;
+	if (file_write_fd(cue, "", 1) < 0)
+		return fail_errno(err, "start the command");
 	channel->stage = RUNNING;
 	return 0;
 }

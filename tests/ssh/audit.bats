@@ -41,13 +41,40 @@ load helpers
 	prints 600 stat -c %a "$AUDIT"
 }
 
+# As a list for pgrep: an earlier test's jail may still be ending.
+inits_of() {
+	pgrep -d, -P "$(jails_of "$1" warden | paste -sd,)" jailsh
+}
+
 @test "a command that cannot be logged does not run" {
+	local init
 	connect bot
+	init=$(inits_of bot)
 	afterwards rmdir "$AUDIT"
 	rm "$AUDIT"
 	mkdir "$AUDIT"
 	fails 'open the audit log' as bot touch unlogged
+	eventually exits 1 pgrep -P "$init"
 	[ ! -e "$WORK/bot/unlogged" ]
+	rmdir "$AUDIT"
+	as bot test ! -e unlogged
+}
+
+@test "a command waits for a log that is slow" {
+	local init lock client
+	connect bot
+	init=$(inits_of bot)
+	exec {lock}</var/lib/agentjail/sequence
+	flock $lock
+	afterwards flock -u $lock
+	as bot touch logged 3>&- &
+	client=$!
+	eventually prints 1 pgrep -cP "$init"
+	sleep 0.3
+	[ ! -e "$WORK/bot/logged" ]
+	flock -u $lock
+	wait $client
+	[ -e "$WORK/bot/logged" ]
 }
 
 @test "a login has its key's fingerprint, and an admin's action who did it" {
