@@ -76,7 +76,7 @@ enum message_type {
 	MSG_KEPT,
 	/* From the child that compiles them to the warden. */
 	MSG_FILTERS,
-	/* MSG_RUN as the warden passes it to the init, with the pipe for the cue to start. */
+	/* MSG_RUN as the warden passes it to the init, with a socket for the cue to start. */
 	MSG_START,
 	MSG_TYPE_END,
 };

@@ -10,7 +10,6 @@
 
 #include "lib/audit.h"
 #include "lib/cleanup.h"
-#include "lib/file.h"
 #include "lib/process.h"
 #include "lib/text.h"
 #include "libexec/warden/serve.h"
@@ -152,13 +151,13 @@ static int pass_down(const struct channel *channel, struct message *message, str
 	return 0;
 }
 
-/* Returns the pipe on which the command's process waits for its cue. */
+/* Returns the socket on which the command's process waits for its cue. */
 static int order_process(const struct channel *channel, struct message *message, struct error *err)
 {
 	int ends[2];
 
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return fail_errno(err, "make a pipe for the command");
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, "make a socket for the command");
 
 	AUTO_CLOSE int cue = ends[1];
 	message->type = MSG_START;
@@ -187,7 +186,7 @@ static int run(struct channel *channel, struct message *message, struct error *e
 		      err) < 0)
 		return -1;
 	alerts_count(channel->server, "command");
-	if (file_write_fd(cue, "", 1) < 0)
+	if (send(cue, "", 1, MSG_NOSIGNAL) < 0)
 		return fail_errno(err, "start the command");
 	channel->stage = RUNNING;
 	return 0;
