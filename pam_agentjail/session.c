@@ -16,42 +16,80 @@
 #define ANSWER_MS ((BUILD_SECONDS + 10) * 1000)
 #define CLOSE_MS 5000
 
-/* The warden may outlive the caller's terminal and pipes, and has no use for them. An errno. */
-static int spawn_warden(int socket, int complaints)
-{
-	static char *const argv[] = { "agentjail-warden", NULL };
-	static char *const environment[] = { NULL };
+struct spawning {
 	posix_spawn_file_actions_t files;
 	posix_spawnattr_t session;
 	int problem;
+};
 
-	if ((problem = posix_spawnattr_init(&session)) ||
-	    (problem = posix_spawnattr_setflags(&session, POSIX_SPAWN_SETSID)) ||
-	    (problem = posix_spawn_file_actions_init(&files)) ||
-	    (problem = posix_spawn_file_actions_adddup2(&files, complaints, STDERR_FILENO)) ||
-	    (problem = posix_spawn_file_actions_adddup2(&files, socket, PARENT_FD)) ||
-	    (problem = posix_spawn_file_actions_addclosefrom_np(&files, PARENT_FD + 1)))
+/* The warden may outlive the caller's terminal and pipes, and has no use for them. An errno. */
+static int describe_spawning(struct spawning *how, int socket, int complaints)
+{
+	posix_spawn_file_actions_t *files = &how->files;
+	sigset_t none;
+	int problem;
+
+	sigemptyset(&none);
+	if ((problem = posix_spawnattr_setflags(&how->session,
+						POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK)) ||
+	    (problem = posix_spawnattr_setsigmask(&how->session, &none)) ||
+	    (problem = posix_spawn_file_actions_adddup2(files, complaints, STDERR_FILENO)) ||
+	    (problem = posix_spawn_file_actions_adddup2(files, socket, PARENT_FD)) ||
+	    (problem = posix_spawn_file_actions_addclosefrom_np(files, PARENT_FD + 1)))
 		return problem;
-	for (int fd = 0; fd <= STDOUT_FILENO; fd++)
-		if ((problem =
-			     posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0)))
-			return problem;
-	return posix_spawn(NULL, WARDEN_PATH, &files, &session, argv, environment);
+	for (int fd = 0; fd <= STDOUT_FILENO && !problem; fd++)
+		problem = posix_spawn_file_actions_addopen(files, fd, "/dev/null", O_RDWR, 0);
+	return problem;
 }
 
-/* A child in between leaves sshd none that it does not know about. */
-__attribute__((noreturn)) static void go_between(int socket, int complaints)
+static int go_between(void *spawning)
 {
-	if ((errno = spawn_warden(socket, complaints)))
-		message_give_up(socket, "start " WARDEN_PATH);
-	_exit(0);
+	static char *const argv[] = { "agentjail-warden", NULL };
+	static char *const environment[] = { NULL };
+	struct spawning *how = spawning;
+
+	how->problem =
+		posix_spawn(NULL, WARDEN_PATH, &how->files, &how->session, argv, environment);
+	return 0;
+}
+
+/* A child in between leaves sshd none that it does not know about. An errno. */
+static int spawn_orphan(struct spawning *how)
+{
+	const struct sigaction plain = { .sa_handler = SIG_DFL };
+	struct sigaction saved;
+
+	sigaction(SIGCHLD, &plain, &saved);
+
+	const pid_t child = child_run_briefly(0, go_between, how);
+	if (child < 0)
+		how->problem = errno;
+	else
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	sigaction(SIGCHLD, &saved, NULL);
+	return how->problem;
+}
+
+/* An errno. */
+static int spawn_warden(int socket, int complaints)
+{
+	struct spawning how = { .problem = 0 };
+	int problem = posix_spawnattr_init(&how.session);
+
+	if (problem)
+		return problem;
+	if (!(problem = posix_spawn_file_actions_init(&how.files))) {
+		if (!(problem = describe_spawning(&how, socket, complaints)))
+			problem = spawn_orphan(&how);
+		posix_spawn_file_actions_destroy(&how.files);
+	}
+	posix_spawnattr_destroy(&how.session);
+	return problem;
 }
 
 /* *complaints gets its stderr, which it keeps only until it has started. */
 static int start_warden(int *complaints, struct error *err)
 {
-	const struct sigaction plain = { .sa_handler = SIG_DFL };
-	struct sigaction saved;
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -64,17 +102,9 @@ static int start_warden(int *complaints, struct error *err)
 	*complaints = ends[0];
 
 	AUTO_CLOSE int their_stderr = ends[1];
-	sigaction(SIGCHLD, &plain, &saved);
-
-	const pid_t child = fork();
-	if (child == 0)
-		go_between(theirs, their_stderr);
-	if (child < 0)
-		fail_errno(err, "start the warden");
-	else
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	sigaction(SIGCHLD, &saved, NULL);
-	return child < 0 ? -1 : take_fd(&ours);
+	if ((errno = spawn_warden(theirs, their_stderr)))
+		return fail_errno(err, "start %s", WARDEN_PATH);
+	return take_fd(&ours);
 }
 
 static int ask(int warden, const struct message *question, enum message_type type,

@@ -3,7 +3,6 @@
 #include <linux/keyctl.h>
 #include <linux/sched.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -53,23 +52,23 @@ int init_namespace(const struct jail *jail, const char *name, struct error *err)
 					 : fd;
 }
 
+static int do_nothing(void *unused)
+{
+	(void)unused;
+	return 0;
+}
+
+/* A child holds its user namespace until it is reaped, so it need not be alive. */
 int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), struct error *err)
 {
-	const pid_t warden = getpid();
-	const pid_t holder = clone_with(&(struct clone_args){ .flags = CLONE_NEWUSER });
+	const pid_t holder = child_run_briefly(CLONE_NEWUSER, do_nothing, NULL);
 
-	if (holder == 0) {
-		if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 && getppid() == warden)
-			pause();
-		_exit(0);
-	}
 	if (holder < 0)
 		return fail_errno(err, "make the user namespace for shares");
 
 	const int fd =
 		write_maps(jail, holder, map, err) < 0 ? -1 : open_namespace(holder, "user", err);
-	kill(holder, SIGKILL);
-	waitpid(holder, NULL, 0);
+	TEMP_FAILURE_RETRY(waitpid(holder, NULL, 0));
 	return fd;
 }
 
