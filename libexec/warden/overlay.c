@@ -48,11 +48,13 @@ static int mount_as_stranger(const struct jail *jail, const char *options)
  * access against its mounter as well, so one that a stranger has mounted passes only what anyone
  * may read. Without an upper layer it needs two lower ones.
  */
-static int add_gate(const struct stage *stage, const char *lower, const char *gate)
+static int add_gate(const struct overlays *overlays, const char *lower, const char *gate)
 {
+	const struct stage *stage = overlays->stage;
 	const struct tree *scratch = &stage->scratch;
+	AUTO_FREE char *empty = xformat("%s/nothing", overlays->layers);
 	AUTO_CLOSE int files = open_beneath(scratch->top, lower, O_PATH);
-	AUTO_CLOSE int nothing = files < 0 ? -1 : tree_open_dir(scratch, "/layers/nothing", 0555);
+	AUTO_CLOSE int nothing = files < 0 ? -1 : tree_open_dir(scratch, empty, 0555);
 	AUTO_FREE char *options =
 		xformat("lowerdir=/proc/self/fd/%d:/proc/self/fd/%d", files, nothing);
 
@@ -64,11 +66,11 @@ static int make_overlay(const struct overlays *overlays, const char *mount_point
 {
 	const struct tree *scratch = &overlays->stage->scratch;
 	const bool gated = policy_is_root(&overlays->stage->jail->policy);
-	AUTO_FREE char *lower = xformat("/layers/%zu/lower", number);
-	AUTO_FREE char *gate = xformat("/layers/%zu/gate", number);
-	AUTO_FREE char *upper = xformat("/layers/%zu/upper", number);
-	AUTO_FREE char *work = xformat("/layers/%zu/work", number);
-	AUTO_FREE char *merged = xformat("/layers/%zu/merged", number);
+	AUTO_FREE char *lower = xformat("%s/%zu/lower", overlays->layers, number);
+	AUTO_FREE char *gate = xformat("%s/%zu/gate", overlays->layers, number);
+	AUTO_FREE char *upper = xformat("%s/%zu/upper", overlays->layers, number);
+	AUTO_FREE char *work = xformat("%s/%zu/work", overlays->layers, number);
+	AUTO_FREE char *merged = xformat("%s/%zu/merged", overlays->layers, number);
 	AUTO_FREE char *plain =
 		xformat("lowerdir=" STAGE_DIR "%s upperdir=" STAGE_DIR "%s workdir=" STAGE_DIR
 			"%s redirect_dir=on index=off metacopy=off",
@@ -82,7 +84,7 @@ static int make_overlay(const struct overlays *overlays, const char *mount_point
 
 	if (tree_mount(scratch, lower, overlay_copy_bare(overlays, mount_point)) < 0 ||
 	    fstatat(scratch->top, lower + 1, &top, 0) < 0 ||
-	    (gated && add_gate(overlays->stage, lower, gate) < 0))
+	    (gated && add_gate(overlays, lower, gate) < 0))
 		return -1;
 
 	/* The top of an overlay takes its owner and mode from the upper layer. */
@@ -111,6 +113,7 @@ int overlay_copy(struct overlays *overlays, const char *real)
 			return -1;
 	}
 
-	AUTO_FREE char *path = xformat("layers/%zu/merged/%s", number, real + strlen(mount_point));
+	AUTO_FREE char *path =
+		xformat(".%s/%zu/merged/%s", overlays->layers, number, real + strlen(mount_point));
 	return mount_copy(overlays->stage->scratch.top, path, MOUNT_PLAIN, -1);
 }

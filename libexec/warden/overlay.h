@@ -1,4 +1,4 @@
-/* The overlays through which a jail sees system directories: one for each host mount. */
+/* The overlays through which a jail sees system directories: in a part, one for each host mount. */
 #pragma once
 
 #include "libexec/warden/root.h"
@@ -6,7 +6,8 @@
 struct overlays {
 	const struct stage *stage;
 	int userns;
-	struct strings mount_points; /* overlay N, in the scratch space, is of the Nth of these */
+	const char *layers;	     /* their directory in the scratch space */
+	struct strings mount_points; /* overlay N is of the Nth of these */
 };
 
 /* A bind mount of the host directory `real`, as the overlay of its mount has it. */

@@ -78,6 +78,17 @@ static int stage_scratch(struct stage *stage, struct error *err)
 	return 0;
 }
 
+static int stage_etc(struct stage *stage, struct error *err)
+{
+	return stage_system(stage, SYSTEM_ETC, err);
+}
+
+/* Any earlier, it would hold the second processor, and the visitor would queue for ours. */
+static int release_init(struct stage *stage, struct error *err)
+{
+	return init_release(stage->jail, err);
+}
+
 static int stage_temporary(struct stage *stage, struct error *err)
 {
 	static const char *const shared[] = { "/tmp", "/var/tmp", "/run/lock" };
@@ -204,10 +215,11 @@ static int check_program(struct stage *stage, struct error *err)
 int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err)
 {
 	static int (*const parts[])(struct stage *, struct error *) = {
-		stage_scratch,	stage_kernel_start, stage_system,	 stage_root_user,
-		stage_identity, stage_temporary,    stage_kernel_finish, stage_command,
-		stage_agent,	stage_shares,	    stage_ceilings,	 stage_status,
-		stage_socket,	stage_canaries,	    stage_hidden,	 check_program,
+		stage_scratch,	      stage_visitor_start, stage_etc,	   release_init,
+		stage_visitor_finish, stage_root_user,	   stage_identity, stage_temporary,
+		stage_command,	      stage_agent,	   stage_shares,   stage_ceilings,
+		stage_status,	      stage_socket,	   stage_canaries, stage_hidden,
+		check_program,
 	};
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, jail->account.name);
 	struct stage stage = { .jail = jail, .home = home, .root.top = -1, .visitor = HELPER_INIT };

@@ -1,7 +1,4 @@
 /* /dev, /proc and /sys. Each is an allow-list, so what a later kernel adds stays out. */
-#include <sched.h>
-#include <signal.h>
-#include <sys/prctl.h>
 #include <sys/sysmacros.h>
 
 #include "lib/cleanup.h"
@@ -159,44 +156,11 @@ static int stage_sys(const struct stage *stage)
 			  mount_copy(AT_FDCWD, cgroup, attributes, -1));
 }
 
-static int visit(const struct stage *stage, int network, struct error *err)
+int stage_kernel(const struct stage *stage, struct error *err)
 {
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0 || setns(network, CLONE_NEWNET) < 0)
-		return fail_errno(err, "visit the jail's network namespace");
 	if (stage_dev(stage, err) < 0)
 		return -1;
 	if (stage_proc(stage) < 0)
 		return fail_errno(err, "make the jail's /proc");
 	return stage_sys(stage) < 0 ? fail_errno(err, "make the jail's /sys") : 0;
-}
-
-int stage_kernel_start(struct stage *stage, struct error *err)
-{
-	AUTO_CLOSE int network = init_namespace(stage->jail, "net", err);
-	AUTO_CLOSE int theirs = network < 0 ? -1 : init_namespace(stage->jail, "pid", err);
-	AUTO_CLOSE int ours = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
-	struct helper *visitor = &stage->visitor;
-
-	if (theirs < 0)
-		return -1;
-	if (ours < 0 || setns(theirs, CLONE_NEWPID) < 0 ||
-	    (visitor->pid = helper_split(-1, &visitor->socket)) < 0 ||
-	    (visitor->pid > 0 && setns(ours, CLONE_NEWPID) < 0))
-		return fail_errno(err, "visit the jail's PID namespace");
-	if (visitor->pid > 0)
-		return 0;
-
-	if (visit(stage, network, err) < 0)
-		message_send_text(visitor->socket, MSG_REFUSED, 0, err->text);
-	else if (message_send_bare(visitor->socket, MSG_OK) < 0)
-		message_give_up(visitor->socket, "tell the warden of /dev, /proc and /sys");
-	_exit(0);
-}
-
-int stage_kernel_finish(struct stage *stage, struct error *err)
-{
-	struct message done;
-
-	return message_expect(stage->visitor.socket, MSG_OK, "the maker of /dev, /proc and /sys",
-			      -1, &done, err);
 }

@@ -16,6 +16,7 @@
 
 struct system {
 	struct overlays overlays;
+	enum system_part part;
 	const struct tree *root;
 	struct strings mounts; /* the host's mount points that hold ordinary files */
 };
@@ -168,6 +169,11 @@ static int list_base(const char *base, bool for_root, struct strings *paths, str
 	return 0;
 }
 
+static enum system_part part_of(const char *path)
+{
+	return path_within(path, "/etc") ? SYSTEM_ETC : SYSTEM_REST;
+}
+
 static int add_all(struct system *system, const char *base, struct error *err)
 {
 	AUTO_STRINGS struct strings paths = { 0 };
@@ -181,17 +187,23 @@ static int add_all(struct system *system, const char *base, struct error *err)
 	for (size_t i = 0; i < paths.count; i++) {
 		AUTO_FREE char *source = xformat("%s%s", base ? base : "", paths.item[i]);
 
-		if (add_entry(system, source, paths.item[i]) < 0)
+		if (part_of(paths.item[i]) == system->part &&
+		    add_entry(system, source, paths.item[i]) < 0)
 			return fail_errno(err, "put %s in the jail", source);
 	}
 	return 0;
 }
 
-int stage_system(struct stage *stage, struct error *err)
+int stage_system(const struct stage *stage, enum system_part part, struct error *err)
 {
 	AUTO_CLOSE int userns = init_namespace(stage->jail, "user", err);
-	struct system system = { .overlays = { .stage = stage, .userns = userns },
-				 .root = &stage->root };
+	struct system system = {
+		.overlays = { .stage = stage,
+			      .userns = userns,
+			      .layers = part == SYSTEM_ETC ? "/etc-layers" : "/layers" },
+		.part = part,
+		.root = &stage->root,
+	};
 	const int result =
 		userns < 0 ? -1 : add_all(&system, policy_base(&stage->jail->policy), err);
 

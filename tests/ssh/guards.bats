@@ -61,3 +61,18 @@ knock() {
 	prints mounted once alice cat /opt/mounts/twice/file
 	prints '/opt/mounts/once/file /opt/mounts/plain/file' once peer 'echo /opt/mounts/*/file'
 }
+
+@test "mounts under /etc and elsewhere, which are staged side by side, each show their own files" {
+	local place places=(/etc/profile.d/mounted /opt/mounted)
+	afterwards rmdir "${places[@]}"
+	mkdir "${places[@]}"
+	afterwards umount "${places[@]}"
+	for place in "${places[@]}"; do
+		mount -t tmpfs -o mode=755 none "$place"
+		echo "$place" >"$place/file"
+	done
+	for user in self root; do
+		policy "user = $user"
+		prints "${places[*]}" once subject "echo \$(cat ${places[*]/%//file})"
+	done
+}

@@ -36,3 +36,21 @@ all_give_up() {
 @test "a login gives up on a process that stays stopped" {
 	leaves_nothing all_give_up
 }
+
+# The warden's fourth child makes the devices, after it has changed its ids to mount the overlays.
+kill_warden_over_stopped_child() {
+	local log=$BATS_TEST_TMPDIR/pid child
+	fails 'login refused' once bot \
+		-o "ProxyCommand=tamper $log agentjail-warden.4 mknodat 1 stop $(command -v sshd) -i" echo ran &
+	eventually grep -q . "$log"
+	child=$(<"$log")
+	eventually grep -q '^State:.T' "/proc/$child/status"
+	kill -KILL "$(awk '/^PPid:/ { print $2 }' "/proc/$child/status")"
+	eventually test ! -e "/proc/$child"
+	wait $!
+}
+
+@test "a warden that is killed takes along the child that stages the root" {
+	echo 'user = root' >>/etc/agentjail.conf.d/policy.conf
+	leaves_nothing kill_warden_over_stopped_child
+}
