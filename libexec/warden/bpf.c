@@ -1,9 +1,23 @@
 #include "libexec/warden/bpf.h"
 
+#include <stdlib.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "lib/alloc.h"
-#include "lib/cleanup.h"
+
+void program_free(struct program *program)
+{
+	free(program->code);
+	*program = (struct program){ 0 };
+}
+
+bool program_equal(const struct program *one, const struct program *other)
+{
+	return one->length == other->length &&
+	       (!one->length ||
+		memcmp(one->code, other->code, one->length * sizeof(*one->code)) == 0);
+}
 
 size_t emit(struct program *program, uint8_t code, uint8_t to, uint8_t from, int16_t offset,
 	    int32_t value)
@@ -36,16 +50,14 @@ int bpf_call(enum bpf_cmd command, const union bpf_attr *request)
 	return (int)syscall(SYS_bpf, command, request, sizeof(*request));
 }
 
-int program_load(struct program *program, enum bpf_prog_type type, enum bpf_attach_type hook)
+int program_load(const struct program *program, enum bpf_prog_type type, enum bpf_attach_type hook)
 {
-	AUTO_FREE struct bpf_insn *code = program->code;
 	BPF_REQUEST(request);
 
 	request.prog_type = type;
 	request.expected_attach_type = hook;
-	request.insns = (uintptr_t)code;
+	request.insns = (uintptr_t)program->code;
 	request.insn_cnt = (uint32_t)program->length;
 	request.license = (uintptr_t) "";
-	*program = (struct program){ 0 };
 	return bpf_call(BPF_PROG_LOAD, &request);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/bpf.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -10,6 +11,11 @@ struct program {
 	struct bpf_insn *code;
 	size_t length;
 };
+
+void program_free(struct program *program);
+#define AUTO_PROGRAM __attribute__((cleanup(program_free)))
+
+bool program_equal(const struct program *one, const struct program *other);
 
 /* Returns the instruction's place. */
 size_t emit(struct program *program, uint8_t code, uint8_t to, uint8_t from, int16_t offset,
@@ -23,8 +29,8 @@ void emit_return(struct program *program, int32_t value);
 /* Has the jump at `place` go to the next instruction that is emitted. */
 void land(struct program *program, size_t place);
 
-/* Releases the code. Returns the program's descriptor. */
-int program_load(struct program *program, enum bpf_prog_type type, enum bpf_attach_type hook);
+/* Returns the program's descriptor. */
+int program_load(const struct program *program, enum bpf_prog_type type, enum bpf_attach_type hook);
 
 int bpf_call(enum bpf_cmd command, const union bpf_attr *request);
 

@@ -39,7 +39,7 @@ static void compile(const struct devices *devices, struct program *program)
 
 int device_filter_attach(int cgroup, const struct devices *devices)
 {
-	struct program program = { 0 };
+	AUTO_PROGRAM struct program program = { 0 };
 	BPF_REQUEST(request);
 
 	compile(devices, &program);

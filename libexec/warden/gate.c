@@ -4,7 +4,6 @@
 
 #include "lib/alloc.h"
 #include "lib/cleanup.h"
-#include "libexec/warden/bpf.h"
 
 /* The note is built on the program's stack, and a map's key lies below it. */
 #define NOTE (-(int16_t)sizeof(struct gate_note))
@@ -206,7 +205,7 @@ static void emit_passage(struct program *program, const struct gate *gate,
 	emit_steering(program, gate);
 }
 
-static int load(const struct gate *gate, const struct net_rules *rules)
+static struct program compose(const struct gate *gate, const struct net_rules *rules)
 {
 	struct program program = { 0 };
 
@@ -216,7 +215,12 @@ static int load(const struct gate *gate, const struct net_rules *rules)
 		emit_passage(&program, gate, rules);
 	else
 		emit_refusal(&program, gate);
-	return program_load(&program, BPF_PROG_TYPE_SK_LOOKUP, BPF_SK_LOOKUP);
+	return program;
+}
+
+static int load(const struct program *program)
+{
+	return program_load(program, BPF_PROG_TYPE_SK_LOOKUP, BPF_SK_LOOKUP);
 }
 
 static int make_map(enum bpf_map_type type, uint32_t value_size, uint32_t entries, uint32_t flags)
@@ -237,11 +241,11 @@ int gate_attach(struct gate *gate, int namespace, const struct net_rules *rules)
 
 	const size_t size = MAX((size_t)sysconf(_SC_PAGESIZE),
 				NOTES_MAX * (BPF_RINGBUF_HDR_SZ + sizeof(struct gate_note)));
-	AUTO_CLOSE int program =
-		ring_open(&gate->notes, make_map(BPF_MAP_TYPE_RINGBUF, 0, (uint32_t)size, 0),
-			  size) < 0
-			? -1
-			: load(gate, rules);
+	if (ring_open(&gate->notes, make_map(BPF_MAP_TYPE_RINGBUF, 0, (uint32_t)size, 0), size) < 0)
+		return -1;
+	gate->in_force = compose(gate, rules);
+
+	AUTO_CLOSE int program = load(&gate->in_force);
 	if (program < 0)
 		return -1;
 	request.link_create.prog_fd = (uint32_t)program;
@@ -256,6 +260,8 @@ int gate_add_listener(struct gate *gate, int listener)
 	const uint64_t value = (uint64_t)listener;
 	BPF_REQUEST(request);
 
+	/* The code names maps by descriptor, and new maps may get the old numbers. */
+	program_free(&gate->in_force);
 	close_fd(&gate->ports);
 	close_fd(&gate->sockets);
 	if ((gate->ports = make_map(BPF_MAP_TYPE_ARRAY, sizeof(struct gate_table) / NAMES_MAX,
@@ -268,12 +274,22 @@ int gate_add_listener(struct gate *gate, int listener)
 	return bpf_call(BPF_MAP_UPDATE_ELEM, &request);
 }
 
-int gate_follow(const struct gate *gate, const struct net_rules *rules)
+int gate_follow(struct gate *gate, const struct net_rules *rules)
 {
-	AUTO_CLOSE int program = load(gate, rules);
+	AUTO_PROGRAM struct program next = compose(gate, rules);
 	BPF_REQUEST(request);
 
+	/* Rules for names are not in the code, and loading is the slow part of a grant. */
+	if (program_equal(&next, &gate->in_force))
+		return 0;
+
+	AUTO_CLOSE int program = load(&next);
 	request.link_update.link_fd = (uint32_t)gate->link;
 	request.link_update.new_prog_fd = (uint32_t)program;
-	return program < 0 ? -1 : bpf_call(BPF_LINK_UPDATE, &request);
+	if (program < 0 || bpf_call(BPF_LINK_UPDATE, &request) < 0)
+		return -1;
+	program_free(&gate->in_force);
+	gate->in_force = next;
+	next = (struct program){ 0 };
+	return 0;
 }

@@ -7,10 +7,12 @@
 
 #include "lib/jail_network.h"
 #include "lib/net_judge.h"
+#include "libexec/warden/bpf.h"
 #include "libexec/warden/ring.h"
 
 struct gate {
 	int link;
+	struct program in_force;
 	struct ring notes;
 	int sockets; /* the map that holds the listener; -1 while nothing passes */
 	int ports;   /* the map that holds the gate_table, likewise */
@@ -36,5 +38,5 @@ int gate_attach(struct gate *gate, int namespace, const struct net_rules *rules)
 /* Makes the maps through which connections can pass, for the next program that is loaded. */
 int gate_add_listener(struct gate *gate, int listener);
 
-/* Replaces the program by one for these rules, in one step. */
-int gate_follow(const struct gate *gate, const struct net_rules *rules);
+/* Replaces the program by one for these rules, in one step, unless that would be the same. */
+int gate_follow(struct gate *gate, const struct net_rules *rules);

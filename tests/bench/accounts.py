@@ -152,7 +152,8 @@ def prepare():
     give_filter(PLAIN)
     add_person(NOISE)
     add_agent(JAILED, "allow = web.test:5001", "may_request = read:/srv/granted auto",
-              "may_request = net:other.test:443 auto", "may_request = syscall:kcmp auto")
+              "may_request = net:other.test:443 auto", "may_request = net:44.128.0.2:443 auto",
+              "may_request = syscall:kcmp auto")
     Path("/srv/granted").mkdir()
     peers = [name for name in SANDBOXES if add_peer(name)]
     for home in [f"/home/{name}" for name in (PLAIN, NOISE, *peers)] + [f"/var/lib/agentjail/work/{JAILED}"]:

@@ -103,7 +103,7 @@ class Bench:
 
     def grants(self):
         heading("agentjail request under auto, with the start of that program")
-        for grant in "read:/srv/granted", "net:other.test:443", "syscall:kcmp":
+        for grant in "read:/srv/granted", "net:other.test:443", "net:44.128.0.2:443", "syscall:kcmp":
             # At a pace at which the warden does not slow it.
             times = run(*over(JAILED, f"""for _ in {{1..{self.rounds}}}; do start=${{EPOCHREALTIME/./}}
                 agentjail request {grant} >/dev/null || exit; echo $((${{EPOCHREALTIME/./}} - start))

@@ -210,6 +210,30 @@ while True: os.chmod(\"/tmp/dir\", 0o2755)'"
 	for grant in net:example.org:25 'net:*:25' net:host.internal:22 net:10.77.0.2:25; do fails 'does not cover' request "'$grant'"; done
 }
 
+# The kernel's number for the program that guards subject's network.
+gate_program() {
+	grep -ls '^netns_ino:' "/proc/$(jails_of subject warden)"/fdinfo/* | xargs -r grep -h '^prog_id:' | grep .
+}
+
+@test "the network's program is loaded again for an address, each way, and not for a name" {
+	local first second
+	policy 'may_request = net:web.test:25 auto' 'may_request = net:44.128.0.0/24:* auto' 'allow = other.test:7'
+	as subject true
+	first=$(gate_program)
+	request net:web.test:25
+	says hello greeting subject web.test 25
+	as subject agentjail release --all
+	prints "$first" gate_program
+	request net:44.128.0.2:7
+	second=$(gate_program)
+	[ "$second" != "$first" ]
+	as subject agentjail release --all
+	[ "$(gate_program)" != "$second" ]
+	request net:44.128.0.2:25
+	says hello greeting subject 44.128.0.2 25
+	fails 'refused' greeting subject 44.128.0.2 7
+}
+
 @test "a host's grant outlasts a killed broker, and still ends if the broker has stopped" {
 	policy 'may_request = net:web.test:* auto'
 	request 'net:web.test:7-25'
