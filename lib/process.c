@@ -42,10 +42,26 @@ void signals_reset(void)
 	signals_unblock();
 }
 
+struct errand {
+	int (*work)(void *);
+	void *argument;
+	/* Says what wait() would, also to a caller that ignores SIGCHLD. */
+	bool done;
+};
+
+static int run_errand(void *given)
+{
+	struct errand *errand = given;
+	const int status = errand->work(errand->argument);
+
+	errand->done = true;
+	return status;
+}
+
 pid_t child_run_briefly(int namespaces, int (*work)(void *), void *argument)
 {
 	alignas(max_align_t) char stack[BRIEF_STACK_BYTES];
-	siginfo_t end;
+	struct errand errand = { .work = work, .argument = argument };
 	sigset_t all, saved;
 
 	/* A handler that ran in the child would act on our memory. */
@@ -53,10 +69,9 @@ pid_t child_run_briefly(int namespaces, int (*work)(void *), void *argument)
 	if (sigprocmask(SIG_SETMASK, &all, &saved) < 0)
 		return -1;
 
-	const pid_t child = clone(work, stack + sizeof(stack),
-				  namespaces | CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
-	if (child > 0 && waitid(P_PID, (id_t)child, &end, WEXITED | WNOWAIT) == 0 &&
-	    end.si_code != CLD_EXITED)
+	const pid_t child = clone(run_errand, stack + sizeof(stack),
+				  namespaces | CLONE_VM | CLONE_VFORK | SIGCHLD, &errand);
+	if (child > 0 && !errand.done)
 		kill(getpid(), SIGKILL);
 	sigprocmask(SIG_SETMASK, &saved, NULL);
 	return child;

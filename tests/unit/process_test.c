@@ -69,23 +69,32 @@ static int be_killed(void *unused)
 	return kill(getpid(), SIGKILL);
 }
 
-static int status_after(int (*work)(void *))
+static int status_after(int (*work)(void *), sighandler_t on_child)
 {
 	const pid_t caller = fork();
 	int status;
 
-	if (caller == 0)
+	if (caller == 0) {
+		signal(SIGCHLD, on_child);
 		_exit(child_run_briefly(0, work, &(struct sighting){ 0 }) < 0);
+	}
 	assert_int_equal(waitpid(caller, &status, 0), caller);
 	return shell_status(status);
 }
 
 TEST(a_brief_child_that_is_killed_takes_its_caller_along)
 {
-	assert_int_equal(status_after(look_around), 0);
-	assert_int_equal(status_after(be_killed), 128 + SIGKILL);
+	assert_int_equal(status_after(look_around, SIG_DFL), 0);
+	assert_int_equal(status_after(be_killed, SIG_DFL), 128 + SIGKILL);
+}
+
+TEST(it_does_so_too_where_its_status_cannot_be_had)
+{
+	assert_int_equal(status_after(look_around, SIG_IGN), 0);
+	assert_int_equal(status_after(be_killed, SIG_IGN), 128 + SIGKILL);
 }
 
 RUN_TESTS(T(a_brief_child_that_is_killed_takes_its_caller_along),
+	  T(it_does_so_too_where_its_status_cannot_be_had),
 	  T(a_brief_child_writes_our_memory_and_takes_no_signal),
 	  T(a_brief_child_that_cannot_start_leaves_the_cause_and_our_signals))
