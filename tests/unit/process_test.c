@@ -75,7 +75,8 @@ static int status_after(int (*work)(void *), sighandler_t on_child)
 	int status;
 
 	if (caller == 0) {
-		signal(SIGCHLD, on_child);
+		if (signal(SIGCHLD, on_child) == SIG_ERR)
+			_exit(2);
 		_exit(child_run_briefly(0, work, &(struct sighting){ 0 }) < 0);
 	}
 	assert_int_equal(waitpid(caller, &status, 0), caller);
