@@ -8,7 +8,7 @@ set -euo pipefail
 declare -A sets=(
 	[build]='gcc make libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev
 		libevent-dev libsystemd-dev libmd-dev libgit2-dev libbpf-dev clang scdoc'
-	[demo]='openssh-client iproute2 procps git'
+	[demo]='openssh-client iproute2 mount procps git'
 	[test]='libcmocka-dev bats jq rsync tmux python3 binutils acl xz-utils openssl strace'
 	[tools]='ansible-core python3-paramiko python3-venv cargo golang-go default-jdk-headless chromium
 		gdb strace vim less ripgrep sqlite3 curl openssl libnss-extrausers mmdebstrap asciinema
@@ -20,8 +20,6 @@ declare -A sets=(
 	[rpm]='rpm'
 	[packages]='lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross ansible-core'
 )
-# A test host runs sshd from an unpacked package, with this machine's libraries.
-sets[demo]+=' libwrap0'
 
 # Debian's packages would conflict with a Node from elsewhere.
 [ -x /usr/bin/npm ] || sets[tools]+=' nodejs npm'

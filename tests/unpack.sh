@@ -11,9 +11,13 @@ exec 9<"$0" && flock 9
 command -v apt-get >/dev/null || { echo "unpack.sh: install these first: $*" >&2 && exit 1; }
 rm -rf --one-file-system "$dir"
 mkdir -p "$dir/archives/partial"
-apt-get install -qq --download-only --reinstall --no-install-recommends -o Debug::NoLocking=true \
-	-o APT::Sandbox::User=root -o "Dir::Cache::archives=$dir/archives" "$@" >/dev/null ||
-	{ echo "unpack.sh: cannot download $*; run: apt-get update" >&2 && exit 1; }
+download() {
+	apt-get install -qq --download-only --reinstall --no-install-recommends -o Debug::NoLocking=true \
+		-o APT::Sandbox::User=root -o "Dir::Cache::archives=$dir/archives" "$@" >/dev/null
+}
+# apt's lists may be absent, or name versions that the mirror no longer has.
+download "$@" 2>/dev/null || { apt-get update -qq && download "$@"; } ||
+	{ echo "unpack.sh: cannot download $*" >&2 && exit 1; }
 for deb in "$dir"/archives/*.deb; do dpkg-deb -x "$deb" "$dir"; done
 rm -r "$dir/archives"
 touch "$dir/unpacked"

@@ -4,13 +4,29 @@
 # accounts, processes, network and cgroup subtree, agentjail installed, and a stock sshd on
 # 127.0.0.1:22. The source tree is at /src. Nothing of it outlasts the command.
 # With LAB_IMAGE, the host is the system in that tar file instead, and has no agentjail yet.
-set -euo pipefail
+# With LAB_TREE, agentjail is installed from that built source tree instead of this one.
+set -Eeuo pipefail
 src=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(realpath "${B:-$src/build}")
 
 die() {
 	echo "lab: $*" >&2
 	exit 1
+}
+
+# Until COMMAND runs, any failure is the lab's own.
+trap '((BASH_SUBSHELL)) || die "cannot start: line $LINENO of $0 failed: $BASH_COMMAND"' ERR
+
+check_machine() {
+	local program said
+	[ "$(id -u)" = 0 ] || die "this needs root; use sudo"
+	for program in flock hostname ip make mount pivot_root ssh ssh-keygen unshare useradd; do
+		[ -x "$(command -v $program)" ] || die "$program is not on PATH; run: tests/packages.sh build demo"
+	done
+	said=$(unshare "${namespaces[@]}" true 2>&1) ||
+		die "root cannot make namespaces here, as in an unprivileged container: $said"
+	[ -n "$cgroups" ] || die "this machine has no cgroup v2"
+	[ -w "$cgroups" ] || die "$cgroups is read-only, as in an unprivileged container"
 }
 
 make_etc() {
@@ -39,8 +55,20 @@ extend() {
 	mount --bind "$lab/over$1" "$lab/root$1"
 }
 
+# An sshd that is only unpacked comes with those of its libraries that this machine lacks.
+add_unpacked_sshd() {
+	local openssh=$1
+	install -D -t "$lab/over/usr/local/sbin" "$openssh/usr/sbin/sshd"
+	install -D -t "$lab/over/usr/lib/openssh" "$openssh"/usr/lib/openssh/*
+	cp "$openssh/etc/pam.d/sshd" "$lab/root/etc/pam.d"
+	mkdir -p "$lab/over/usr/local/lib"
+	find "$openssh" -regex '.*/lib/[^/]*-linux-[^/]*/lib[^/]*' -exec cp -P -t "$lab/over/usr/local/lib" {} +
+}
+
 make_root() {
 	local root=$lab/root openssh='' entry module
+	local -a tree=(-C "$src" B="${B:-build}")
+	[ -z "${LAB_TREE-}" ] || tree=(-C "$LAB_TREE" B=build)
 	mkdir -p "$root"
 	mount --bind "$root" "$root"
 	mkdir -p "$root"/{dev,home,opt,proc,root,run,src,srv,sys,tmp,usr,var/{lib,log,mail,tmp}}
@@ -51,7 +79,7 @@ make_root() {
 		cp -P "$entry" "$root"
 	done
 	make_etc "$root"
-	MAKEFLAGS='' flock "$src/Makefile" make -s -C "$src" install B="${B:-build}" PREFIX=/usr/local DESTDIR="$lab/over" >/dev/null
+	MAKEFLAGS='' flock "$src/Makefile" make -s "${tree[@]}" install PREFIX=/usr/local DESTDIR="$lab/over" >/dev/null
 	cp -r "$lab/over/etc" "$root"
 	for entry in "$build"/tests/{probe,traffic,tamper}; do
 		[ ! -e "$entry" ] || install -m 755 "$entry" "$lab/over/usr/local/bin"
@@ -59,9 +87,7 @@ make_root() {
 
 	if [ ! -x /usr/sbin/sshd ]; then
 		openssh=$build/openssh
-		install -D -t "$lab/over/usr/local/sbin" "$openssh/usr/sbin/sshd"
-		install -D -t "$lab/over/usr/lib/openssh" "$openssh"/usr/lib/openssh/*
-		cp "$openssh/etc/pam.d/sshd" "$root/etc/pam.d"
+		add_unpacked_sshd "$openssh"
 	fi
 	cp "$openssh/usr/share/openssh/sshd_config" "$root/etc/ssh"
 
@@ -115,9 +141,12 @@ inside() {
 	echo 0 >/sys/fs/cgroup/lab/cgroup.procs
 	hostname lab-host
 	ip link set lo up
+	ldconfig -X
 	local -a environment=(PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/root
 		LANG=C.UTF-8 "TERM=${TERM:-dumb}" "SHORT=${SHORT-}" PYTHONDONTWRITEBYTECODE=1)
+	env -i "${environment[@]}" tests/lab/sshd.sh exempt
 	env -i "${environment[@]}" tests/lab/sshd.sh start
+	trap - ERR
 	env -i "${environment[@]}" "$@"
 	exit
 }
@@ -137,17 +166,20 @@ if [ $$ = 1 ]; then
 	inside "$@"
 fi
 
-[ "$(id -u)" = 0 ] || die "this needs root; use sudo"
+# Plain su leaves these out.
+PATH+=:/usr/sbin:/sbin
+namespaces=(--mount --pid --net --ipc --uts --cgroup --fork --kill-child)
+cgroups=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/self/mounts)
+check_machine
 umask 022
 [ -x /usr/sbin/sshd ] || "$src/tests/unpack.sh" "$build/openssh" openssh-server openssh-sftp-server
-cgroups=$(findmnt -n -o TARGET -t cgroup2 | head -n 1)
-[ -n "$cgroups" ] || die "this machine has no cgroup v2"
 # On a disk: before Linux 6.3, a tmpfs cannot be idmapped.
 lab=$(mktemp -d /var/tmp/agentjail-lab.XXXXXX)
 cgroup=$cgroups/${lab##*/}
 trap clean_up EXIT
 mkdir "$cgroup"
+trap - ERR
 (
 	echo 0 >"$cgroup/cgroup.procs"
-	exec unshare --mount --pid --net --ipc --uts --cgroup --fork --kill-child "$0" "$lab" "$@"
+	exec unshare "${namespaces[@]}" "$0" "$lab" "$@"
 )

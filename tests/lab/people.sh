@@ -21,3 +21,5 @@ install -d -o alice -g alice -m 700 /home/alice/.ssh
 install -o alice -g alice /root/.ssh/id_ed25519.pub /home/alice/.ssh/authorized_keys
 touch /home/alice/.hushlogin
 [ ! -e /sys/fs/selinux/enforce ] || restorecon -R /home/alice
+# A guest has its journal to say what is wrong.
+[ -d /run/systemd/system ] || "$(dirname "$0")/sshd.sh" check
