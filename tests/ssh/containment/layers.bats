@@ -39,3 +39,27 @@ only_landlock_shuts_a_socket() {
 	policy 'allow_syscalls = process_vm_readv'
 	prints "$call ok" as subject probe calls $call
 }
+
+# outsider WHERE: a server in bot's jail, with bot's ids, that is not in its Landlock domain. Sets
+# OUTSIDER to its pid in there. SELinux would refuse to reach it too, for its label.
+outsider() {
+	needs_landlock_abi 6
+	without_selinux
+	connect bot
+	OUTSIDER=$(without_landlock_or_seccomp bot probe serve "$1" outside)
+	afterwards without_landlock_or_seccomp bot kill "$OUTSIDER"
+}
+
+@test "Landlock's scope alone refuses a signal to a process that the jail did not start" {
+	outsider @signals
+	as bot 'kill $(probe serve @own inside)'
+	without_landlock_or_seccomp bot kill -CONT "$OUTSIDER"
+	fails 'Operation not permitted' as bot kill -CONT "$OUTSIDER"
+}
+
+@test "Landlock's scope alone refuses an abstract socket that the jail did not make" {
+	outsider @outside
+	prints inside as bot 'server=$(probe serve @inside inside) && probe call @inside && kill $server'
+	prints outside without_landlock_or_seccomp bot probe call @outside
+	fails EPERM as bot probe call @outside
+}
