@@ -25,7 +25,7 @@ LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-secti
 
 objects = $(patsubst %.c,$(B)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 SOURCE_DIRS = lib pam_agentjail jailsh $(wildcard libexec/*) cli cli/host cli/inside
-HELPERS = $(addprefix $(B)/agentjail-,warden scope broker keeper watch inside)
+HELPERS = $(addprefix $(B)/agentjail-,warden scope broker cover keeper watch inside)
 TEMPLATES = conf/agentjail@.service conf/pam/login conf/pam/run conf/sudoers \
 	apparmor/agentjail selinux/agentjail.cil
 
@@ -69,6 +69,8 @@ $(B)/agentjail-scope: $(call objects,libexec/scope) $(B)/libagentjail.a
 $(B)/agentjail-scope: LINKING = -pie -lsystemd
 $(B)/agentjail-broker: $(call objects,libexec/broker) $(B)/libagentjail.a
 $(B)/agentjail-broker: LINKING = -pie -lseccomp -levent_core
+$(B)/agentjail-cover: $(call objects,libexec/cover) $(B)/libagentjail.a
+$(B)/agentjail-cover: LINKING = -pie -lgit2 -lseccomp -ljansson
 $(B)/agentjail-keeper: $(call objects,libexec/keeper) $(B)/libagentjail.a
 $(B)/agentjail-keeper: LINKING = -pie -lgit2 -lseccomp -ljansson -lcap
 $(B)/agentjail-watch: $(call objects,libexec/watch) $(B)/libagentjail.a

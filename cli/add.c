@@ -1,6 +1,8 @@
 #include <pwd.h>
+#include <stdio.h>
 
 #include "cli/command.h"
+#include "cli/doctor_agent.h"
 #include "cli/host/adopt.h"
 #include "cli/host/agents.h"
 #include "cli/host/jails.h"
@@ -14,11 +16,6 @@
 #include "lib/file.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
-
-static char *profile_choice(const char *name, const char *profile)
-{
-	return xformat("[account %s]\nprofile = \"%s\"\n", name, profile);
-}
 
 static int check_profile(const char *name, const char *profile, struct error *err)
 {
@@ -52,8 +49,10 @@ static int clear_name(const char *name, struct error *err)
 		return -1;
 	if (entry && !(recorded && record.removed && record.uid == uid && !is_a_person(name)))
 		return fail(err, "the account %s already exists; --adopt takes one over", name);
-	if (entry && !agent_is_local(name))
-		return fail(err, "%s is a directory's account; use --adopt", name);
+
+	const int local = entry ? agent_is_local(name, err) : 1;
+	if (local <= 0)
+		return local < 0 ? -1 : fail(err, "%s is a directory's account; use --adopt", name);
 	if (jails_end(name, NULL, err) < 0 ||
 	    agent_set_aside(name, leftovers(recorded, &record), err) < 0)
 		return -1;
@@ -160,9 +159,10 @@ static int take_over(const char *name, const char *authorized, const char *profi
 		return -1;
 	if (recorded && !record.removed && record.uid == account.uid && !is_a_person(name))
 		return fail(err, "%s is an agent already", name);
-	if (adopt_check(&account, err) < 0)
+	const int local = agent_is_local(name, err);
+	if (local < 0 || adopt_check(&account, local, err) < 0)
 		return -1;
-	if (recorded && record.removed && agent_is_local(name) &&
+	if (recorded && record.removed && local &&
 	    spawn_run(ARGV("usermod", "--expiredate", "", "--", name), NULL, err) < 0)
 		return -1;
 	/* What an earlier agent of that name had is not this one's. */
@@ -170,7 +170,8 @@ static int take_over(const char *name, const char *authorized, const char *profi
 			 agent_set_aside(name, leftovers(recorded, &record), err) < 0 ||
 			 agent_delete_record(name, err) < 0))
 		return -1;
-	if (adopt(&account, err) < 0 || furnish(name, authorized, profile, false, ledger, err) < 0)
+	if (adopt(&account, local, err) < 0 ||
+	    furnish(name, authorized, profile, false, ledger, err) < 0)
 		return fail_within(err, "%s cannot log in until you mend this and adopt it again",
 				   name);
 	return 0;
@@ -192,13 +193,16 @@ static int add(const struct arguments *arguments, struct error *err)
 		return -1;
 
 	AUTO_FREE char *authorized = source ? keys_read(source, err) : xstrdup("");
-	AUTO_CLOSE int lock = authorized ? changes_begin(err) : -1;
+	AUTO_CLOSE int lock = authorized && keys_check_accepted(authorized, name, err) == 0
+				      ? changes_begin(err)
+				      : -1;
 	if (lock < 0 || ledger_read(&ledger, err) < 0 ||
 	    (adopting ? take_over : create)(name, authorized, profile, &ledger, err) < 0)
 		return -1;
 	printf("Added %s. Its workspace is %s/%s\n", name, WORK_DIR, name);
 	(void)fflush(stdout);
-	review_prospects(name);
+	if (review_prospects(name) && examine_login(name, err) < 0)
+		report("%s cannot log in yet: %s", name, err->text);
 	return EXIT_YES;
 }
 

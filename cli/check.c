@@ -1,3 +1,6 @@
+
+#include <stdio.h>
+
 #include "cli/command.h"
 #include "cli/review.h"
 #include "lib/account.h"
@@ -39,7 +42,7 @@ static int review_as(const char *file, const char *place, const struct strings *
 	const int result =
 		file_write_fd(to, text, length) < 0 ? fail_errno(err, "write %s", copy) : 0;
 	if (result == 0)
-		review_draft(&(struct draft){ place, copy }, newcomers, findings);
+		review_draft(&(struct draft){ place, .copy = copy }, newcomers, findings);
 	unlink(copy);
 	return result;
 }

@@ -11,14 +11,21 @@ static int switch_agent(const struct arguments *arguments, struct error *err)
 {
 	const char *name = arguments->operands[0];
 	struct account_record record;
-	AUTO_CLOSE int lock = changes_begin(err);
+	const bool disabling = text_equal(arguments->command->name, "disable");
+	AUTO_CLOSE int lock = disabling ? changes_begin_urgently() : changes_begin(err);
+	struct error unrecorded;
 
-	if (lock < 0 || agent_find(name, &record, err) < 0)
+	if ((!disabling && lock < 0) || agent_find(name, &record, err) < 0)
 		return -1;
-	record.disabled = text_equal(arguments->command->name, "disable");
-	if (account_record_write(name, &record, err) < 0 ||
-	    (record.disabled && jails_end(name, NULL, err) < 0))
+	record.disabled = disabling;
+
+	const int written = account_record_write(name, &record, &unrecorded);
+	if (disabling && jails_end(name, NULL, err) < 0)
 		return -1;
+	if (written < 0)
+		return fail(err, "%s%s",
+			    disabling ? "its jails have ended, but it can log in again: " : "",
+			    unrecorded.text);
 	printf("%s %s\n", record.disabled ? "Disabled" : "Enabled", name);
 	return EXIT_YES;
 }

@@ -83,14 +83,23 @@ static void examine_installation(struct findings *findings)
 	struct stat status;
 	struct error err;
 
-	if (quota_available(work))
+	const int quotas = work < 0 ? 0 : quota_available(work);
+
+	if (quotas < 0)
+		finding(findings, VERDICT_FAIL, "disk", "ask for the quotas of %s: %s", WORK_DIR,
+			strerror(errno));
+	else if (quotas)
 		finding(findings, VERDICT_OK, "disk", "present: project quotas on %s", WORK_DIR);
 	else
-		finding(findings, VERDICT_WARN, "disk",
-			"absent: workspaces are unbounded; run \"agentjail setup --storage SIZE\"");
+		finding(findings, VERDICT_OK, "disk",
+			"no quotas: agents are stopped before the disk is full; \"agentjail setup "
+			"--storage SIZE\" gives each a limit");
 	if (installation_check(&err) < 0 || audit_check_file(&err) < 0)
 		finding(findings, VERDICT_FAIL, "install", "%s", err.text);
-	else if (fstat(work, &status) == 0 && (status.st_uid != 0 || status.st_mode & 077))
+	else if (fstat(work, &status) < 0)
+		finding(findings, VERDICT_FAIL, "install",
+			"cannot open %s; run \"agentjail setup\"", WORK_DIR);
+	else if (status.st_uid != 0 || status.st_mode & 077)
 		finding(findings, VERDICT_FAIL, "install",
 			"others can enter %s; make it root's, mode 700", WORK_DIR);
 	else
@@ -103,15 +112,17 @@ static void examine_installation(struct findings *findings)
 }
 
 /* Also finds those with jailsh as their shell, whom nothing else here would list. */
-static void list_suspects(struct strings *names)
+static int list_suspects(struct strings *names, struct error *err)
 {
-	account_list_agents(names);
+	if (account_list_agents(names, err) < 0)
+		return -1;
 	setpwent();
 	for (const struct passwd *entry; (entry = getpwent());)
 		if (text_equal(entry->pw_shell, JAILSH_PATH))
 			strings_add(names, entry->pw_name);
 	endpwent();
 	strings_sort(names);
+	return 0;
 }
 
 static int doctor(const struct arguments *arguments, struct error *err)
@@ -120,7 +131,6 @@ static int doctor(const struct arguments *arguments, struct error *err)
 	struct findings findings = { 0 };
 	struct host host;
 
-	(void)err;
 	host_probe(&host);
 	examine_kernel(&host, &findings);
 	examine_cgroups(&host, &findings);
@@ -130,7 +140,8 @@ static int doctor(const struct arguments *arguments, struct error *err)
 			     : "absent: only watch = yes needs BPF LSM");
 	examine_installation(&findings);
 	review_config(NULL, &findings);
-	list_suspects(&names);
+	if (list_suspects(&names, err) < 0)
+		finding(&findings, VERDICT_FAIL, "account", "%s", err->text);
 	examine_agents(&names, &findings);
 	return findings_print(&findings, arguments->option[OPT_JSON]);
 }

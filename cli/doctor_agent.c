@@ -1,6 +1,8 @@
 #include "cli/doctor_agent.h"
 
+#include "cli/host/admission.h"
 #include "cli/host/agents.h"
+#include "cli/host/events.h"
 #include "cli/host/ranges.h"
 #include "cli/host/sshd.h"
 #include "lib/account.h"
@@ -9,18 +11,28 @@
 #include "lib/file.h"
 #include "lib/host.h"
 #include "lib/idmap.h"
+#include "lib/keeper.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
 struct patient {
 	struct account account;
 	struct account_record record;
-	char *sshd; /* its settings for this account */
+	char *sshd;	    /* its settings for this account */
+	const char *source; /* from where it last came through sshd, or "" */
 };
 
 static int check_sshd(const struct patient *patient, struct error *err)
 {
 	return sshd_check_pam(patient->sshd, err) < 0 ? -1 : sshd_check_drop_in(patient->sshd, err);
+}
+
+static int check_login(const struct patient *patient, struct error *err)
+{
+	if (admission_check_sshd(&patient->account, patient->sshd, err) < 0)
+		return -1;
+	return admission_try(patient->account.name,
+			     patient->source[0] ? patient->source : "127.0.0.1", err);
 }
 
 static int check_sftp(const struct patient *patient, struct error *err)
@@ -30,6 +42,13 @@ static int check_sftp(const struct patient *patient, struct error *err)
 			    "sftp and scp see only the vestibule, since sshd uses internal-sftp; "
 			    "name sftp-server in its Subsystem line");
 	return 0;
+}
+
+static int check_state(const struct patient *patient, struct error *err)
+{
+	AUTO_FREE char *problem = keeper_problem(patient->account.name);
+
+	return problem ? fail(err, "%s", problem) : 0;
 }
 
 static int check_keys(const struct patient *patient, struct error *err)
@@ -52,13 +71,25 @@ static int check_jobs(const struct patient *patient, struct error *err)
 	const struct account *account = &patient->account;
 	AUTO_STRINGS struct strings jobs = { 0 };
 
-	agent_list_jobs(account, &jobs);
+	if (agent_list_jobs(account, &jobs, err) < 0)
+		return -1;
 	if (jobs.count)
 		return fail(err, "%s would run outside the jail; remove it", jobs.item[0]);
 	if (host_runs_systemd() && !agent_manager_is_masked(account->uid))
 		return fail(err, "systemd --user could run; run: systemctl mask user@%u.service",
 			    account->uid);
 	return 0;
+}
+
+/* A jail's coverer has the agent's ids, but stays outside so that it is never frozen. */
+static bool is_harmless(int process)
+{
+	char program[PATH_MAX] = "";
+
+	/* One that has ended has no program. */
+	if (readlinkat(process, "exe", program, sizeof(program) - 1) < 0)
+		return errno == ENOENT;
+	return text_equal(program, COVER_PATH) || text_equal(program, COVER_PATH " (deleted)");
 }
 
 static int check_processes(const struct patient *patient, struct error *err)
@@ -80,7 +111,7 @@ static int check_processes(const struct patient *patient, struct error *err)
 			continue;
 
 		AUTO_FREE char *cgroups = file_read(process, "cgroup");
-		if (cgroups && !strstr(cgroups, slice))
+		if (cgroups && !strstr(cgroups, slice) && !is_harmless(process))
 			return fail(
 				err,
 				"process %s has its uid outside any jail; find out why, and end it",
@@ -94,9 +125,10 @@ static const struct {
 	enum verdict verdict;
 	int (*check)(const struct patient *patient, struct error *err);
 } checks[] = {
-	{ "sshd", VERDICT_FAIL, check_sshd }, { "sftp", VERDICT_WARN, check_sftp },
-	{ "keys", VERDICT_FAIL, check_keys }, { "range", VERDICT_FAIL, check_range },
-	{ "jobs", VERDICT_FAIL, check_jobs }, { "processes", VERDICT_FAIL, check_processes },
+	{ "sshd", VERDICT_FAIL, check_sshd },	{ "sftp", VERDICT_WARN, check_sftp },
+	{ "keys", VERDICT_FAIL, check_keys },	{ "range", VERDICT_FAIL, check_range },
+	{ "jobs", VERDICT_FAIL, check_jobs },	{ "processes", VERDICT_FAIL, check_processes },
+	{ "login", VERDICT_FAIL, check_login }, { "state", VERDICT_WARN, check_state },
 };
 
 static void examine_agent(struct patient *patient, const char *name, struct findings *findings)
@@ -129,10 +161,36 @@ static void examine_agent(struct patient *patient, const char *name, struct find
 		finding(findings, VERDICT_OK, "account", "%s: found no way around the jail", name);
 }
 
+static bool note_source(json_t *event, void *sources)
+{
+	if (text_equal(json_get_text(event, "event"), "login") &&
+	    text_equal(json_get_text(event, "service"), PAM_SSHD_SERVICE))
+		json_object_set(sources, json_get_text(event, "account"),
+				json_object_get(event, "source"));
+	return true;
+}
+
+int examine_login(const char *name, struct error *err)
+{
+	AUTO_ACCOUNT struct account account = { 0 };
+	AUTO_FREE char *sshd =
+		account_lookup_agent(name, &account, err) < 0 ? NULL : sshd_settings(name, err);
+
+	return sshd ? check_login(&(struct patient){ account, .sshd = sshd, .source = "" }, err)
+		    : -1;
+}
+
 void examine_agents(const struct strings *names, struct findings *findings)
 {
+	AUTO_JSON json_t *sources = json_object();
+	struct error err;
+
+	if (events_read(&(struct reading){ note_source, sources, "\"login\"",
+					   .last_bytes = RECENT_BYTES },
+			&err) < 0)
+		finding(findings, VERDICT_FAIL, "install", "%s", err.text);
 	for (size_t i = 0; i < names->count; i++) {
-		struct patient patient = { 0 };
+		struct patient patient = { .source = json_get_text(sources, names->item[i]) };
 
 		examine_agent(&patient, names->item[i], findings);
 		account_free(&patient.account);

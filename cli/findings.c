@@ -1,8 +1,10 @@
 #include "cli/findings.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 
 #include "cli/command.h"
+#include "lib/text.h"
 
 void finding(struct findings *findings, enum verdict verdict, const char *name, const char *format,
 	     ...)
@@ -18,10 +20,13 @@ void finding(struct findings *findings, enum verdict verdict, const char *name, 
 	/* An object keeps its members in order, and only one of each. */
 	if (!findings->items)
 		findings->items = json_object();
+	findings->failed = findings->failed || verdict == VERDICT_FAIL;
+	if (text_equal(json_get_text(json_object_get(findings->items, text), "verdict"),
+		       words[verdict]))
+		return;
 	json_object_set_new_nocheck(findings->items, text,
 				    json_pack("{ss ss so}", "verdict", words[verdict], "name", name,
 					      "message", json_text(text)));
-	findings->failed = findings->failed || verdict == VERDICT_FAIL;
 }
 
 int findings_print(struct findings *findings, bool json)

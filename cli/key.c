@@ -257,10 +257,13 @@ static int key(const struct arguments *arguments, struct error *err)
 	const bool is_key =
 		source &&
 		(adding || setting || text_equal(source, "-") || strstr(source, " AAAA") ||
+		 strstr(source, "PRIVATE KEY") ||
 		 (file_exists(source) && (strchr(source, '/') || strstr(source, ".pub"))));
 	AUTO_FREE char *text = is_key ? keys_read(source, err) : NULL;
 	AUTO_CLOSE int lock = is_key && !text ? -1 : changes_begin(err);
 	if (lock < 0 || ring_open(&ring, name, err) < 0)
+		return -1;
+	if ((adding || setting) && keys_check_accepted(text, name, err) < 0)
 		return -1;
 	if (listing)
 		return list_keys(&ring, arguments->option[OPT_JSON]);

@@ -1,5 +1,9 @@
+
+#include <stdio.h>
+
 #include "cli/command.h"
 #include "cli/host/events.h"
+#include "lib/account.h"
 #include "lib/cleanup.h"
 #include "lib/guess.h"
 #include "lib/quantity.h"
@@ -21,6 +25,7 @@ struct choice {
 	struct strings kinds;
 	time_t since, until;
 	bool json;
+	bool account_seen, jail_seen;
 };
 
 /* A span back from now, or a moment in UTC. */
@@ -103,8 +108,10 @@ static void print_event(json_t *event)
 
 static bool show(json_t *event, void *context)
 {
-	const struct choice *choice = context;
+	struct choice *choice = context;
 	const time_t when = event_time(event);
+
+	choice->jail_seen |= choice->jail && text_equal(choice->jail, json_get_text(event, "jail"));
 
 	if ((choice->account && !text_equal(choice->account, json_get_text(event, "account"))) ||
 	    (choice->jail && !text_equal(choice->jail, json_get_text(event, "jail"))) ||
@@ -130,6 +137,35 @@ static const char *needle_of(const struct choice *choice)
 	return choice->kinds.count == 1 ? choice->kinds.item[0] : NULL;
 }
 
+static bool find_account(json_t *event, void *context)
+{
+	struct choice *choice = context;
+
+	choice->account_seen = text_equal(choice->account, json_get_text(event, "account"));
+	return !choice->account_seen;
+}
+
+/* An agent that is gone is still known by its events. */
+static int check_account(const char *name, struct choice *choice, struct error *err)
+{
+	AUTO_STRINGS struct strings agents = { 0 };
+	struct guess guess = { .word = name };
+
+	if (account_list_agents(&agents, err) < 0)
+		return -1;
+	if (text_among(name, (const char *const *)agents.item, agents.count))
+		return 0;
+	if (events_read(&(struct reading){ find_account, .context = choice }, err) < 0 &&
+	    !choice->account_seen)
+		return -1;
+	for (size_t i = 0; i < agents.count; i++)
+		guess_offer(&guess, agents.item[i]);
+	return choice->account_seen
+		       ? 0
+		       : fail(err, "there is no agent %.60s, and the log has none of that name%s",
+			      name, guess.hint);
+}
+
 static int log_events(const struct arguments *arguments, struct error *err)
 {
 	const char *const *option = arguments->option;
@@ -148,10 +184,14 @@ static int log_events(const struct arguments *arguments, struct error *err)
 	    parse_moment(option[OPT_SINCE], &choice.since, err) < 0 ||
 	    parse_moment(option[OPT_UNTIL], &choice.until, err) < 0)
 		usage_error(arguments->command, err->text);
+	else if (account && check_account(arguments->operands[0], &choice, err) < 0)
+		status = -1;
 	else
 		status = events_read(
 			&(struct reading){ show, &choice, needle_of(&choice), last_bytes, follow },
 			err);
+	if (status == 0 && choice.jail && !choice.jail_seen)
+		status = fail(err, "the log has no jail %.60s", choice.jail);
 	strings_free(&choice.kinds);
 	return status;
 }

@@ -3,7 +3,10 @@
 #include "cli/command.h"
 #include "lib/account.h"
 #include "lib/audit.h"
+#include "lib/cleanup.h"
+#include "lib/conceal.h"
 #include "lib/text.h"
+#include "lib/variables.h"
 
 extern const struct command_spec setup_command, check_command, show_command, doctor_command,
 	verify_command, add_command, remove_command, run_command, list_command, kill_command,
@@ -26,6 +29,25 @@ static const struct command_spec status_command = {
 	.run = explain_status,
 };
 
+/* An admin may pass an agent's secret to `run`. */
+static void conceal_secrets_of(const char *name)
+{
+	AUTO_ACCOUNT struct account account = { 0 };
+	AUTO_CONFIG struct config config = { 0 };
+	AUTO_POLICY struct policy policy = { 0 };
+	struct error ignored;
+
+	if (account_load_policy(name, &account, &config, &policy, &ignored) < 0)
+		return;
+	for (size_t i = 0; i < policy.settings[KEY_SECRET].count; i++) {
+		AUTO_FREE char *value = secret_file_read(
+			secret_file(policy.settings[KEY_SECRET].values[i]), &ignored);
+
+		if (value)
+			conceal_secret(value);
+	}
+}
+
 /* Filed under the agent that it names, if it names one. */
 static void log_action(const struct arguments *arguments, char *const *argv, const char *problem)
 {
@@ -38,6 +60,8 @@ static void log_action(const struct arguments *arguments, char *const *argv, con
 		if (account_check_name(arguments->operands[i], &ignored) == 0 &&
 		    account_record_read(arguments->operands[i], &record, &ignored) > 0)
 			account = arguments->operands[i];
+	if (account)
+		conceal_secrets_of(account);
 	for (; *argv; argv++)
 		json_array_append_new(words, json_text(*argv));
 	audit("admin", account ? account : "", NULL,

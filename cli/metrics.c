@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "cli/command.h"
@@ -8,6 +9,7 @@
 #include "lib/audit_budget.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/keeper.h"
 #include "lib/quantity.h"
 #include "lib/text.h"
 
@@ -105,6 +107,18 @@ static void add_events(char **text, const struct strings *agents)
 	}
 }
 
+static void add_state(char **text, const struct strings *agents)
+{
+	add_header(text, "agentjail_", "state_incomplete",
+		   "Whether the account's last snapshot failed or left something out.");
+	for (size_t i = 0; i < agents->count; i++) {
+		AUTO_FREE char *problem = keeper_problem(agents->item[i]);
+
+		add_start(text, "agentjail_", "state_incomplete", agents->item[i]);
+		xappend(text, "} %d\n", problem != NULL);
+	}
+}
+
 static void add_gauge(char **text, const char *name, const char *help, long long value)
 {
 	add_header(text, "agentjail_", name, help);
@@ -118,8 +132,9 @@ static void add_host(char **text)
 
 	add_gauge(text, "metrics_timestamp_seconds", "When these metrics were taken.", time(NULL));
 	add_gauge(text, "config_readable",
-		  "Whether the configuration can be read. If not, all agents are refused.",
-		  config_load(&config, &problem) == 0);
+		  "Whether the configuration is free of mistakes. If not, agents are refused.",
+		  config_load(&config, &problem) == 0 &&
+			  sections_check(config.sections, config.count, &problem) == 0);
 	add_gauge(text, "audit_file_writable", "Whether the audit log's file takes events.",
 		  audit_check_file(&problem) == 0);
 }
@@ -130,13 +145,13 @@ static int metrics(const struct arguments *arguments, struct error *err)
 	AUTO_STRINGS struct strings agents = { 0 };
 	AUTO_FREE char *text = NULL;
 
-	if (!jails)
+	if (!jails || account_list_agents(&agents, err) < 0)
 		return -1;
-	account_list_agents(&agents);
 	add_host(&text);
 	add_count(&text, "jails", "Live jails of the account.", &agents, jails, false);
 	add_count(&text, "jails_frozen", "Frozen jails of the account.", &agents, jails, true);
 	add_events(&text, &agents);
+	add_state(&text, &agents);
 	add_jails(&text, jails);
 	if (arguments->count)
 		return file_replace(arguments->operands[0], text, 0644, err);

@@ -1,5 +1,6 @@
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 
 #include "cli/command.h"
 #include "cli/host/agents.h"
@@ -7,6 +8,7 @@
 #include "cli/host/jails.h"
 #include "lib/account.h"
 #include "lib/cleanup.h"
+#include "lib/quantity.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
 
@@ -43,12 +45,49 @@ static int stop_logins(const char *name, struct error *err)
 	      fail(err, "%s was not made by \"agentjail add\"", name))))
 		return -1;
 	record.removed = true;
-	if (recorded && account_record_write(name, &record, err) < 0)
+	return recorded ? account_record_write(name, &record, err) : 0;
+}
+
+/* Our record refuses the agent already. This is for all else on the host that goes by shadow. */
+static int lock_account(const char *name, struct error *err)
+{
+	const int local = agent_is_local(name, err);
+
+	return local <= 0 ? local
+			  : spawn_run(ARGV("usermod", "--lock", "--expiredate", "1", "--", name),
+				      NULL, err);
+}
+
+static bool is_full(const char *path)
+{
+	struct statvfs space;
+
+	return statvfs(path, &space) == 0 &&
+	       (space.f_bavail * space.f_frsize < MIB || (space.f_files && !space.f_favail));
+}
+
+/* The data goes first, which makes room on a full disk. */
+static int purge_agent(const char *name, struct error *err)
+{
+	struct error later;
+
+	if (agent_delete_data(name, WITH_CONFIG | WITH_EARLIER, err) == 0)
+		return agent_delete_account(name, err);
+	lock_account(name, &later);
+	return -1;
+}
+
+static int set_agent_aside(const char *name, struct error *err)
+{
+	if (lock_account(name, err) == 0 && agent_set_aside(name, WITH_CONFIG, err) == 0)
+		return 0;
+	if (!is_full("/etc") && !is_full(WORK_DIR))
 		return -1;
-	return agent_is_local(name)
-		       ? spawn_run(ARGV("usermod", "--lock", "--expiredate", "1", "--", name), NULL,
-				   err)
-		       : 0;
+	report("the disk is full, so the data of %s stays in %s, which only root can enter; run "
+	       "this "
+	       "again once there is room",
+	       name, WORK_DIR);
+	return 0;
 }
 
 static int remove_agent(const struct arguments *arguments, struct error *err)
@@ -59,12 +98,9 @@ static int remove_agent(const struct arguments *arguments, struct error *err)
 	if (account_check_name(name, err) < 0)
 		return usage_error(arguments->command, err->text);
 
-	AUTO_CLOSE int lock = changes_begin(err);
-	if (lock < 0 || stop_logins(name, err) < 0 || jails_end(name, NULL, err) < 0)
-		return -1;
-	if (purge ? agent_delete_data(name, WITH_CONFIG | WITH_EARLIER, err) < 0 ||
-			    agent_delete_account(name, err) < 0
-		  : agent_set_aside(name, WITH_CONFIG, err) < 0)
+	__attribute__((unused)) AUTO_CLOSE int lock = changes_begin_urgently();
+	if (stop_logins(name, err) < 0 || jails_end(name, NULL, err) < 0 ||
+	    (purge ? purge_agent : set_agent_aside)(name, err) < 0)
 		return -1;
 	printf(purge ? "Deleted %s and its data\n" : "Locked %s\n", name);
 	(void)fflush(stdout);

@@ -3,25 +3,31 @@
 #include <grp.h>
 
 #include "cli/host/mac.h"
+#include "cli/host/rights.h"
 #include "cli/review_shares.h"
 #include "cli/review_strict.h"
+#include "lib/access.h"
 #include "lib/account.h"
 #include "lib/cleanup.h"
 #include "lib/device.h"
 #include "lib/file.h"
 #include "lib/grant.h"
+#include "lib/groups.h"
+#include "lib/hidden.h"
 #include "lib/host_limits.h"
 #include "lib/keeper.h"
 #include "lib/net_policy.h"
 #include "lib/path.h"
+#include "lib/pattern.h"
 #include "lib/share.h"
 #include "lib/text.h"
 #include "lib/variables.h"
 
 int installation_check(struct error *err)
 {
-	static const char *const parts[] = { MODULE_PATH, WARDEN_PATH, SCOPE_PATH,  BROKER_PATH,
-					     KEEPER_PATH, WATCH_PATH,  INSIDE_PATH, JAILSH_PATH };
+	static const char *const parts[] = { MODULE_PATH, WARDEN_PATH, SCOPE_PATH,
+					     BROKER_PATH, COVER_PATH,  KEEPER_PATH,
+					     WATCH_PATH,  INSIDE_PATH, JAILSH_PATH };
 
 	for (size_t i = 0; i < COUNT(parts); i++)
 		if (file_check_trusted(parts[i], err) < 0)
@@ -36,12 +42,16 @@ static void note_at(struct findings *findings, enum verdict verdict, const char 
 }
 
 /* A section that applies to nobody is most often a slip that leaves an agent too loose. */
-static void review_subject(const struct section *section, struct findings *findings)
+static void review_subject(const struct config *config, const struct section *section,
+			   struct findings *findings)
 {
 	AUTO_ACCOUNT struct account account = { 0 };
 	struct error err;
 
-	if (section->origin.kind == SECTION_GROUP && !getgrnam(section->name)) {
+	if (section->origin.kind == SECTION_GROUP &&
+	    group_check_section(config, section, &err) < 0) {
+		finding(findings, VERDICT_FAIL, "section", "%s", err.text);
+	} else if (section->origin.kind == SECTION_GROUP && !getgrnam(section->name)) {
 		fail(&err, "there is no group %s", section->name);
 		note_at(findings, VERDICT_WARN, "section", &section->origin, err.text);
 	} else if (section->origin.kind == SECTION_ACCOUNT &&
@@ -54,21 +64,68 @@ static void review_unread_files(struct findings *findings)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 
-	dir_list(AT_FDCWD, CONFIG_DIR, &names);
+	if (dir_list(AT_FDCWD, CONFIG_DIR, &names) < 0 && errno != ENOENT)
+		finding(findings, VERDICT_FAIL, "config", "read %s: %s", CONFIG_DIR,
+			strerror(errno));
 	for (size_t i = 0; i < names.count; i++)
 		if (!config_is_drop_in(names.item[i]))
 			finding(findings, VERDICT_WARN, "unread",
 				"%s/%s is not read: only *.conf is", CONFIG_DIR, names.item[i]);
 }
 
-static void review_paths(const struct host *host, const char *agent, const struct policy *policy,
-			 struct share_uses *uses, struct findings *findings)
+/* What an admin writes in one file does nothing while a later file sets the same key. */
+static void review_overrides(const struct section *sections, size_t count,
+			     struct findings *findings)
+{
+	const struct value *last[KEY_COUNT] = { 0 };
+
+	for (size_t i = count; i--;) {
+		for (size_t j = sections[i].count; j--;) {
+			const struct value *value = &sections[i].values[j];
+			const struct value *later = last[value->key - keys];
+
+			if (!later)
+				last[value->key - keys] = value;
+			else if (!value->key->list && !value_equal(value, later)) {
+				AUTO_FREE char *text = value_format(value);
+
+				finding(findings, VERDICT_WARN, "overridden",
+					"%s:%u: %s = %s does nothing, since %s sets it too",
+					value->origin.file, value->origin.line, value->key->name,
+					text, later->origin.file);
+			}
+		}
+	}
+}
+
+/* A path that is not there is hidden once it comes, but is more often mistyped. */
+static void review_hidden(const char *agent, const struct policy *policy, struct findings *findings)
 {
 	const struct setting *hidden = &policy->settings[KEY_HIDE];
+	AUTO_ACCESS struct access access = { 0 };
+	struct error err;
+
+	if (hidden->count && (access_open(&access, policy, agent, DATADIR, &err) < 0 ||
+			      hidden_add_aliases(&access, agent, &err) < 0))
+		finding(findings, VERDICT_FAIL, "hide", "%s", err.text);
+	for (size_t i = 0; i < hidden->count; i++) {
+		const char *pattern = hidden->values[i]->text;
+		AUTO_FREE char *stem = xstrndup(pattern, pattern_stem(pattern));
+
+		if (!stem[0] || file_exists(stem) || path_within(stem, JAIL_HOMES))
+			continue;
+		fail(&err, "%s does not exist yet; see that it is spelt right", stem);
+		note_at(findings, VERDICT_WARN, "hide", &hidden->values[i]->origin, err.text);
+	}
+}
+
+/* `account` is NULL for one that is yet to be added. */
+static void review_paths(const struct host *host, const char *agent, const struct account *account,
+			 const struct policy *policy, struct share_uses *uses,
+			 struct findings *findings)
+{
 	size_t count;
 	AUTO_FREE const struct value **shares = policy_shares(policy, &count);
-	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, agent);
-	AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
 	struct error err;
 
 	for (size_t i = 0; i < count; i++) {
@@ -79,23 +136,15 @@ static void review_paths(const struct host *host, const char *agent, const struc
 			note_at(findings, VERDICT_FAIL, "share", &shares[i]->origin, err.text);
 		else if (uses)
 			review_share(uses, host, agent, policy, shares[i], share, findings);
-	}
-	for (size_t i = 0; i < hidden->count; i++) {
-		const char *path = hidden->values[i]->text;
-		AUTO_FREE char *real = hidden_resolve(root, policy, home, path);
-
-		if (!real) {
-			fail(&err, "%s passes through a symbolic link; name the real path", path);
-			note_at(findings, VERDICT_FAIL, "hide", &hidden->values[i]->origin,
-				err.text);
+		if (share >= 0 && account &&
+		    !rights_suffice(account, shares[i]->text, shares[i]->text, writable)) {
+			fail(&err,
+			     "%s may not %s %s on the host; give it that by a group or an ACL",
+			     agent, shares[i]->key->name, shares[i]->text);
+			note_at(findings, VERDICT_WARN, "rights", &shares[i]->origin, err.text);
 		}
-		if (file_exists(path) || path_within(path, JAIL_HOMES))
-			continue;
-		fail(&err,
-		     "%s does not exist, and is not hidden from a jail that starts before it does",
-		     path);
-		note_at(findings, VERDICT_WARN, "hide", &hidden->values[i]->origin, err.text);
 	}
+	review_hidden(agent, policy, findings);
 }
 
 /* The host's base, devices and secrets, as the warden will look for them. */
@@ -162,7 +211,7 @@ static void review_run_time(const struct host *host, const struct config *config
 			finding(findings, VERDICT_FAIL, "tool", "%s", err.text);
 			continue;
 		}
-		review_paths(host, agent, &tool, NULL, findings);
+		review_paths(host, agent, NULL, &tool, NULL, findings);
 		review_sources(host, &tool, findings);
 		if (!policy_base(&tool) &&
 		    file_check_trusted(policy_value(&tool, KEY_EXEC)->text, &err) < 0)
@@ -225,7 +274,7 @@ static void review_agent(const struct config *config, const struct host *host, c
 		return;
 	if (host_check_policy(host, &policy, &err) < 0)
 		finding(findings, VERDICT_FAIL, "host", "%s", err.text);
-	review_paths(host, name, &policy, uses, findings);
+	review_paths(host, name, added ? &account : NULL, &policy, uses, findings);
 	review_sources(host, &policy, findings);
 	review_run_time(host, config, name, &policy, findings);
 }
@@ -236,10 +285,12 @@ static void review_host(const struct config *config, const struct strings *newco
 	__attribute__((cleanup(share_uses_free))) struct share_uses uses = { 0 };
 	AUTO_STRINGS struct strings agents = { 0 };
 	struct host host;
+	struct error err;
 
 	host_probe(&host);
 	review_unread_files(findings);
-	account_list_agents(&agents);
+	if (account_list_agents(&agents, &err) < 0)
+		finding(findings, VERDICT_FAIL, "account", "%s", err.text);
 	if (agents.count == 0)
 		strings_add(&agents, "");
 	for (size_t i = 0; i < agents.count; i++)
@@ -250,6 +301,7 @@ static void review_host(const struct config *config, const struct strings *newco
 		if (!text_among(name, (const char *const *)agents.item, agents.count))
 			review_agent(config, &host, name, false, NULL, findings);
 	}
+	review_crosstalk(&uses, findings);
 }
 
 static void review(const char *path, const struct draft *draft, const struct strings *newcomers,
@@ -257,6 +309,7 @@ static void review(const char *path, const struct draft *draft, const struct str
 {
 	AUTO_CONFIG struct config config = { 0 };
 	const bool failed_before = findings->failed;
+	size_t count;
 	struct error err;
 
 	if ((path ? config_load_file(&config, path, &err)
@@ -266,10 +319,18 @@ static void review(const char *path, const struct draft *draft, const struct str
 	}
 	findings->failed = false;
 	for (size_t i = 0; i < config.count; i++) {
-		if (policy_check_section(&config, &config.sections[i], &err) < 0)
+		const struct section *section = &config.sections[i];
+
+		if (section->mistake)
+			finding(findings, VERDICT_FAIL, "config", "%s", section->mistake);
+		else if ((i == 0 || section[-1].origin.kind != section->origin.kind ||
+			  !text_equal(section[-1].name, section->name)) &&
+			 policy_check_section(&config, section, &err) < 0)
 			finding(findings, VERDICT_FAIL, "policy", "%s", err.text);
+		if (config_find(&config, section->origin.kind, section->name, &count) == section)
+			review_overrides(section, count, findings);
 		if (!path)
-			review_subject(&config.sections[i], findings);
+			review_subject(&config, section, findings);
 	}
 	if (!path)
 		review_host(&config, newcomers, findings);
@@ -292,7 +353,7 @@ void review_draft(const struct draft *draft, const struct strings *newcomers,
 	review(NULL, draft, newcomers, findings);
 }
 
-void review_prospects(const char *agent)
+bool review_prospects(const char *agent)
 {
 	AUTO_CONFIG struct config config = { 0 };
 	struct findings findings = { 0 };
@@ -311,4 +372,5 @@ void review_prospects(const char *agent)
 			report("mend this in %s before %s can work: %s", CONFIG_FILE,
 			       agent ? agent : "agents", text);
 	json_decref(findings.items);
+	return !findings.failed;
 }

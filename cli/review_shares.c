@@ -17,7 +17,6 @@
 struct walk {
 	const struct policy *policy;
 	const struct value *share;
-	bool sockets_are_shut;
 	unsigned entries, named;
 	bool cut_short;
 	struct findings *findings;
@@ -39,27 +38,11 @@ static bool is_named(const struct policy *policy, const char *path)
 	return false;
 }
 
-static bool has_entry(int dir, const char *name)
-{
-	struct stat status;
-
-	return fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
-}
-
 /* By descriptor and through no link, since an agent may be renaming things meanwhile. */
 static void visit(struct walk *walk, int dir, const char *path, int depth)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 
-	if (has_entry(dir, "HEAD") && has_entry(dir, "objects") && has_entry(dir, "refs")) {
-		if (share_is_writable(walk->share) && walk->named++ < NAMED_MAX)
-			warn(walk->findings, "git", walk->share,
-			     "%s is a git repository that the agent can write; a person's git "
-			     "would run "
-			     "its hooks and settings",
-			     path);
-		return;
-	}
 	walk->cut_short |= depth == DEPTH_MAX || walk->entries > ENTRIES_MAX;
 	if (depth == DEPTH_MAX || walk->entries > ENTRIES_MAX || dir_list(dir, ".", &names) < 0)
 		return;
@@ -74,21 +57,33 @@ static void visit(struct walk *walk, int dir, const char *path, int depth)
 		if (S_ISDIR(status.st_mode))
 			visit(walk, entry, below, depth + 1);
 		else if (S_ISSOCK(status.st_mode) && walk->named++ < NAMED_MAX)
-			warn(walk->findings, "socket", walk->share, "%s is a socket, %s", below,
-			     walk->sockets_are_shut
-				     ? "which this host keeps shut; hide it to be sure"
-				     : "to which the agent may be able to connect; hide it");
+			warn(walk->findings, "socket", walk->share,
+			     "%s is a socket, which write opens to the agent; hide it", below);
 	}
 }
 
-static void compare(const struct share_use *writer, const struct share_use *reader,
-		    struct findings *findings)
+static bool writes_same(const struct share_use *use, const struct value *share)
 {
-	if (share_is_writable(writer->share) && !text_equal(writer->agent, reader->agent) &&
-	    paths_overlap(writer->share->text, reader->share->text))
-		warn(findings, "crosstalk", writer->share,
-		     "%s writes %s, which %s reads; one agent can mislead the other", writer->agent,
-		     writer->share->text, reader->agent);
+	return share_is_writable(use->share) && text_equal(use->share->text, share->text);
+}
+
+void review_crosstalk(const struct share_uses *uses, struct findings *findings)
+{
+	for (size_t i = 0; i < uses->count; i++) {
+		const struct share_use *writer = &uses->item[i], *reader = NULL;
+		bool first = share_is_writable(writer->share);
+
+		for (size_t j = 0; first && j < i; j++)
+			first = !writes_same(&uses->item[j], writer->share);
+		for (size_t j = 0; first && !reader && j < uses->count; j++)
+			if (!text_equal(writer->agent, uses->item[j].agent) &&
+			    paths_overlap(writer->share->text, uses->item[j].share->text))
+				reader = &uses->item[j];
+		if (reader)
+			warn(findings, "crosstalk", writer->share,
+			     "%s writes %s, which %s reads; one agent can mislead the other",
+			     writer->agent, writer->share->text, reader->agent);
+	}
 }
 
 static void compare_with_system(const struct value *share, struct findings *findings)
@@ -109,37 +104,22 @@ void review_share(struct share_uses *uses, const struct host *host, const char *
 		  const struct policy *policy, const struct value *share, int dir,
 		  struct findings *findings)
 {
-	struct walk walk = {
-		.policy = policy,
-		.share = share,
-		.sockets_are_shut =
-			host->landlock_abi >= LANDLOCK_SHUTS_SOCKETS ||
-			(host->mac == MAC_SELINUX && host->mac_loaded && host->mac_enforcing),
-		.findings = findings,
-	};
-	const struct share_use use = { xstrdup(agent), share, false };
+	struct walk walk = { .policy = policy, .share = share, .findings = findings };
 	bool seen = false;
 
-	for (size_t i = 0; i < uses->count; i++) {
-		/* For one line of the configuration that many agents get, one pair says it all. */
-		if (uses->item[i].share != share || !uses->item[i].repeated) {
-			compare(&uses->item[i], &use, findings);
-			compare(&use, &uses->item[i], findings);
-		}
-		if (uses->item[i].share == share)
-			seen = uses->item[i].repeated = true;
-	}
-	if (seen) {
-		free(use.agent);
+	for (size_t i = 0; !seen && i < uses->count; i++)
+		seen = writes_same(&uses->item[i], share);
+	uses->item = xgrow(uses->item, uses->count, sizeof(*uses->item));
+	uses->item[uses->count++] = (struct share_use){ xstrdup(agent), share };
+	if (seen || !share_is_writable(share))
 		return;
-	}
-	uses->item = xgrow(uses->item, uses->count, sizeof(use));
-	uses->item[uses->count++] = use;
 	compare_with_system(share, findings);
+	if (host->landlock_abi >= LANDLOCK_SHUTS_SOCKETS ||
+	    (host->mac == MAC_SELINUX && host->mac_loaded && host->mac_enforcing))
+		return;
 	visit(&walk, dir, share->text, 0);
 	if (walk.cut_short)
-		warn(findings, "share", share,
-		     "%s is too large to be searched whole for sockets and repositories",
+		warn(findings, "share", share, "%s is too large to be searched whole for sockets",
 		     share->text);
 }
 

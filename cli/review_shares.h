@@ -10,14 +10,16 @@ struct share_uses {
 	struct share_use {
 		char *agent;
 		const struct value *share;
-		bool repeated;
 	} * item;
 	size_t count;
 };
 
-/* Looks into a share, open as `dir`, and compares it with the other agents'. */
+/* Looks into a share, open as `dir`, and notes who has it. */
 void review_share(struct share_uses *uses, const struct host *host, const char *agent,
 		  const struct policy *policy, const struct value *share, int dir,
 		  struct findings *findings);
+
+/* Warns once for each path that one agent writes and another reads. */
+void review_crosstalk(const struct share_uses *uses, struct findings *findings);
 
 void share_uses_free(struct share_uses *uses);

@@ -121,10 +121,15 @@ static void lapse(struct findings *findings, const struct subject *subject, enum
 }
 
 static void review_path(struct findings *findings, const struct subject *subject, const char *path,
-			const struct origin *origin)
+			bool writable, const struct origin *origin)
 {
 	const char *secret = find_secret(path, &subject->policy.settings[KEY_HIDE]);
 
+	if (writable && (strstr(path, ".git/") || fnmatch("*.git", path, 0) == 0))
+		lapse(findings, subject, LAPSE_SHARE_GIT, origin,
+		      xformat("can write %s, whose hooks and settings a person's git would run; "
+			      "let the agent commit in a clone of its own",
+			      path));
 	if (secret)
 		lapse(findings, subject, LAPSE_SHARE_SECRET, origin,
 		      xformat("shares %s, which exposes %s; share less, hide that", path, secret));
@@ -137,11 +142,13 @@ static void review_secrets(struct findings *findings, const struct subject *subj
 	AUTO_FREE const struct value **shares = policy_shares(&subject->policy, &count);
 
 	for (size_t i = 0; i < count; i++)
-		review_path(findings, subject, shares[i]->text, &shares[i]->origin);
+		review_path(findings, subject, shares[i]->text, share_is_writable(shares[i]),
+			    &shares[i]->origin);
 	for (const struct ceiling *each = ceilings->item; each < ceilings->item + ceilings->count;
 	     each++)
 		if (grant_is_path(&each->grant))
-			review_path(findings, subject, each->grant.subject, &each->value->origin);
+			review_path(findings, subject, each->grant.subject,
+				    each->grant.kind == GRANT_WRITE, &each->value->origin);
 }
 
 /* Whether any rule allows a host of our own, or else one outside. */

@@ -1,6 +1,9 @@
 #include <grp.h>
+#include <stdio.h>
 
 #include "cli/command.h"
+#include "cli/host/admission.h"
+#include "cli/host/agents.h"
 #include "cli/host/jails.h"
 #include "cli/host/mac.h"
 #include "cli/host/pam_stack.h"
@@ -43,14 +46,29 @@ static int reload(struct error *err)
 	return running;
 }
 
+/* Tries sshd's real account stack on a person, before and after. */
+static int change_pam(struct changes *changes, struct error *err)
+{
+	const char *caller = getenv("SUDO_USER");
+	const char *person = caller && is_a_person(caller) ? caller : "root";
+	const bool admitted = admission_try(person, "localhost", err) == 0;
+
+	if (pam_stacks_change(changes, true, err) < 0)
+		return -1;
+	if (admitted && admission_try(person, "localhost", err) < 0)
+		return fail_within(
+			err, "nothing was changed, since our PAM lines would lock %s out", person);
+	return 0;
+}
+
 /* sshd is told to admit agents last, when all that jails them is in place. */
 static int install(struct changes *changes, struct error *err)
 {
 	struct host host;
 
 	host_probe(&host);
-	if (prepare(err) < 0 || mac_load(changes, &host, err) < 0 ||
-	    pam_stacks_change(changes, true, err) < 0 || sshd_change(changes, true, err) < 0 ||
+	if (prepare(err) < 0 || mac_load(changes, &host, err) < 0 || change_pam(changes, err) < 0 ||
+	    sshd_change(changes, true, err) < 0 ||
 	    change_file(changes, UNDONE_FILE, NULL, err) < 0 ||
 	    (chmod(HOMES_DIR, 0755) < 0 && fail_errno(err, "open up %s", HOMES_DIR))) {
 		changes_revert(changes);

@@ -1,4 +1,7 @@
 /* snapshot, history, rollback and reset. The keeper does all that reads the agent's files. */
+
+#include <stdio.h>
+
 #include "cli/command.h"
 #include "cli/host/agents.h"
 #include "cli/host/jails.h"
@@ -45,11 +48,18 @@ static int take_snapshot(const struct arguments *arguments, struct keeper_job *j
 			    "%s has no state; name files of a persistent workspace, as in: state = "
 			    "AGENTS.md",
 			    job->account->name);
-	if (keeper_run(job, &kept, err) < 0)
+
+	const int taken = keeper_run(job, &kept, err);
+	keeper_note(job->account->name, &kept, taken < 0 ? err : NULL);
+	if (taken < 0)
 		return -1;
+	if (kept.left_out.text[0])
+		report("%s", kept.left_out.text);
 	if (arguments->option[OPT_JSON])
-		json_print(json_pack("{so sb}", "commit", json_text(kept.commit), "changed",
-				     kept.changed));
+		json_print(json_pack("{so sb so}", "commit", json_text(kept.commit), "changed",
+				     kept.changed, "left_out",
+				     kept.left_out.text[0] ? json_text(kept.left_out.text)
+							   : json_null()));
 	else
 		printf("%s %.12s\n", kept.changed ? "Committed" : "Nothing has changed since",
 		       kept.commit);
@@ -62,6 +72,10 @@ static int show_history(const struct arguments *arguments, struct keeper_job *jo
 	struct kept kept;
 
 	(void)arguments;
+
+	AUTO_FREE char *problem = keeper_problem(job->account->name);
+	if (problem)
+		report("%s", problem);
 	job->task = KEEPER_HISTORY;
 	return keeper_run(job, &kept, err);
 }
@@ -98,23 +112,25 @@ static int roll_back(const struct arguments *arguments, struct keeper_job *job, 
 	exact.revision = pinned.commit;
 	if (hold < 0 || keeper_run(&exact, &kept, err) < 0)
 		return -1;
-	printf("Rolled back to %.12s. To undo that, run: agentjail rollback %s %.12s\n",
-	       kept.commit, job->account->name, kept.before);
-	return EXIT_YES;
+	printf("Rolled back %sto %.12s. To undo that, run: agentjail rollback %s %.12s\n",
+	       kept.left_out.text[0] ? "in part " : "", kept.commit, job->account->name,
+	       kept.before);
+	return kept.left_out.text[0]
+		       ? fail(err, "not all was rolled back, since %s", kept.left_out.text)
+		       : EXIT_YES;
 }
 
 /* The new workspace is built where the old one is to go, and then the two change places. */
 static int swap_in_new(struct keeper_job job, const char *commit, const char *aside,
-		       struct error *err)
+		       struct kept *kept, struct error *err)
 {
 	AUTO_FREE char *live = agent_workspace(job.account->name);
-	struct kept kept;
 
 	job.task = KEEPER_RESTORE;
 	job.revision = commit;
 	job.workspace = aside;
 	if (agent_make_workspace(job.account, aside, err) < 0 ||
-	    (commit && keeper_run(&job, &kept, err) < 0))
+	    (commit && keeper_run(&job, kept, err) < 0))
 		return -1;
 
 	AUTO_CLOSE int fresh = open(aside, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -131,13 +147,17 @@ static void settle(struct keeper_job *job, const char *aside)
 	struct error err;
 	struct kept kept;
 
-	if (quota_available(old) && quota_assign(old, 0) < 0)
+	if (quota_available(old) != 0 && quota_assign(old, 0) < 0)
 		report("%s still counts towards disk, until you delete it: %s", aside,
 		       strerror(errno));
 	*job = (struct keeper_job){ KEEPER_RESTART, job->account, job->base, job->policy,
 				    .cause = "Reset" };
-	if ((keeper_is_wanted(job->policy) || keeper_is_midway(job->account->name)) &&
-	    keeper_run(job, &kept, &err) < 0)
+	if (!keeper_is_wanted(job->policy) && !keeper_is_midway(job->account->name))
+		return;
+
+	const int taken = keeper_run(job, &kept, &err);
+	keeper_note(job->account->name, &kept, taken < 0 ? &err : NULL);
+	if (taken < 0)
 		report("%s", err.text);
 }
 
@@ -163,13 +183,18 @@ static int reset_workspace(const struct arguments *arguments, struct keeper_job 
 		return -1;
 
 	AUTO_FREE char *aside = xformat("%s/workspace", dir);
-	if (swap_in_new(*job, commit, aside, err) < 0) {
+	AUTO_FREE char *problem = keeper_problem(job->account->name);
+	struct kept restored = { 0 };
+	if (swap_in_new(*job, commit, aside, &restored, err) < 0) {
 		agent_delete_tree(dir, &later);
 		return fail_within(err, "nothing was changed");
 	}
 	printf("Reset %s to the skeleton%s%.12s. The old workspace is %s\n", job->account->name,
 	       commit ? " and the state of " : "", commit ? commit : "", aside);
 	(void)fflush(stdout);
+	if (commit && (restored.left_out.text[0] || problem))
+		report("the old workspace has state that the new one lacks, since %s",
+		       restored.left_out.text[0] ? restored.left_out.text : problem);
 	settle(job, aside);
 	return EXIT_YES;
 }

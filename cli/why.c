@@ -2,13 +2,14 @@
 
 #include "cli/answers.h"
 #include "cli/host/events.h"
+#include "cli/host/rights.h"
+#include "cli/host/session.h"
 #include "cli/host/wardens.h"
 #include "lib/account.h"
 #include "lib/cleanup.h"
+#include "lib/path.h"
 #include "lib/text.h"
 #include "lib/why.h"
-
-#define RECENT_BYTES (16L * 1024 * 1024)
 
 struct recall {
 	const char *account;
@@ -67,22 +68,75 @@ static int list_denials(const struct arguments *arguments, const struct access *
 	return why_print_denials(arguments, denials);
 }
 
-static int ask(const struct arguments *arguments, const struct access *access, struct error *err)
+/* The outermost of the shares and ceilings from which the jail comes to this path, or NULL. */
+static const char *way_in(const struct access *access, const char *path)
+{
+	size_t count;
+	AUTO_FREE const struct value **shares = policy_shares(access->policy, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (path_within(path, shares[i]->text))
+			return shares[i]->text;
+	for (size_t i = 0; i < access->ceilings.count; i++)
+		if (grant_is_path(&access->ceilings.item[i].grant) &&
+		    path_within(path, access->ceilings.item[i].grant.subject))
+			return access->ceilings.item[i].grant.subject;
+	return NULL;
+}
+
+static void ask_host(json_t *answer, const struct account *account, const struct access *access,
+		     const char *path, bool writing)
+{
+	const char *top = way_in(access, path);
+
+	if (top && json_is_true(json_object_get(answer, "allowed")) &&
+	    !rights_suffice(account, top, path, writing))
+		json_object_update_new(
+			answer,
+			json_pack("{sb so}", "allowed", false, "explanation",
+				  json_sprintf("%s, but its owner and mode on the host, or a "
+					       "directory's, keep %s out",
+					       json_get_text(answer, "explanation"),
+					       account->name)));
+}
+
+static int ask(const struct arguments *arguments, const struct account *account,
+	       const struct access *access, struct error *err)
 {
 	AUTO_FREE char *question = why_question(arguments);
 	AUTO_JSON json_t *own = question ? why_answer(access, question, err) : NULL;
+	struct session trial = { 0 };
 
 	if (!own)
 		return question ? usage_error(arguments->command, err->text) : EXIT_USAGE;
 
-	AUTO_JSON json_t *live =
-		wardens_ask(arguments->option[OPT_AS], NULL, VERB_WHY, question, err);
+	const bool writing = text_after(question, "write:");
+	AUTO_FREE char *path = writing || text_after(question, "read:")
+				       ? path_normalise(arguments->operands[1], err)
+				       : NULL;
+	AUTO_JSON json_t *live = wardens_ask(account->name, NULL, VERB_WHY, question, err);
+
+	/* Only a real jail knows where the host's links and repositories are. */
+	if (path && !json_array_size(live) && way_in(access, path) &&
+	    session_admit(&trial, account->name, err) == 0) {
+		json_decref(own);
+		json_decref(live);
+		live = wardens_ask(account->name, NULL, VERB_WHY, question, err);
+		own = json_array_size(live) ? json_incref(json_array_get(live, 0))
+					    : why_answer(access, question, err);
+		json_object_del(own, "jail");
+		json_object_del(own, "account");
+	}
+	session_finish(&trial);
+
 	json_t *newest = json_array_get(live, json_array_size(live) - 1);
 	if (newest &&
 	    !json_equal(json_object_get(newest, "allowed"), json_object_get(own, "allowed")))
-		report("this is so in the live jail %s; a new one would differ",
+		report("this is so in the live jail %s; a new one may differ",
 		       json_get_text(newest, "jail"));
 	json_object_del(newest, "started");
+	if (path)
+		ask_host(newest ? newest : own, account, access, path, writing);
 	return why_print_answer(arguments, newest ? newest : own);
 }
 
@@ -98,7 +152,7 @@ static int why(const struct arguments *arguments, struct error *err)
 	if (account_load_policy(arguments->option[OPT_AS], &account, &config, &policy, err) < 0 ||
 	    access_open(&access, &policy, account.name, DATADIR, err) < 0)
 		return -1;
-	return arguments->count ? ask(arguments, &access, err)
+	return arguments->count ? ask(arguments, &account, &access, err)
 				: list_denials(arguments, &access, err);
 }
 
@@ -110,7 +164,7 @@ const struct command_spec why_command = {
 		"Given a\n"
 		"question, it answers for the newest live jail, or else for the next login, and "
 		"exits 0\n"
-		"for allowed and 1 for denied. A path is taken as written, whatever its mode.\n",
+		"for allowed and 1 for denied. \n",
 	.options = TAKES(OPT_AS) | TAKES(OPT_JSON),
 	.most = 2,
 	.needs_root = true,

@@ -77,7 +77,8 @@ static int get_terminal(struct channel *channel, struct error *err)
 	if (tell(channel, &(struct message){ .type = MSG_WANT_PTY }, err) < 0)
 		return -1;
 	while (message_receive(channel->warden, &answer) > 0 && answer.type == MSG_RECORD)
-		if (output_record(&channel->output, take_fd(&answer.fds[0]),
+		if (output_record(&channel->output, take_fd(&answer.fds[RECORD_FILE]),
+				  take_fd(&answer.fds[RECORD_SECRETS]),
 				  &channel->streams.flows[STDOUT_FILENO]) < 0)
 			return fail_errno(err, "record the terminal");
 	if (answer.type == MSG_PTY)

@@ -1,15 +1,17 @@
 /*
  * The one thread of the init that is under no list. It passes the list's listener to the warden,
- * which the rest of the init may no longer be able to do. Then it ends, or stays for modes.c.
+ * which the rest of the init may no longer be able to do. Then it ends, or stays for errands.c.
  */
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <sys/syscall.h>
 #include <time.h>
 
 #include "jailsh/jailsh.h"
 #include "lib/cleanup.h"
+#include "lib/launch.h"
 #include "lib/process.h"
 
 #define STACK_SIZE ((size_t)256 * 1024)
@@ -23,7 +25,7 @@ static struct {
 
 static bool stays(void)
 {
-	return deputy.jail->modes.len > 0;
+	return deputy.jail->plan.flags & PLAN_DEPUTY_STAYS;
 }
 
 /* The call that would wake us may itself be waiting for the warden. */
@@ -37,12 +39,32 @@ static void await_listener(void)
 	} while (sem_timedwait(&deputy.listening, &soon) < 0);
 }
 
+static void run_errands(int warden)
+{
+	AUTO_STRINGS struct strings rules = { 0 };
+
+	for (struct message order; message_receive(warden, &order) > 0; message_close(&order)) {
+		if (order.type == MSG_COVER_RULES) {
+			strings_free(&rules);
+			if (strings_read(order.fds[0], 0, &rules) < 0)
+				message_give_up(PARENT_FD, "read the rules for names");
+			continue;
+		}
+
+		const int error = errand_run(&order.deputed, order.fds, &rules) < 0 ? errno : 0;
+		message_close(&order);
+		message_send(warden, &(struct message){ .type = MSG_DEPUTED,
+							.channel = order.deputed.id,
+							.error = error });
+	}
+}
+
 static void *serve(void *none)
 {
 	AUTO_CLOSE int warden = deputy.jail->deputy;
-	struct message order;
 
-	if (stays() && load_filter(&deputy.jail->guard) < 0)
+	/* It takes each caller's umask, which the init must not get. */
+	if (stays() && (unshare(CLONE_FS) < 0 || load_filter(&deputy.jail->guard) < 0))
 		message_give_up(PARENT_FD, "load seccomp in the deputy");
 	await_listener();
 	if (message_send(warden,
@@ -50,10 +72,8 @@ static void *serve(void *none)
 		message_give_up(PARENT_FD, "pass the seccomp listener to the warden");
 	close(deputy.listener);
 	sem_post(&deputy.passed);
-	while (stays() && message_receive(warden, &order) > 0) {
-		order.change.error = change_mode(&order.change) < 0 ? errno : 0;
-		message_send(warden, &order);
-	}
+	if (stays())
+		run_errands(warden);
 	return none;
 }
 

@@ -44,8 +44,8 @@ int deputy_start(struct confinement *jail);
 /* deputy.c: loads the list, and returns once only the warden has its listener. */
 int deputy_load_list(const struct confinement *jail);
 
-/* modes.c: does for another process what its chmod would, but gives no file a set-id bit. */
-int change_mode(const struct mode_change *call);
+/* errands.c: makes the call, unless the rules of lib/cover.h forbid it. */
+int errand_run(const struct deputy_call *call, const int *dirs, const struct strings *rules);
 
 /* In a child of the init: becomes the command that MSG_START asks for. */
 __attribute__((noreturn)) void command_exec(const struct confinement *jail,

@@ -6,8 +6,10 @@
 #include <time.h>
 
 #include "lib/cleanup.h"
+#include "lib/conceal.h"
 #include "lib/file.h"
 #include "lib/json.h"
+#include "lib/launch.h"
 #include "lib/message.h"
 #include "lib/process.h"
 #include "lib/quantity.h"
@@ -58,9 +60,16 @@ static struct winsize terminal_size(void)
 	return size.ws_col && size.ws_row ? size : (struct winsize){ .ws_col = 80, .ws_row = 24 };
 }
 
-int output_record(struct output *output, int file, const struct flow *terminal)
+int output_record(struct output *output, int file, int secrets, const struct flow *terminal)
 {
 	const struct winsize size = terminal_size();
+	AUTO_STRINGS struct strings values = { 0 };
+	AUTO_CLOSE int owned = secrets;
+
+	if (strings_read(owned, 0, &values) < 0)
+		return -1;
+	for (size_t i = 0; i < values.count; i++)
+		conceal_secret(values.item[i]);
 
 	output->recording = file;
 	output->terminal = terminal;
@@ -105,6 +114,19 @@ static void record(struct output *output, const char *bytes, size_t length)
 		put_event(output, "o", valid, used);
 }
 
+/* Nothing is held back, so of a secret that comes in pieces, the first few bytes may show. */
+static void record_masked(struct output *output, const char *bytes, size_t length)
+{
+	static char text[OUTPUT_CONTEXT + FLOW_BUFFER];
+	const size_t start = output->earlier_length, total = start + length;
+
+	memcpy(mempcpy(text, output->earlier, start), bytes, length);
+	output->earlier_length = MIN(total, sizeof(output->earlier));
+	memcpy(output->earlier, text + total - output->earlier_length, output->earlier_length);
+	conceal_text(text, total);
+	record(output, text + start, length);
+}
+
 size_t output_tap(void *context, const struct flow *flow, size_t length)
 {
 	struct output *output = context;
@@ -113,6 +135,6 @@ size_t output_tap(void *context, const struct flow *flow, size_t length)
 	output->sent += passed;
 	output->overflowed = output->overflowed || passed < length;
 	if (flow == output->terminal && output->recording >= 0)
-		record(output, flow->buffer, passed);
+		record_masked(output, flow->buffer, passed);
 	return output->unrecorded ? 0 : passed;
 }

@@ -4,10 +4,12 @@
 #include <sys/param.h>
 
 #include "lib/cleanup.h"
+#include "lib/cover.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/net_policy.h"
 #include "lib/path.h"
+#include "lib/pattern.h"
 #include "lib/text.h"
 
 static void gather_rules(struct access *access)
@@ -56,6 +58,7 @@ void access_free(struct access *access)
 	free(access->home);
 	ceilings_free(&access->ceilings);
 	strings_free(&access->hidden);
+	strings_free(&access->git);
 	strings_free(&access->system);
 	net_rules_free(&access->rules);
 }
@@ -125,7 +128,7 @@ static enum reach reach(const struct access *access, const char *path, size_t gr
 	enum reach found = write > read ? REACH_WRITE : read ? REACH_READ : REACH_NONE;
 
 	for (size_t i = 0; i < access->hidden.count; i++)
-		if (path_within(path, access->hidden.item[i]))
+		if (pattern_covers(access->hidden.item[i], path))
 			return REACH_HIDDEN;
 	for (size_t i = 0; i < grants && found != REACH_WRITE; i++) {
 		const struct grant *grant = access->grants[i];
@@ -137,9 +140,34 @@ static enum reach reach(const struct access *access, const char *path, size_t gr
 	return found == REACH_NONE ? reach_of_root(access, path) : found;
 }
 
+static bool is_named_by_ceiling(const struct access *access, const struct grant *grant)
+{
+	for (size_t i = 0; grant->kind == GRANT_WRITE && i < access->ceilings.count; i++)
+		if (text_equal(access->ceilings.item[i].grant.text, grant->text))
+			return true;
+	return false;
+}
+
 enum reach access_path(const struct access *access, const char *path)
 {
-	return reach(access, path, access->grant_count);
+	const enum reach found = reach(access, path, access->grant_count);
+	size_t named = longest(access->policy, KEY_WRITE, path);
+
+	for (size_t i = 0; i < access->grant_count; i++)
+		if (is_named_by_ceiling(access, access->grants[i]) &&
+		    path_within(path, access->grants[i]->subject))
+			named = MAX(named, strlen(access->grants[i]->subject));
+	/* What the admin names has the say over a git directory, and over all that lies further up.
+	 */
+	for (size_t i = 0; found == REACH_WRITE && i < access->git.count; i++) {
+		const char *covered = access->git.item[i];
+
+		if (path_within(path, covered) &&
+		    (strlen(covered) > named ||
+		     (strlen(covered) == named && fnmatch("*.git", covered, 0) != 0)))
+			return REACH_GIT;
+	}
+	return found;
 }
 
 enum call_verdict access_call(const struct access *access, int number)
@@ -168,6 +196,64 @@ bool access_guards_modes(const struct access *access)
 	       ceilings_have(&access->ceilings, GRANT_WRITE);
 }
 
+static bool holds_cover(const struct access *access, const char *writable)
+{
+	const struct setting *read = &access->policy->settings[KEY_READ];
+
+	for (size_t i = 0; i < access->hidden.count; i++)
+		if (pattern_progress(access->hidden.item[i], writable))
+			return true;
+	for (size_t i = 0; i < read->count; i++)
+		if (path_within(read->values[i]->text, writable) &&
+		    !text_equal(read->values[i]->text, writable))
+			return true;
+	return false;
+}
+
+bool access_guards_names(const struct access *access)
+{
+	const struct setting *write = &access->policy->settings[KEY_WRITE];
+	bool guards = holds_cover(access, access->home);
+
+	for (size_t i = 0; policy_is_root(access->policy) && i < access->hidden.count; i++) {
+		AUTO_FREE char *stem =
+			xstrndup(access->hidden.item[i], pattern_stem(access->hidden.item[i]));
+
+		guards = guards || reach_of_root(access, stem) == REACH_SYSTEM;
+	}
+	for (size_t i = 0; i < write->count; i++)
+		guards = guards || holds_cover(access, write->values[i]->text);
+	for (size_t i = 0; i < access->ceilings.count; i++)
+		guards = guards || (access->ceilings.item[i].grant.kind == GRANT_WRITE &&
+				    holds_cover(access, access->ceilings.item[i].grant.subject));
+	return guards;
+}
+
+void access_cover_rules(const struct access *access, const struct grant *coming,
+			struct strings *rules)
+{
+	size_t count;
+	AUTO_FREE const struct value **shares = policy_shares(access->policy, &count);
+
+	for (size_t i = 0; i < access->hidden.count; i++)
+		strings_take(rules, xformat("%c%s", RULE_HIDE, access->hidden.item[i]));
+	for (size_t i = 0; i < count; i++)
+		strings_take(rules,
+			     xformat("%c%s", share_is_writable(shares[i]) ? RULE_WRITE : RULE_READ,
+				     shares[i]->text));
+	for (size_t i = 0; i <= access->grant_count; i++) {
+		const struct grant *grant = i < access->grant_count ? access->grants[i] : coming;
+
+		if (grant && grant->kind == GRANT_WRITE)
+			strings_take(rules, xformat("%c%s", RULE_WRITE, grant->subject));
+		if (grant && is_named_by_ceiling(access, grant))
+			strings_take(rules, xformat("%c%s", RULE_NAMED, grant->subject));
+	}
+	for (size_t i = 0; i < count; i++)
+		if (share_is_writable(shares[i]))
+			strings_take(rules, xformat("%c%s", RULE_NAMED, shares[i]->text));
+}
+
 struct net_rules access_firm_rules(const struct access *access)
 {
 	return (struct net_rules){ access->rules.item,
@@ -192,6 +278,8 @@ bool access_has(const struct access *access, const struct grant *grant)
 	if (grant_is_path(grant)) {
 		const enum reach found = reach(access, grant->subject, 0);
 
+		if (grant->kind == GRANT_WRITE && access_path(access, grant->subject) == REACH_GIT)
+			return false;
 		return found == REACH_WRITE || (grant->kind == GRANT_READ && found == REACH_READ);
 	}
 	if (grant->kind == GRANT_NET)
@@ -207,6 +295,9 @@ const char *access_veto(const struct access *access, const struct grant *grant)
 
 	if (grant_is_path(grant) && reach(access, grant->subject, 0) == REACH_HIDDEN)
 		return keys[KEY_HIDE].name;
+	if (grant->kind == GRANT_WRITE && access_path(access, grant->subject) == REACH_GIT &&
+	    !is_named_by_ceiling(access, grant))
+		return "git";
 	if (grant->kind == GRANT_SYSCALL && access_call(access, (int)grant->number) == CALL_DENIED)
 		return keys[KEY_DENY_SYSCALLS].name;
 	/* Of a wider grant, `deny` takes its part away when a connection is made. */

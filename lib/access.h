@@ -13,7 +13,8 @@ struct access {
 	const struct policy *policy;
 	char *home;
 	struct ceilings ceilings;
-	struct strings hidden;	   /* as written, and where the jail's links lead */
+	struct strings hidden;	   /* patterns: as written, and then their other names */
+	struct strings git;	   /* what the coverer has made read-only for git's sake */
 	struct strings system;	   /* the patterns of root.list */
 	struct syscall_set listed; /* what the filter passes without asking */
 	struct syscall_set never;  /* what `deny_syscalls` names */
@@ -38,6 +39,7 @@ enum reach {
 	REACH_SYSTEM, /* read */
 	REACH_OWN,    /* write, and not the host's */
 	REACH_READ,   /* of a share or a grant */
+	REACH_GIT,    /* read, within a writable share */
 	REACH_WRITE,
 };
 
@@ -57,6 +59,15 @@ enum call_verdict access_call(const struct access *access, int number);
 
 /* Whether set-id bits must be kept off files, as the jail can or may come to write to the host. */
 bool access_guards_modes(const struct access *access);
+
+/* Whether a hidden or read-only name lies, or may come to lie, in something that the jail can
+ * write. */
+bool access_guards_names(const struct access *access);
+
+/* Adds the rules of lib/cover.h, as they are with the live grants and `coming`, which may be NULL.
+ */
+void access_cover_rules(const struct access *access, const struct grant *coming,
+			struct strings *rules);
 
 /* The rules without those of learning. They point into the access. */
 struct net_rules access_firm_rules(const struct access *access);

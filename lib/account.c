@@ -6,11 +6,13 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/groups.h"
 #include "lib/idmap.h"
 #include "lib/json.h"
 #include "lib/text.h"
 
 #define RECORD_VERSION 1
+#define RECORD_SIZE 128 /* more than any record takes */
 
 int account_check_name(const char *name, struct error *err)
 {
@@ -114,12 +116,13 @@ int account_check(const struct account *account, struct account_record *record, 
 int account_load_policy(const char *name, struct account *account, struct config *config,
 			struct policy *policy, struct error *err)
 {
-	if (account_lookup_agent(name, account, err) < 0 || config_load(config, err) < 0)
+	if (account_lookup_agent(name, account, err) < 0 || config_load(config, err) < 0 ||
+	    groups_check(config, name, &account->groups, err) < 0)
 		return -1;
 	return policy_resolve(config, name, &account->groups, policy, err);
 }
 
-void account_list_agents(struct strings *names)
+int account_list_agents(struct strings *names, struct error *err)
 {
 	AUTO_STRINGS struct strings all = { 0 };
 	const struct group *group = getgrnam(AGENT_GROUP);
@@ -127,11 +130,20 @@ void account_list_agents(struct strings *names)
 
 	for (size_t i = 0; group && group->gr_mem[i]; i++)
 		strings_add(&all, group->gr_mem[i]);
-	dir_list(AT_FDCWD, ACCOUNTS_DIR, &all);
+	/* Only root can read the records, and others know that. */
+	if (geteuid() == 0 && dir_list(AT_FDCWD, ACCOUNTS_DIR, &all) < 0 && errno != ENOENT)
+		return fail_errno(err, "read %s", ACCOUNTS_DIR);
 	strings_sort(&all);
-	for (size_t i = 0; i < all.count; i++)
-		if (account_check_name(all.item[i], &ignored) == 0 && getpwnam(all.item[i]))
+	for (size_t i = 0; i < all.count; i++) {
+		if (account_check_name(all.item[i], &ignored) < 0)
+			continue;
+		errno = 0;
+		if (getpwnam(all.item[i]))
 			strings_add(names, all.item[i]);
+		else if (errno && errno != ENOENT)
+			return fail_errno(err, "look up the account %s", all.item[i]);
+	}
+	return 0;
 }
 
 void account_free(struct account *account)
@@ -178,5 +190,13 @@ int account_record_write(const char *name, const struct account_record *record, 
 			  record->removed, "disabled", record->disabled);
 	AUTO_FREE char *line = json_line(stored);
 
-	return file_replace(path, line, 0600, err);
+	if (file_replace(path, line, 0600, err) == 0)
+		return 0;
+	if (errno != ENOSPC && errno != EDQUOT)
+		return -1;
+
+	/* On a full disk, the record's own block still takes it, in one write. */
+	AUTO_FREE char *padded = xformat("%-*.*s\n", RECORD_SIZE - 1, (int)strlen(line) - 1, line);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+	return fd < 0 || file_write_fd(fd, padded, strlen(padded)) < 0 || fsync(fd) < 0 ? -1 : 0;
 }

@@ -42,7 +42,7 @@ int account_load_policy(const char *name, struct account *account, struct config
 			struct policy *policy, struct error *err);
 
 /* Adds the names of all recorded accounts and listed members of the agents' group, sorted. */
-void account_list_agents(struct strings *names);
+int account_list_agents(struct strings *names, struct error *err);
 
 void account_free(struct account *account);
 

@@ -7,8 +7,9 @@
 #include "lib/quantity.h"
 #include "lib/text.h"
 
-static const char *const kinds[] = { "denial",	   "limit", "request",	 "grant",     "command",
-				     "connection", "exec",  "sensitive", "privilege", "blocked" };
+static const char *const kinds[] = { "denial",	  "limit",	"request",   "grant",
+				     "command",	  "connection", "exec",	     "sensitive",
+				     "privilege", "blocked",	"suppressed" };
 static const char *const actions[] = { "log", "freeze", "kill" };
 
 /* A plural is as good. */

@@ -7,6 +7,7 @@
 
 #include "lib/audit_budget.h"
 #include "lib/cleanup.h"
+#include "lib/conceal.h"
 #include "lib/file.h"
 #include "lib/journal.h"
 #include "lib/layout.h"
@@ -108,6 +109,8 @@ static json_t *compose(const char *event, const char *account, const char *jail,
 
 	if (details)
 		json_object_update_new(object, details);
+	if (conceal_fields(object))
+		json_object_set_new(object, "masked", json_true());
 	return object;
 }
 
@@ -130,9 +133,7 @@ int audit(const char *event, const char *account, const char *jail, json_t *deta
 	struct error problem;
 	AUTO_JSON json_t *object = compose(event, account, jail, details);
 	json_t *counts = NULL;
-	const bool admitted = budget_admit(
-		account, event, json_dumpb(object, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII),
-		&counts);
+	const bool admitted = budget_admit(object, &counts);
 
 	if (counts) {
 		AUTO_JSON json_t *summary =
@@ -140,5 +141,5 @@ int audit(const char *event, const char *account, const char *jail, json_t *deta
 
 		publish(summary, &problem);
 	}
-	return admitted ? publish(object, err ? err : &problem) : 0;
+	return admitted ? publish(object, err ? err : &problem) : 1;
 }

@@ -1,5 +1,8 @@
 #include "lib/audit_budget.h"
 
+#include <sha2.h>
+
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "lib/cleanup.h"
@@ -10,25 +13,31 @@
 #include "lib/text.h"
 
 #define BUDGET_VERSION 1
+#define DESTINATIONS 256
 #define BURST (8 * MIB)
-#define BYTES_PER_SECOND 800 /* 66M a day */
+#define STEP_MS 100
+#define BYTES_PER_STEP ((uint64_t)80) /* 66M a day */
 #define SUMMARY_MS 60000
 
-/* A flood of one class takes nothing from another. What admins do has no budget. */
+/*
+ * A flood of one class takes nothing from another. What admins do has no budget. Events that are
+ * `kept` are never left out: their cause is slowed instead, or there is one for each that was
+ * slowed.
+ */
 static const struct class
 {
 	const char *name;
-	const char *events;
+	const char *kept, *counted;
 	unsigned weight;
 } classes[] = {
-	{ "logins", " login logout refusal jail_end tool snapshot snapshot_failed ", 1 },
-	{ "commands", " command exit ", 1 },
-	{ "connections", " connection broker_end ", 1 },
-	{ "denials", " denial denials_dropped limit ", 1 },
-	{ "grants", " request request_end grant grant_end ", 1 },
-	{ "execs", " exec ", 4 },
-	{ "watch", " sensitive privilege blocked watch_lost ", 1 },
-	{ "alerts", " alert notify_failed ", 1 },
+	{ "logins", " login logout jail_end tool snapshot ", " refusal snapshot_failed ", 1 },
+	{ "commands", " command exit ", "", 1 },
+	{ "connections", "", " connection broker_end ", 1 },
+	{ "denials", "", " denial denials_dropped limit ", 1 },
+	{ "grants", " request request_end grant grant_end ", "", 1 },
+	{ "execs", "", " exec ", 4 },
+	{ "watch", "", " sensitive privilege blocked watch_lost ", 1 },
+	{ "alerts", "", " alert notify_failed ", 1 },
 };
 
 struct budget {
@@ -39,6 +48,9 @@ struct budget {
 		uint64_t paid_ms;
 		uint64_t counted, total;
 	} of[COUNT(classes)];
+	/* The digests of those that connections have led to in this flood, as a ring. */
+	uint8_t destinations[DESTINATIONS][8];
+	uint64_t destination_count;
 };
 
 static json_t *take_counts(struct budget *budget)
@@ -89,27 +101,85 @@ json_t *budget_totals(const char *account)
 	return totals;
 }
 
-bool budget_admit(const char *account, const char *event, size_t size, json_t **counts)
+static const struct class *class_of(const char *event, bool *kept)
 {
 	AUTO_FREE char *word = xformat(" %s ", event);
+
+	for (size_t i = 0; i < COUNT(classes); i++)
+		if ((*kept = strstr(classes[i].kept, word)) || strstr(classes[i].counted, word))
+			return &classes[i];
+	return NULL;
+}
+
+static void pay_back(struct budget *budget, const struct class *class, uint64_t now)
+{
+	const ptrdiff_t i = class - classes;
+	const uint64_t steps = (now - budget->of[i].paid_ms) / STEP_MS;
+
+	budget->of[i].spent -= MIN(budget->of[i].spent, steps * BYTES_PER_STEP * class->weight);
+	budget->of[i].paid_ms += steps * STEP_MS;
+}
+
+uint64_t budget_wait_ms(const char *account, const char *event)
+{
+	bool kept;
+	const struct class *class = class_of(event, &kept);
+	AUTO_CLOSE int fd = open_budget(account);
+	struct budget budget = read_budget(fd);
+
+	pay_back(&budget, class, clock_ms());
+
+	/* New destinations have a second burst of their own, before they are slowed. */
+	const uint64_t spent = budget.of[class - classes].spent,
+		       most = BURST * class->weight * (kept ? 1 : 2);
+	return spent <= most ? 0
+			     : ((spent - most) / (BYTES_PER_STEP * class->weight) + 1) * STEP_MS;
+}
+
+static bool is_new_destination(struct budget *budget, const json_t *event)
+{
+	AUTO_FREE char *text =
+		xformat("%s %s %s %" PRIu64, json_get_text(event, "name"),
+			json_get_text(event, "server_name"), json_get_text(event, "address"),
+			json_get_quantity(event, "port"));
+	uint8_t digest[SHA256_DIGEST_LENGTH];
+	SHA2_CTX hash;
+
+	SHA256Init(&hash);
+	SHA256Update(&hash, (const uint8_t *)text, strlen(text));
+	SHA256Final(digest, &hash);
+	for (size_t i = 0; i < MIN(budget->destination_count, DESTINATIONS); i++)
+		if (memcmp(budget->destinations[i], digest, sizeof(budget->destinations[i])) == 0)
+			return false;
+	memcpy(budget->destinations[budget->destination_count++ % DESTINATIONS], digest,
+	       sizeof(budget->destinations[0]));
+	return true;
+}
+
+bool budget_admit(const json_t *object, json_t **counts)
+{
+	const char *account = json_get_text(object, "account"),
+		   *event = json_get_text(object, "event");
+	const size_t size = json_dumpb(object, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII);
+	bool kept;
+	const struct class *class = class_of(event, &kept);
+	AUTO_CLOSE int fd = class ? open_budget(account) : -1;
 	struct error ignored;
-	size_t i = 0;
 
-	while (i < COUNT(classes) && !strstr(classes[i].events, word))
-		i++;
-
-	AUTO_CLOSE int fd = i < COUNT(classes) ? open_budget(account) : -1;
 	if (fd < 0 || file_lock_fd(fd, account, &ignored) < 0)
 		return true;
 
 	struct budget budget = read_budget(fd);
+	const ptrdiff_t i = class - classes;
 	const uint64_t now = clock_ms();
-	const uint64_t seconds = (now - budget.of[i].paid_ms) / 1000;
-	budget.of[i].spent -=
-		MIN(budget.of[i].spent, seconds * BYTES_PER_SECOND * classes[i].weight);
-	budget.of[i].paid_ms += seconds * 1000;
+	pay_back(&budget, class, now);
 
-	const bool admitted = budget.of[i].spent + size <= BURST * classes[i].weight;
+	const bool fits = budget.of[i].spent + size <= BURST * class->weight;
+	const bool connection = text_equal(event, "connection");
+	if (connection && budget.of[i].spent < BURST / 2)
+		budget.destination_count = 0;
+
+	const bool admitted = fits || kept || (connection && is_new_destination(&budget, object));
 	budget.of[i].spent += admitted ? size : 0;
 	budget.of[i].total++;
 	budget.of[i].counted += !admitted;

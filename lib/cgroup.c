@@ -120,13 +120,8 @@ int cgroup_frozen(const char *account, const char *jail)
 	struct flock reader = { .l_type = F_RDLCK, .l_start = freeze_byte(jail, true), .l_len = 1 };
 	/* Only a lock that is held shows that this is a pause. */
 	if (locks < 0 || fcntl(locks, F_OFD_SETLK, &reader) < 0)
-		return locks < 0 || errno != EAGAIN;
+		return locks < 0 && errno == ENOENT ? 1 : locks >= 0 && errno == EAGAIN ? 0 : -1;
 	return read_freezer(account, jail);
-}
-
-bool cgroup_is_frozen(const char *account, const char *jail)
-{
-	return cgroup_frozen(account, jail) != 0;
 }
 
 static int set_freezer(const char *account, const char *jail, bool frozen, int wait_ms,
@@ -138,9 +133,13 @@ static int set_freezer(const char *account, const char *jail, bool frozen, int w
 
 	if (dir < 0 || file_write(dir, "cgroup.freeze", frozen ? "1" : "0") < 0)
 		return fail_errno(err, "%s jail %s", frozen ? "freeze" : "thaw", jail);
-	for (int waited = 0;
-	     wait_ms && file_number(dir, "cgroup.events", "frozen", &now) == 0 && now != frozen;
-	     waited++) {
+	for (int waited = 0; wait_ms; waited++) {
+		if (file_number(dir, "cgroup.events", "frozen", &now) < 0)
+			return errno == ENOENT || errno == ENODEV
+				       ? 0
+				       : fail_errno(err, "see whether jail %s is frozen", jail);
+		if (now == frozen)
+			break;
 		if (waited == wait_ms)
 			return fail(err, "a process of jail %s is stuck in the kernel", jail);
 		usleep(1000);
@@ -164,7 +163,11 @@ int cgroup_pause(const char *account, const char *jail, struct pause *pause, str
 	*pause = (struct pause){ lock_freezer(jail), false };
 	if (pause->lock < 0)
 		return fail_errno(err, "lock %s", FREEZES_FILE);
-	pause->thaws = read_freezer(account, jail) == 0;
+
+	const int frozen = read_freezer(account, jail);
+	if (frozen < 0)
+		return fail_errno(err, "see whether jail %s is frozen", jail);
+	pause->thaws = !frozen;
 	while (pause->thaws && !file_lock_byte(pause->lock, freeze_byte(jail, true)) &&
 	       errno == EAGAIN)
 		usleep(100);

@@ -19,9 +19,6 @@ int cgroup_destroy(const char *account, const char *jail, int wait_ms, struct er
 /* Returns 1 if it is frozen, 0 if not or only paused, and -1 if that cannot be told. */
 int cgroup_frozen(const char *account, const char *jail);
 
-/* In doubt, it is. */
-bool cgroup_is_frozen(const char *account, const char *jail);
-
 /* Stops every process of a jail, or lets them go on. It can wait until that is so. */
 int cgroup_freeze(const char *account, const char *jail, bool frozen, bool wait, struct error *err);
 

@@ -104,22 +104,31 @@ static int add_values(struct section *section, const struct key *key, const char
 		new_value(section, key, line);
 	else if (items.count == 0)
 		return fail(err, "the list has only commas; leave it empty to clear it");
-	for (size_t i = 0; i < items.count; i++)
-		if (key_parse(key, items.item[i], new_value(section, key, line), err) < 0)
+	for (size_t i = 0; i < items.count; i++) {
+		if (key_parse(key, items.item[i], new_value(section, key, line), err) < 0) {
+			free(section->values[--section->count].text);
 			return -1;
+		}
+	}
 	return 0;
+}
+
+static struct section *current_section(const struct config *config)
+{
+	struct section *last = config->count ? &config->sections[config->count - 1] : NULL;
+
+	return last && last->origin.file == current_file(config) ? last : NULL;
 }
 
 static int add_pair(void *context, const char *name, const char *text, unsigned line,
 		    struct error *err)
 {
-	struct config *config = context;
-	struct section *section = config->count ? &config->sections[config->count - 1] : NULL;
+	struct section *section = current_section(context);
 	const struct key *key = key_find(name, err);
 
 	if (!key)
 		return -1;
-	if (!section || section->origin.file != current_file(config))
+	if (!section)
 		return fail(err, "%s comes before any section; put [defaults] above it", key->name);
 	if (key_check_place(key, section->origin.kind, err) < 0)
 		return -1;
@@ -127,10 +136,54 @@ static int add_pair(void *context, const char *name, const char *text, unsigned 
 							     : 0;
 }
 
+static bool starts_with_kind(const char *text)
+{
+	for (size_t i = 0; i < COUNT(kind_names); i++)
+		if (strncasecmp(text, kind_names[i], strlen(kind_names[i])) == 0)
+			return true;
+	return false;
+}
+
+/* Such as "account bot]", "group ci:", or a header at the end of another line. */
+static bool may_be_header(const char *line)
+{
+	const char *word = line + strspn(line, " \t(<{");
+
+	if (line[strcspn(line, "=[]")] != '=')
+		return strpbrk(line, "[]") || starts_with_kind(word);
+	for (; (line = strchr(line, '[')); line++)
+		if (starts_with_kind(line + 1 + strspn(line + 1, " \t")))
+			return true;
+	return false;
+}
+
+/* After a mistyped header, nobody knows whom the lines that follow were meant to restrict. */
+static int add_mistake(void *context, const char *written, const struct error *err)
+{
+	struct section *section = current_section(context);
+
+	return !section || may_be_header(written) ? -1 : section_blame(section, err);
+}
+
+int section_blame(struct section *section, const struct error *err)
+{
+	if (!section->mistake)
+		section->mistake = xstrdup(err->text);
+	return section->origin.kind == SECTION_DEFAULTS ? -1 : 0;
+}
+
+int sections_check(const struct section *sections, size_t count, struct error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (sections[i].mistake)
+			return fail(err, "%s", sections[i].mistake);
+	return 0;
+}
+
 int config_add(struct config *config, const char *name, const char *data, size_t length,
 	       struct error *err)
 {
-	const struct ini_sink sink = { add_section, add_pair, config };
+	const struct ini_sink sink = { add_section, add_pair, add_mistake, config };
 
 	strings_add(&config->files, name);
 	return ini_read(name, data, length, &sink, err);
@@ -201,10 +254,10 @@ int config_check_profile(const struct config *config, const char *name, struct e
 		    guess.hint[0] ? guess.hint : "; add one, or name another");
 }
 
-/* Follows a `profile` or an `inherit` to the end of its chain. */
+/* Follows an `inherit` to the end of its chain. */
 static int check_chain(const struct config *config, const struct value *start, struct error *err)
 {
-	unsigned depth = start->key == &keys[KEY_INHERIT];
+	unsigned depth = 1;
 
 	for (const struct value *link = start; link; link = config_parent(config, link->text)) {
 		if (++depth > INHERIT_DEPTH_MAX) {
@@ -245,8 +298,9 @@ static int check_subject(const struct config *config, const struct section *sect
 				return fail_at(err, &value->origin);
 			}
 			seen[id] = value;
-			if ((id == KEY_PROFILE || id == KEY_INHERIT) &&
-			    check_chain(config, value, err) < 0)
+			if (id == KEY_PROFILE && config_check_profile(config, value->text, err) < 0)
+				return fail_at(err, &value->origin);
+			if (id == KEY_INHERIT && check_chain(config, value, err) < 0)
 				return -1;
 		}
 	}
@@ -258,10 +312,10 @@ int config_finish(struct config *config, struct error *err)
 	if (config->count)
 		qsort(config->sections, config->count, sizeof(*config->sections), compare_sections);
 	for (size_t i = 0, count; i < config->count; i += count) {
-		const struct section *first = &config->sections[i];
+		struct section *first = &config->sections[i];
 
 		config_find(config, first->origin.kind, first->name, &count);
-		if (check_subject(config, first, count, err) < 0)
+		if (check_subject(config, first, count, err) < 0 && section_blame(first, err) < 0)
 			return -1;
 	}
 	return config_check_tools(config, err);
@@ -274,6 +328,7 @@ void config_free(struct config *config)
 			free(config->sections[i].values[j].text);
 		free(config->sections[i].values);
 		free(config->sections[i].name);
+		free(config->sections[i].mistake);
 	}
 	free(config->sections);
 	strings_free(&config->files);

@@ -41,6 +41,7 @@ struct section {
 	char *name;
 	struct value *values;
 	size_t count;
+	char *mistake; /* its first, with file and line. No policy can be resolved through it */
 };
 
 struct config {
@@ -49,12 +50,26 @@ struct config {
 	size_t count;
 };
 
+/*
+ * What reads or checks a configuration fails only on a mistake that can affect every agent. Any
+ * other is kept with its section, and fails each policy that would apply that section.
+ */
+
 /* Adds one file's text. The first one added holds the shipped profiles. */
 int config_add(struct config *config, const char *name, const char *data, size_t length,
 	       struct error *err);
 
 /* Checks what spans sections: repeated keys, and the names and chains of profiles. */
 int config_finish(struct config *config, struct error *err);
+
+/* Keeps `err` as the section's mistake. Returns -1 if that section is for every agent. */
+int section_blame(struct section *section, const struct error *err);
+
+/* Fails with the first mistake in these sections. */
+int sections_check(const struct section *sections, size_t count, struct error *err);
+
+/* Blames each value that reads as several paths, unless the host has a directory of that name. */
+int config_check_paths(struct config *config, struct error *err);
 
 /* Loads the host's configuration, all of which only root may be able to change. */
 int config_load(struct config *config, struct error *err);
@@ -63,6 +78,7 @@ int config_load(struct config *config, struct error *err);
 struct draft {
 	const char *path;
 	const char *copy;
+	struct strings removed; /* drop-ins that go when it takes effect */
 };
 
 /* Loads what the host's configuration would be with the draft in place. `draft` may be NULL. */

@@ -46,6 +46,9 @@ static int add_drop_ins(struct config *config, const struct draft *draft, struct
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *path = xformat("%s/%s", CONFIG_DIR, names.item[i]);
 
+		if (draft && text_among(path, (const char *const *)draft->removed.item,
+					draft->removed.count))
+			continue;
 		if (config_is_drop_in(names.item[i]) && add_trusted(config, path, draft, err) < 0)
 			return -1;
 	}
@@ -54,7 +57,9 @@ static int add_drop_ins(struct config *config, const struct draft *draft, struct
 
 static int finish(struct config *config, struct error *err)
 {
-	return config_finish(config, err) < 0 ? -1 : config_check_presets(config, PRESETS_DIR, err);
+	if (config_finish(config, err) < 0 || config_check_paths(config, err) < 0)
+		return -1;
+	return config_check_presets(config, PRESETS_DIR, err);
 }
 
 int config_load(struct config *config, struct error *err)

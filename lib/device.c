@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "lib/cleanup.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 #define FIRST_SERIAL_MINOR 64
@@ -17,7 +18,7 @@ static const struct device standard[] = {
 	{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 },
 };
 
-/* These get their numbers at boot, and each leads to a disk or to memory. */
+/* These get their numbers at boot, and each leads to a disk or to memory. In doubt, it does. */
 static bool is_storage(unsigned major, unsigned minor)
 {
 	static const char *const kinds[] = { "bsg",	     "dax",	     "mtd",	  "nvme",
@@ -25,7 +26,7 @@ static bool is_storage(unsigned major, unsigned minor)
 	AUTO_FREE char *link = xformat("/sys/dev/char/%u:%u/subsystem", major, minor);
 	AUTO_FREE char *kind = realpath(link, NULL);
 
-	return kind && text_among(strrchr(kind, '/') + 1, kinds, COUNT(kinds));
+	return kind ? text_among(strrchr(kind, '/') + 1, kinds, COUNT(kinds)) : errno != ENOENT;
 }
 
 static bool is_passable(unsigned major, unsigned minor)
@@ -49,39 +50,105 @@ static void add(struct devices *devices, const char *path, unsigned major, unsig
 	devices->item[devices->count++] = (struct device){ xstrdup(path), major, minor };
 }
 
-/* Returns how many devices the pattern names. A directory stands for all that is in it. */
-static int add_matches(struct devices *devices, const char *pattern, int depth, struct error *err)
+/* Whether the mode gives someone besides root all of these rights, written as those of others. */
+static bool opens_to_users(const struct stat *status, mode_t rights)
+{
+	return (status->st_mode & rights) == rights ||
+	       (status->st_gid != 0 && (status->st_mode >> 3 & rights) == rights) ||
+	       (status->st_uid != 0 && (status->st_mode >> 6 & rights) == rights);
+}
+
+/* 1 if only root can both read and write the node, by its own mode or a directory's; or 0. */
+static int is_kept_for_root(const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	mode_t rights = S_IROTH | S_IWOTH;
+	struct stat status;
+
+	do {
+		if (!real || stat(real, &status) < 0)
+			return -1;
+		if (!opens_to_users(&status, rights))
+			return 1;
+		rights = S_IXOTH;
+	} while (path_up(real));
+	return 0;
+}
+
+/* What one value of `device` comes to. */
+struct search {
+	const char *written;
+	struct devices *devices;
+	size_t taken, left_out;
+};
+
+/* In the jail anyone can read and write it, so one that is root's alone must be named in full. */
+static int add_node(struct search *search, const char *path, const struct stat *status,
+		    struct error *err)
+{
+	const dev_t number = status->st_rdev;
+
+	if (!S_ISCHR(status->st_mode) || !is_passable(major(number), minor(number)))
+		return fail(err,
+			    "%s is a disk, a terminal, memory, or no device; no jail may have it",
+			    path);
+
+	const int kept = text_equal(path, search->written) ? 0 : is_kept_for_root(path);
+	if (kept < 0)
+		return fail_errno(err, "%s", path);
+	if (kept) {
+		search->left_out++;
+		return 0;
+	}
+	search->taken++;
+	add(search->devices, path, major(number), minor(number));
+	if (search->devices->count > DEVICES_MAX)
+		return fail(err, "there are more than %d devices; name fewer", DEVICES_MAX);
+	return 0;
+}
+
+static int stops_search(const char *path, int problem)
+{
+	(void)path;
+	return problem != ENOENT && problem != ENOTDIR;
+}
+
+/* A directory stands for all that is in it. */
+static int add_matches(struct search *search, const char *pattern, int depth, struct error *err)
 {
 	__attribute__((cleanup(globfree))) glob_t found = { 0 };
-	int total = 0;
+	const int result = glob(pattern, 0, stops_search, &found);
 
-	if (glob(pattern, 0, NULL, &found) == GLOB_NOSPACE)
-		return fail(err, "out of memory");
+	if (result != 0 && result != GLOB_NOMATCH)
+		return fail_errno(err, "look for %s", pattern);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *path = found.gl_pathv[i];
 		AUTO_FREE char *within = xformat("%s/*", path);
 		struct stat status;
-		int matched = 1;
 
 		if (stat(path, &status) < 0)
 			return fail_errno(err, "%s", path);
-		if (S_ISDIR(status.st_mode) && depth < DEPTH_MAX)
-			matched = add_matches(devices, within, depth + 1, err);
-		else if (S_ISCHR(status.st_mode) &&
-			 is_passable(major(status.st_rdev), minor(status.st_rdev)))
-			add(devices, path, major(status.st_rdev), minor(status.st_rdev));
-		else
-			return fail(err,
-				    "%s is a disk, a terminal, memory, or no device; no jail "
-				    "may have it",
-				    path);
-		if (matched < 0)
+		if ((S_ISDIR(status.st_mode) && depth < DEPTH_MAX
+			     ? add_matches(search, within, depth + 1, err)
+			     : add_node(search, path, &status, err)) < 0)
 			return -1;
-		if (devices->count > DEVICES_MAX)
-			return fail(err, "there are more than %d devices; name fewer", DEVICES_MAX);
-		total += matched;
 	}
-	return total;
+	return 0;
+}
+
+static int add_value(struct devices *devices, const char *written, struct error *err)
+{
+	struct search search = { .written = written, .devices = devices };
+
+	if (add_matches(&search, written, 0, err) < 0)
+		return -1;
+	if (search.taken)
+		return 0;
+	if (search.left_out)
+		return fail(err,
+			    "%s matches only devices that are root's alone; name each by its path",
+			    written);
+	return fail(err, "%s matches no device on this host", written);
 }
 
 int devices_find(const struct policy *policy, struct devices *devices, struct error *err)
@@ -90,14 +157,9 @@ int devices_find(const struct policy *policy, struct devices *devices, struct er
 
 	for (size_t i = 0; i < COUNT(standard); i++)
 		add(devices, standard[i].path, standard[i].major, standard[i].minor);
-	for (size_t i = 0; i < patterns->count; i++) {
-		const int matched = add_matches(devices, patterns->values[i]->text, 0, err);
-
-		if (matched == 0)
-			fail(err, "%s matches no device on this host", patterns->values[i]->text);
-		if (matched <= 0)
+	for (size_t i = 0; i < patterns->count; i++)
+		if (add_value(devices, patterns->values[i]->text, err) < 0)
 			return fail_at(err, &patterns->values[i]->origin);
-	}
 	return 0;
 }
 

@@ -15,8 +15,10 @@ struct devices {
 	size_t count;
 };
 
-/* Lists all that a jail gets. Fails for a pattern that matches nothing, or a disk, console or
- * memory. */
+/*
+ * Lists all that a jail gets. A pattern or a directory leaves out the nodes that are root's alone.
+ * Fails for a value that comes to nothing, and for a disk, a console or memory.
+ */
 int devices_find(const struct policy *policy, struct devices *devices, struct error *err);
 
 void devices_free(struct devices *devices);

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "lib/mask.h"
 #include "lib/text.h"
 
 /* File names and configuration text end up here, and must not break the line or steer a tty. */
@@ -61,5 +62,6 @@ void report(const char *format, ...)
 	va_start(arguments, format);
 	format_line(&line, format, arguments);
 	va_end(arguments);
+	mask_forms(line.text, strlen(line.text));
 	(void)fprintf(stderr, "agentjail: %s\n", line.text);
 }

@@ -109,9 +109,11 @@ int file_replace(const char *path, const char *text, mode_t mode, struct error *
 		return fail_errno(err, "write %s", path);
 	if (file_write_fd(fd, text, strlen(text)) < 0 || inherit_attributes(fd, target, mode) < 0 ||
 	    fsync(fd) < 0 || rename(temporary, target) < 0) {
-		fail_errno(err, "write %s", path);
+		const int problem = errno;
+
 		unlink(temporary);
-		return -1;
+		errno = problem;
+		return fail_errno(err, "write %s", path);
 	}
 	path_up(parent);
 
@@ -236,16 +238,29 @@ char *file_read_trusted(const char *path, size_t *length, struct error *err)
 	return text;
 }
 
-int file_lock_fd(int fd, const char *name, struct error *err)
+static int lock_within(int fd, int most_ms)
 {
 	for (int waited_ms = 0; flock(fd, LOCK_EX | LOCK_NB) < 0; waited_ms++) {
-		if (errno != EWOULDBLOCK)
-			return fail_errno(err, "lock %s", name);
-		if (waited_ms == 10000)
-			return fail(err, "another process has held %s for ten seconds", name);
+		if (errno != EWOULDBLOCK || waited_ms == most_ms)
+			return -1;
 		usleep(1000);
 	}
 	return 0;
+}
+
+int file_lock_fd(int fd, const char *name, struct error *err)
+{
+	if (lock_within(fd, 10000) == 0)
+		return 0;
+	return errno == EWOULDBLOCK ? fail(err, "another process has held %s for ten seconds", name)
+				    : fail_errno(err, "lock %s", name);
+}
+
+int file_lock_briefly(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+
+	return fd < 0 || lock_within(fd, 2000) < 0 ? -1 : take_fd(&fd);
 }
 
 int file_lock(const char *path, struct error *err)

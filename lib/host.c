@@ -11,6 +11,8 @@
 #include "lib/idmap.h"
 #include "lib/text.h"
 
+#define SYSTEMD_MARK "/run/systemd/system/"
+
 const char *host_cgroup_root(void)
 {
 	static const char *const places[] = { "/sys/fs/cgroup", "/sys/fs/cgroup/unified" };
@@ -28,15 +30,13 @@ const char *host_cgroup_root(void)
 
 bool host_runs_systemd(void)
 {
-	return file_exists("/run/systemd/system/");
+	return file_exists(SYSTEMD_MARK);
 }
 
-/* Only these answers mean that the host lacks something, or keeps it from an unprivileged caller.
- */
+/* Only these answers mean that the host lacks something. A refusal to look is not among them. */
 static void note_failure(struct host *host, const char *what)
 {
-	if (errno != ENOENT && errno != ENOSYS && errno != EOPNOTSUPP && errno != EINVAL &&
-	    errno != EACCES && errno != EPERM)
+	if (errno != ENOENT && errno != ENOSYS && errno != EOPNOTSUPP)
 		fail_errno(&host->doubt, "look for %s", what);
 }
 
@@ -98,7 +98,7 @@ static void probe_mac(struct host *host)
 		host->mac_enforcing = !file_starts(host, SELINUX_FS "/enforce", "0");
 		/* The kernel takes only a context that the loaded policy defines. */
 		host->mac_loaded = file_write(AT_FDCWD, SELINUX_FS "/context", label) == 0;
-		if (!host->mac_loaded)
+		if (!host->mac_loaded && errno != EINVAL)
 			note_failure(host, "agentjail's SELinux policy");
 	}
 }
@@ -112,7 +112,8 @@ static bool has_bpf_lsm(struct host *host)
 
 void host_probe(struct host *host)
 {
-	*host = (struct host){ .systemd = host_runs_systemd() };
+	*host = (struct host){ 0 };
+	host->systemd = probe_path(host, SYSTEMD_MARK);
 	if (!(host->cgroup_root = host_cgroup_root()))
 		note_failure(host, "cgroup v2");
 

@@ -28,11 +28,44 @@ bool limit_available(const struct host *host, const struct limit *limit)
 	return host_has_controller(host, limit->controller);
 }
 
+int host_list_disks(struct strings *disks)
+{
+	AUTO_CLOSE int block = open("/sys/block", O_PATH | O_CLOEXEC);
+	AUTO_STRINGS struct strings names = { 0 };
+
+	if (dir_list(block, ".", &names) < 0)
+		return -1;
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_CLOSE int disk = openat(block, names.item[i], O_PATH | O_CLOEXEC);
+		AUTO_FREE char *number = disk < 0 ? NULL : file_read(disk, "dev");
+		uint64_t size = 0, hidden = 0;
+
+		if ((!number || file_number(disk, "size", NULL, &size) < 0 ||
+		     file_number(disk, "hidden", NULL, &hidden) < 0) &&
+		    errno != ENOENT)
+			return -1;
+		if (number && size && !hidden)
+			text_split(number, "\n", disks);
+	}
+	return 0;
+}
+
 static bool io_in_force(const char *text, uint64_t value)
 {
-	AUTO_FREE char *wanted = xformat(" rbps=%" PRIu64 " wbps=%" PRIu64 " ", value, value);
+	AUTO_FREE char *wanted = xformat("rbps=%" PRIu64 " wbps=%" PRIu64 " ", value, value);
+	AUTO_STRINGS struct strings disks = { 0 };
 
-	return value == UNLIMITED ? !text[0] : strstr(text, wanted) != NULL;
+	if (value == UNLIMITED)
+		return !text[0];
+	if (host_list_disks(&disks) < 0)
+		return false;
+	for (size_t i = 0; i < disks.count; i++) {
+		AUTO_FREE char *limit = text_field(text, disks.item[i]);
+
+		if (!limit || !text_after(limit, wanted))
+			return false;
+	}
+	return true;
 }
 
 bool limit_in_force(const struct limit *limit, int dir, uint64_t value)
@@ -42,8 +75,9 @@ bool limit_in_force(const struct limit *limit, int dir, uint64_t value)
 	uint64_t actual, period;
 
 	if (!text)
-		return value == UNLIMITED ||
-		       (limit->key == KEY_SWAP && sysinfo(&system) == 0 && system.totalswap == 0);
+		return (errno == ENOENT || dir < 0) &&
+		       (value == UNLIMITED ||
+			(limit->key == KEY_SWAP && sysinfo(&system) == 0 && system.totalswap == 0));
 	if (limit->key == KEY_IO)
 		return io_in_force(text, value);
 	if (!text_number(text, &actual))
@@ -73,7 +107,11 @@ static int check_limits(const struct host *host, const struct policy *policy, st
 		return 0;
 
 	AUTO_CLOSE int work = open(WORK_DIR, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (!quota_available(work))
+	const int quotas = work < 0 ? -1 : quota_available(work);
+
+	if (quotas < 0)
+		return fail_errno(err, "ask for the quotas of %s", WORK_DIR);
+	if (!quotas)
 		return fail(err,
 			    "this host cannot enforce disk: %s has no project quotas; run "
 			    "\"agentjail setup --storage SIZE\", or set optional = limits under "

@@ -19,6 +19,10 @@ extern const struct limit limits[];
 /* Whether the host has what the limit needs. */
 bool limit_available(const struct host *host, const struct limit *limit);
 
+/* Adds the MAJOR:MINOR of every disk. Which ones are behind a given path cannot be told in general.
+ */
+int host_list_disks(struct strings *disks);
+
 /* Whether the kernel holds the cgroup `dir` to `value`, in the policy's own unit. */
 bool limit_in_force(const struct limit *limit, int dir, uint64_t value);
 

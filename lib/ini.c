@@ -16,12 +16,15 @@
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reader {
+	const char *name;
+	const char *start, *stop; /* the current line, as written */
 	const char *next, *end;
 	const struct ini_sink *sink;
 	struct error *err;
 	char *text; /* the current line */
 	unsigned line;
 	bool awaiting_pair;
+	bool skipped; /* some line, for which inih may report an error at the end */
 	bool failed;
 };
 
@@ -81,6 +84,19 @@ static int copy_content(char *out, const char *in, const char *end, struct error
 		     : 0;
 }
 
+/* Offers the sink the current line's mistake. */
+static int skip_line(struct reader *reader)
+{
+	AUTO_FREE char *written = xstrndup(reader->start, (size_t)(reader->stop - reader->start));
+	struct error placed = *reader->err;
+
+	error_prefix(&placed, "%s:%u", reader->name, reader->line);
+	reader->text[0] = '\0';
+	reader->awaiting_pair = false;
+	reader->skipped = true;
+	return reader->sink->mistake(reader->sink->context, written, &placed);
+}
+
 /* Moves reader->text to the next line. LF, CRLF and CR each end one. */
 static int advance(struct reader *reader)
 {
@@ -105,11 +121,13 @@ static int advance(struct reader *reader)
 		start += 3;
 
 	AUTO_FREE char *content = xcalloc(length + 1, 1);
-	if (copy_content(content, start, stop, reader->err) < 0)
-		return -1;
+	const int copied = copy_content(content, start, stop, reader->err);
+
+	reader->start = start;
+	reader->stop = stop;
 	free(reader->text);
 	reader->text = xstrdup(trim(content));
-	return 0;
+	return copied < 0 ? skip_line(reader) : 0;
 }
 
 static int pass_header(struct reader *reader)
@@ -127,10 +145,13 @@ static int pass_header(struct reader *reader)
 
 static int next_pair(struct reader *reader)
 {
-	if (reader->awaiting_pair)
-		return fail(reader->err,
-			    "\"%.60s\" is not KEY = VALUE; a list goes on by repeating its key",
-			    reader->text);
+	if (reader->awaiting_pair) {
+		fail(reader->err,
+		     "\"%.60s\" is not KEY = VALUE; a list goes on by repeating its key",
+		     reader->text);
+		if (skip_line(reader) < 0)
+			return -1;
+	}
 	while (reader->next < reader->end) {
 		if (advance(reader) < 0)
 			return -1;
@@ -167,20 +188,24 @@ static int pass_pair(void *user, const char *section, const char *key, const cha
 		return 0;
 	reader->awaiting_pair = false;
 	reader->failed = reader->sink->pair(reader->sink->context, key, trim(separator + 1),
-					    reader->line, reader->err) < 0;
+					    reader->line, reader->err) < 0 &&
+			 skip_line(reader) < 0;
 	return !reader->failed;
 }
 
 int ini_read(const char *name, const char *data, size_t length, const struct ini_sink *sink,
 	     struct error *err)
 {
-	struct reader reader = { .next = data, .end = data + length, .sink = sink, .err = err };
+	struct reader reader = {
+		.name = name, .next = data, .end = data + length, .sink = sink, .err = err
+	};
 	const int result = ini_parse_stream(feed_inih, &reader, pass_pair, &reader);
 
-	if (result != 0 && !reader.failed)
-		fail(err, "the line cannot be read; write KEY = VALUE");
 	free(reader.text);
-	return result != 0 || reader.failed ? fail_within(err, "%s:%u", name, reader.line) : 0;
+	if (!reader.failed &&
+	    (reader.next < reader.end || reader.awaiting_pair || (result != 0 && !reader.skipped)))
+		reader.failed = fail(err, "the line cannot be read; write KEY = VALUE");
+	return reader.failed ? fail_within(err, "%s:%u", name, reader.line) : 0;
 }
 
 int ini_split(const char *value, struct strings *items, struct error *err)

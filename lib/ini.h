@@ -8,11 +8,16 @@
 
 #define INI_LINE_MAX ((size_t)64 * 1024)
 
-/* Both get trimmed text without its comment. Returning -1 ends the reading. */
 struct ini_sink {
+	/* Both get trimmed text without its comment. */
 	int (*header)(void *context, const char *text, unsigned line, struct error *err);
 	int (*pair)(void *context, const char *key, const char *value, unsigned line,
 		    struct error *err);
+	/*
+	 * Gets a line, as written, that could not be read or that `pair` refused. Returning 0 skips
+	 * that line. A bad header, and bytes that are no line of text, always end the reading.
+	 */
+	int (*mistake)(void *context, const char *written, const struct error *err);
 	void *context;
 };
 

@@ -20,7 +20,14 @@ int keeper_run(const struct keeper_job *job, struct kept *kept, struct error *er
 
 /* The same in two halves, for a caller that has other work meanwhile. */
 int keeper_start(const struct keeper_job *job, struct helper *keeper, struct error *err);
-int keeper_finish(struct helper *keeper, struct kept *kept, struct error *err);
+int keeper_finish(const char *account, struct helper *keeper, struct kept *kept, struct error *err);
+
+/* Notes how a snapshot has gone: `failure` is NULL if it was made. */
+void keeper_note(const char *account, const struct kept *kept, const struct error *failure);
+
+/* One line on what the last snapshot has left out, or why it failed. Allocated, or NULL if it was
+ * whole. */
+char *keeper_problem(const char *account);
 
 /* Whether a rollback has begun and not ended. */
 bool keeper_is_midway(const char *account);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <linux/capability.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "lib/alert.h"
 #include "lib/cleanup.h"
@@ -11,6 +12,7 @@
 #include "lib/guess.h"
 #include "lib/net_policy.h"
 #include "lib/path.h"
+#include "lib/pattern.h"
 #include "lib/quantity.h"
 #include "lib/share.h"
 #include "lib/syscalls.h"
@@ -18,11 +20,33 @@
 #include "lib/tool.h"
 #include "lib/variables.h"
 
+/* The built-in values are parsed first, so no text of an agent's leads to asking the kernel. */
 static int parse_memory(const char *text, uint64_t *bytes, struct error *err)
 {
-	const uint64_t ram = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+	static uint64_t ram;
 
+	if (!ram)
+		ram = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 	return parse_size_of(text, ram, bytes, err);
+}
+
+/* A count, or a share of the tasks that the host can have. It is read as early as the RAM is. */
+static int parse_tasks(const char *text, uint64_t *count, struct error *err)
+{
+	static uint64_t pids, threads;
+	uint64_t percent;
+
+	if (!strchr(text, '%'))
+		return parse_count(text, count, err);
+	if (!threads && (file_number(AT_FDCWD, "/proc/sys/kernel/pid_max", NULL, &pids) < 0 ||
+			 file_number(AT_FDCWD, "/proc/sys/kernel/threads-max", NULL, &threads) < 0))
+		return fail_errno(err, "read the host's pid_max and threads-max");
+	if (parse_percent(text, &percent, err) < 0 || percent > 100)
+		return fail(err,
+			    "\"%.60s\" is not a share of the host's tasks; write one like 25%%",
+			    text);
+	*count = MIN(pids, threads) * percent / 100;
+	return 0;
 }
 
 static int parse_profile(const char *text, struct value *value, struct error *err)
@@ -33,20 +57,6 @@ static int parse_profile(const char *text, struct value *value, struct error *er
 	return 0;
 }
 
-/* A directory's name may end in a space or a comma, so only the host can tell. */
-static bool is_several_paths(const char *path)
-{
-	for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		AUTO_FREE char *dir = xstrndup(path, (size_t)(slash - path));
-		struct stat status;
-
-		if (strchr(" ,", slash[-1]) &&
-		    (lstat(dir, &status) < 0 || !S_ISDIR(status.st_mode)))
-			return true;
-	}
-	return false;
-}
-
 static int parse_pattern(const char *text, const char *refused, struct value *value,
 			 struct error *err)
 {
@@ -55,8 +65,6 @@ static int parse_pattern(const char *text, const char *refused, struct value *va
 	if (!path)
 		return -1;
 	/* Taken literally, these would hide nothing while seeming to. */
-	if (is_several_paths(path))
-		return fail(err, "\"%.60s\" looks like several paths; quote each by itself", text);
 	if (strpbrk(text, refused))
 		return fail(err, "\"%.60s\" has one of %s; write each path out in full", text,
 			    refused);
@@ -69,6 +77,18 @@ static int parse_pattern(const char *text, const char *refused, struct value *va
 int parse_path(const char *text, struct value *value, struct error *err)
 {
 	return parse_pattern(text, "*?$\\\"", value, err);
+}
+
+static int parse_hidden(const char *text, struct value *value, struct error *err)
+{
+	if (parse_pattern(text, "$\\\"", value, err) < 0)
+		return -1;
+	if (strchr(text, '{') && strchr(text, ','))
+		return fail(err, "\"%.60s\" has a list in braces; name each by itself", text);
+	return pattern_fits(value->text)
+		       ? 0
+		       : fail(err, "the path has more than %d names; hide a parent",
+			      PATTERN_NAMES_MAX);
 }
 
 static int parse_device(const char *text, struct value *value, struct error *err)
@@ -185,9 +205,11 @@ static const struct value_type memory_type = { .parse = parse_memory, .format = 
 static const struct value_type rate_type = { .parse = parse_rate, .format = format_rate };
 static const struct value_type cpu_type = { .parse = parse_percent, .format = format_percent };
 static const struct value_type count_type = { .parse = parse_count, .format = format_count };
+static const struct value_type tasks_type = { .parse = parse_tasks, .format = format_count };
 static const struct value_type time_type = { .parse = parse_duration, .format = format_duration };
 static const struct value_type profile_type = { .parse_word = parse_profile };
 static const struct value_type path_type = { .parse_word = parse_path };
+static const struct value_type hidden_type = { .parse_word = parse_hidden };
 static const struct value_type share_type = { .parse_word = parse_share };
 static const struct value_type syscall_type = { .parse_word = parse_syscall };
 static const struct value_type base_type = { .parse_word = parse_base };
@@ -211,7 +233,7 @@ static const struct value_type workspace_type = CHOICES("persistent", "ephemeral
 static const struct value_type list_type = CHOICES("dev", "debug", "strict", "single");
 static const struct value_type mode_type = CHOICES("enforce", "learn");
 static const struct value_type finding_type =
-	CHOICES("tool-scope", "tool-writable", "share-secret", "exfiltration");
+	CHOICES("tool-scope", "tool-writable", "share-secret", "exfiltration", "share-git");
 static const struct value_type layer_type = CHOICES("limits", "landlock", "mac", "bpf");
 
 /* Below these, sshd's child, jailsh, the init and a shell do not fit. */
@@ -231,24 +253,24 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_MAX_TIME] = { "max_time", &time_type, "unlimited", .least = 1 },
 	[KEY_IDLE_TIMEOUT] = { "idle_timeout", &time_type, "unlimited", .least = 1,
 			       .tools = NOT_FOR_TOOLS },
-	[KEY_ACCOUNT_MEMORY] = { "account_memory", &memory_type, "unlimited", .least = LEAST_MEMORY,
+	[KEY_ACCOUNT_MEMORY] = { "account_memory", &memory_type, "50%", .least = LEAST_MEMORY,
 				 .tools = FROM_CALLER },
 	[KEY_ACCOUNT_CPU] = { "account_cpu", &cpu_type, "unlimited", .least = 1,
 			      .tools = FROM_CALLER },
-	[KEY_ACCOUNT_TASKS] = { "account_tasks", &count_type, "unlimited", .least = LEAST_TASKS,
+	[KEY_ACCOUNT_TASKS] = { "account_tasks", &tasks_type, "25%", .least = LEAST_TASKS,
 				.tools = FROM_CALLER },
 	[KEY_MAX_JAILS] = { "max_jails", &count_type, "64", .least = 1, .tools = FROM_CALLER },
 	[KEY_DISK] = { "disk", &size_type, "10G", .least = MIB, .tools = FROM_CALLER },
 	[KEY_TOTAL_MEMORY] = { "total_memory", &memory_type, "75%", .least = LEAST_MEMORY,
 			       .place = ONLY_DEFAULTS, .tools = FROM_CALLER, .private = true },
-	[KEY_TOTAL_TASKS] = { "total_tasks", &count_type, "unlimited", .least = LEAST_TASKS,
+	[KEY_TOTAL_TASKS] = { "total_tasks", &tasks_type, "50%", .least = LEAST_TASKS,
 			      .place = ONLY_DEFAULTS, .tools = FROM_CALLER, .private = true },
 	[KEY_SCOPE] = { "scope", &scope_type, .built_in = "connection", .tools = NOT_FOR_TOOLS },
 	[KEY_LINGER] = { "linger", &time_type, "0s", .least = 0, .tools = NOT_FOR_TOOLS },
 	[KEY_BASE] = { "base", &base_type, .built_in = "/", .private = true },
 	[KEY_READ] = { "read", &share_type, .list = true, .spaced = true },
 	[KEY_WRITE] = { "write", &share_type, .list = true, .spaced = true },
-	[KEY_HIDE] = { "hide", &path_type, .list = true, .spaced = true, .private = true },
+	[KEY_HIDE] = { "hide", &hidden_type, .list = true, .spaced = true, .private = true },
 	[KEY_DEVICE] = { "device", &device_type, .list = true, .spaced = true },
 	[KEY_WORKSPACE] = { "workspace", &workspace_type, .built_in = "persistent",
 			    .tools = NOT_FOR_TOOLS },
@@ -288,7 +310,7 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_WATCH] = { "watch", &switch_type, "no", .tools = FROM_CALLER },
 	[KEY_ALERT] = { "alert", &alert_type,
 			"denial 100 in 1m log\nlimit 20 in 10m log\nsensitive 10 in 1m "
-			"log\nprivilege 10 in 1m log\nblocked 1 in 1m log",
+			"log\nprivilege 10 in 1m log\nblocked 1 in 1m log\nsuppressed 1 in 10m log",
 			.list = true, .by_line = true, .tools = FROM_CALLER, .private = true },
 	[KEY_STATE] = { "state", &state_type, .list = true, .spaced = true,
 			.tools = NOT_FOR_TOOLS },

@@ -9,6 +9,7 @@
 /* The PAM service of `run` and `verify`, and the source that `verify` gives. */
 #define PAM_RUN_SERVICE "agentjail"
 #define VERIFY_SOURCE "verify"
+#define PAM_SSHD_SERVICE "sshd"
 
 #define CONFIG_FILE "/etc/agentjail.conf"
 #define CONFIG_DIR CONFIG_FILE ".d"
@@ -18,6 +19,7 @@
 #define WARDEN_PATH LIBEXECDIR "/agentjail-warden"
 #define SCOPE_PATH LIBEXECDIR "/agentjail-scope"
 #define BROKER_PATH LIBEXECDIR "/agentjail-broker"
+#define COVER_PATH LIBEXECDIR "/agentjail-cover"
 #define KEEPER_PATH LIBEXECDIR "/agentjail-keeper"
 #define WATCH_PATH LIBEXECDIR "/agentjail-watch"
 #define INSIDE_PATH LIBEXECDIR "/agentjail-inside"
@@ -33,6 +35,7 @@
 #define ADOPTED_DIR STATE_DIR "/adopted"
 #define HISTORY_DIR STATE_DIR "/history"
 #define ROLLBACK_NOTE "agentjail-rollback" /* in a repository there, until that is done */
+#define STATE_PROBLEMS_DIR STATE_DIR "/state-problems"
 #define LEARNED_DIR STATE_DIR "/learned"
 
 #define LOG_DIR "/var/log/agentjail"
@@ -48,16 +51,19 @@
 #define HOLDS_DIR RUN_DIR "/holds"
 #define BARRED_DIR RUN_DIR "/barred"
 #define STOPPED_DIR RUN_DIR "/stopped"
+#define HOST_SESSION_DIR RUN_DIR "/pam"
 #define FREEZES_FILE RUN_DIR "/freezes"
 #define LEASES_FILE RUN_DIR "/leases"
 #define STAGE_DIR RUN_DIR "/stage" /* mounted on only in a warden's own namespace */
 
 #define CHANNEL_SOCKET RUN_DIR "/channel"	   /* only in a vestibule */
+#define VESTIBULE_MARK "/agentjail-vestibule"	   /* likewise */
 #define OUTPUT_LIMIT_FILE RUN_DIR "/max_output"	   /* likewise */
 #define STATUS_FILE RUN_DIR "/status.json"	   /* only in a jail */
 #define REQUEST_SOCKET RUN_DIR "/socket"	   /* likewise */
 #define LANDLOCK_CANARY RUN_DIR "/landlock-canary" /* a directory that only Landlock keeps shut */
 #define MAC_CANARY RUN_DIR "/mac-canary"	   /* a file that only the MAC policy keeps shut */
+#define PINS_DIR RUN_DIR "/pins"		   /* in a jail, and closed to it */
 #define AGENT_DIR RUN_DIR "/agent"		   /* in a jail; it is the vestibule's /tmp */
 #define INSIDE_COMMAND "/usr/local/bin/agentjail"
 #define JAIL_HOMES "/home"

@@ -34,10 +34,14 @@ static const struct {
 	[MSG_NET_DENIED] = { BODY(net_event), 0 },
 	[MSG_NET_CONNECTION] = { BODY(net_event), 0 },
 	[MSG_LISTENER] = { 0, 1 },
-	[MSG_CHMOD] = { BODY(change), 0 },
+	[MSG_DEPUTE] = { BODY(deputed), 2 },
+	[MSG_DEPUTED] = { BODY(error), 0 },
+	[MSG_COVER] = { BODY(cover), COVER_FDS },
+	[MSG_COVER_RULES] = { 0, 1 },
+	[MSG_COVER_PLACE] = { BODY(place), 1 },
 	[MSG_ADMIN] = { BODY(request), 0 },
 	[MSG_TOOL] = { BODY(tool), RUN_LAUNCH },
-	[MSG_RECORD] = { 0, 1 },
+	[MSG_RECORD] = { 0, RECORD_FDS },
 	[MSG_WATCH] = { BODY(pid_namespace), WATCH_FDS },
 	[MSG_WATCHING] = { 0, WATCHING_FDS },
 	[MSG_KEEP] = { BODY(keep), 1 },
@@ -180,8 +184,17 @@ static int validate(struct message *message, size_t size, int flags)
 			return EPROTO;
 	} else if (message->type == MSG_KEPT) {
 		TERMINATE(message->kept.problem.text);
+		TERMINATE(message->kept.left_out.text);
 		TERMINATE(message->kept.commit);
 		TERMINATE(message->kept.before);
+	} else if (message->type == MSG_DEPUTE) {
+		TERMINATE(message->deputed.paths[0]);
+		TERMINATE(message->deputed.paths[1]);
+	} else if (message->type == MSG_COVER) {
+		if (message->cover.group_count > GROUPS_MAX)
+			return EPROTO;
+	} else if (message->type == MSG_COVER_PLACE) {
+		TERMINATE(message->place.path);
 	} else if (message->type == MSG_TOOL) {
 		TERMINATE(message->tool.account);
 		TERMINATE(message->tool.caller);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/uio.h>
@@ -61,7 +62,7 @@ enum message_type {
 	MSG_NET_CONNECTION,
 	/* Between the warden and a thread of the init: see jailsh/deputy.c. */
 	MSG_LISTENER,
-	MSG_CHMOD,
+	MSG_DEPUTE,
 	/* From the admin's command, at a jail's door. The answer is JSON. */
 	MSG_ADMIN,
 	/* From a warden to a new one, which answers as a warden does to jailsh. */
@@ -78,6 +79,16 @@ enum message_type {
 	MSG_FILTERS,
 	/* MSG_RUN as the warden passes it to the init, with a socket for the cue to start. */
 	MSG_START,
+	/* The deputy's answer to MSG_DEPUTE. */
+	MSG_DEPUTED,
+	/* To the coverer, which answers the rules with MSG_OK, and back. The deputy gets the rules
+	   too. */
+	MSG_COVER,
+	MSG_COVER_RULES,
+	MSG_COVER_PLACE,
+	/* From the keeper, around its reading of the files. The first is answered with MSG_OK. */
+	MSG_PAUSE,
+	MSG_RESUME,
 	MSG_TYPE_END,
 };
 
@@ -97,6 +108,8 @@ enum { FILTERS_GUARD, FILTERS_LIST, FILTERS_MODES, FILTERS_FDS };
 enum { RUN_STDIN, RUN_STDOUT, RUN_STDERR, RUN_LAUNCH, RUN_FDS };
 enum { START_CUE = RUN_FDS, START_FDS };
 enum { BROKER_ROOT, BROKER_RESOLVER, BROKER_LISTENER, BROKER_NAMES, BROKER_GATE, BROKER_FDS };
+enum { COVER_MOUNTS, COVER_INIT, COVER_OPENS, COVER_FDS };
+enum { RECORD_FILE, RECORD_SECRETS, RECORD_FDS };
 enum { WATCH_CGROUP, WATCH_RULES, WATCH_FDS };
 enum { WATCHING_EVENTS, WATCHING_LOSSES, WATCHING_FDS };
 
@@ -107,6 +120,7 @@ enum plan_flag {
 	PLAN_TOOL = 1 << 1,   /* its one command is an argv, and gets no variable of the session */
 	PLAN_SINGLE = 1 << 2, /* no shell, and no exec after the first */
 	PLAN_FORWARD_AGENT = 1 << 3,
+	PLAN_DEPUTY_STAYS = 1 << 4,
 };
 
 /* What the init needs to confine itself and to start commands. Ids are those seen inside. */
@@ -146,13 +160,42 @@ struct outcome {
 	int64_t status; /* as from wait() */
 };
 
-/* A call of the chmod family, and in the answer its result. */
-struct mode_change {
+enum deputy_act {
+	ACT_CHMOD,
+	ACT_RENAME,
+	ACT_LINK,
+	ACT_SYMLINK,
+	ACT_UNLINK,
+	ACT_RMDIR,
+	ACT_MKDIR,
+	ACT_MKNOD,
+	ACT_TRUNCATE
+};
+
+/* A call for the deputy to make. The directory from which each path starts comes with it. */
+struct deputy_call {
 	uint64_t id;
-	uint64_t arguments[4];
-	int32_t number;
-	int32_t caller; /* as the jail knows it */
-	int32_t error;
+	uint64_t number; /* a mode or a length */
+	enum deputy_act act;
+	int32_t caller; /* as the jail knows it, and so are the ids */
+	uint32_t uid, gid, umask, flags;
+	char paths[2][PATH_MAX];
+};
+
+/* The agent's ids, as the host knows them. */
+struct cover_plan {
+	uint32_t uid, gid;
+	uint32_t judges_opens;
+	uint32_t group_count;
+	uint32_t groups[GROUPS_MAX];
+};
+
+enum cover_kind { COVER_WITH_MASK, COVER_READ_ONLY_COPY, COVER_FOR_GIT, COVER_PIN };
+
+/* Its directory comes with it, so only the last name of the path is used to find it. */
+struct cover_place {
+	enum cover_kind kind;
+	char path[PATH_MAX];
 };
 
 struct tool_call {
@@ -188,6 +231,7 @@ struct kept {
 	uint32_t changed, unfinished;
 	char commit[48], before[48];
 	struct error problem;
+	struct error left_out; /* what the commit lacks, or empty */
 };
 
 struct broker_plan {
@@ -222,7 +266,10 @@ struct message {
 		struct outcome outcome;
 		int32_t pid;
 		uint32_t later; /* the login's key decides which jail it gets */
-		struct mode_change change;
+		struct deputy_call deputed;
+		int32_t error; /* `channel` has the id of the call */
+		struct cover_plan cover;
+		struct cover_place place;
 		struct request request;
 		struct tool_call tool;
 		struct keeper_order keep;

@@ -49,9 +49,8 @@ static bool add_line(struct mount_table *table, const char *line)
 	return true;
 }
 
-int mount_table_read(struct mount_table *table)
+static int read_table(FILE *file, struct mount_table *table)
 {
-	FILE *file = fopen("/proc/self/mountinfo", "re");
 	AUTO_FREE char *line = NULL;
 	size_t size = 0;
 
@@ -64,6 +63,18 @@ int mount_table_read(struct mount_table *table)
 	(void)fclose(file);
 	errno = problem;
 	return problem ? -1 : 0;
+}
+
+int mount_table_read(struct mount_table *table)
+{
+	return read_table(fopen("/proc/self/mountinfo", "re"), table);
+}
+
+int mount_table_read_at(int process, struct mount_table *table)
+{
+	const int fd = openat(process, "mountinfo", O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? -1 : read_table(fdopen(fd, "r"), table);
 }
 
 void mount_table_free(struct mount_table *table)

@@ -22,6 +22,10 @@ struct mount_table {
 };
 
 int mount_table_read(struct mount_table *table);
+
+/* The same through the caller's directory in /proc, for where /proc is another. */
+int mount_table_read_at(int process, struct mount_table *table);
+
 void mount_table_free(struct mount_table *table);
 
 /* Finds the place of a file that exists. place->path is allocated. */

@@ -154,7 +154,7 @@ int net_rules_resolve(const struct policy *policy, const char *dir, struct net_r
 	return 0;
 }
 
-int config_check_presets(const struct config *config, const char *dir, struct error *err)
+int config_check_presets(struct config *config, const char *dir, struct error *err)
 {
 	for (size_t i = 0; i < config->count; i++) {
 		for (size_t j = 0; j < config->sections[i].count; j++) {
@@ -168,8 +168,12 @@ int config_check_presets(const struct config *config, const char *dir, struct er
 			AUTO_FREE char *preset =
 				name && name[0] == '@' ? xstrndup(name, strcspn(name, " ")) : NULL;
 
-			if (preset && net_rules_add_text(&rules, preset, EFFECT_DENY, dir, err) < 0)
-				return fail_at(err, &value->origin);
+			if (!preset ||
+			    net_rules_add_text(&rules, preset, EFFECT_DENY, dir, err) == 0)
+				continue;
+			fail_at(err, &value->origin);
+			if (section_blame(&config->sections[i], err) < 0)
+				return -1;
 		}
 	}
 	return 0;

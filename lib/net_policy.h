@@ -27,4 +27,4 @@ int net_rules_resolve(const struct policy *policy, const char *dir, struct net_r
 		      struct error *err);
 
 /* Fails if any section names a preset that there is not. */
-int config_check_presets(const struct config *config, const char *dir, struct error *err);
+int config_check_presets(struct config *config, const char *dir, struct error *err);

@@ -40,6 +40,11 @@ bool paths_overlap(const char *a, const char *b)
 	return path_within(a, b) || path_within(b, a);
 }
 
+bool path_is_kernels(const char *path)
+{
+	return path_within(path, "/proc") || path_within(path, "/sys") || path_within(path, "/dev");
+}
+
 bool path_up(char *path)
 {
 	char *slash = strrchr(path, '/');

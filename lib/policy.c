@@ -1,6 +1,9 @@
 #include "lib/policy.h"
 
+#include <sys/param.h>
+
 #include "lib/cleanup.h"
+#include "lib/grant.h"
 #include "lib/text.h"
 #include "lib/variables.h"
 
@@ -113,6 +116,8 @@ static int apply_subject(const struct config *config, enum section_kind kind, co
 	size_t count;
 	const struct section *sections = config_find(config, kind, name, &count);
 
+	if (sections_check(sections, count, err) < 0)
+		return -1;
 	for (size_t i = 0; i < count; i++) {
 		for (size_t j = 0; j < sections[i].count; j++) {
 			const struct value *value = &sections[i].values[j];
@@ -141,12 +146,16 @@ static int apply_subject(const struct config *config, enum section_kind kind, co
 	return 0;
 }
 
-/* config_finish() has bounded the depth. */
+/* config_finish() has bounded the depth of a profile that has no mistake. */
 static int apply_chain(const struct config *config, const char *profile, struct policy *policy,
 		       struct error *err)
 {
 	const struct value *parent = config_parent(config, profile);
+	size_t count;
+	const struct section *sections = config_find(config, SECTION_PROFILE, profile, &count);
 
+	if (sections_check(sections, count, err) < 0)
+		return -1;
 	if (parent && apply_chain(config, parent->text, policy, err) < 0)
 		return -1;
 	return apply_subject(config, SECTION_PROFILE, profile, false, policy, err);
@@ -195,15 +204,51 @@ int policy_check_section(const struct config *config, const struct section *sect
 	return apply_subject(config, section->origin.kind, section->name, false, &policy, err);
 }
 
+/* The most that one jail can come to have. */
+static uint64_t most_for_a_jail(const struct policy *policy, enum key_id id)
+{
+	const struct setting *ceilings = &policy->settings[KEY_MAY_REQUEST];
+	uint64_t most = policy_number(policy, id);
+
+	for (size_t i = 0; i < ceilings->count; i++) {
+		const char *text = ceilings->values[i]->text;
+		AUTO_FREE char *written = xstrndup(text, strcspn(text, " "));
+		AUTO_GRANT struct grant grant = { 0 };
+		struct error ignored;
+
+		if (text_after(text, keys[id].name) && grant_parse(written, &grant, &ignored) == 0)
+			most = MAX(most, grant.number);
+	}
+	return most;
+}
+
+/*
+ * Where the admin has set no limit for the account, it leaves a third of the total to the others,
+ * and yet takes nothing from what the admin has given to one jail.
+ */
+static void fit_account_limit(struct policy *policy, enum key_id jail, enum key_id account,
+			      enum key_id total)
+{
+	if (policy_sets(policy, account))
+		return;
+
+	struct value *limit = policy->built_in + (policy_value(policy, account) - policy->built_in);
+	const uint64_t share = MIN(limit->number, policy_number(policy, total) / 3 * 2);
+	limit->number = MAX(share, most_for_a_jail(policy, jail));
+}
+
 int policy_resolve(const struct config *config, const char *account, const struct strings *groups,
 		   struct policy *policy, struct error *err)
 {
 	if (apply_built_in(policy, err) < 0)
 		return -1;
 	/* The profile applies early but may be chosen late, so the choice is a pass of its own. */
-	if (apply_all(config, account, groups, true, policy, err) < 0)
+	if (apply_all(config, account, groups, true, policy, err) < 0 ||
+	    apply_all(config, account, groups, false, policy, err) < 0)
 		return -1;
-	return apply_all(config, account, groups, false, policy, err);
+	fit_account_limit(policy, KEY_MEMORY, KEY_ACCOUNT_MEMORY, KEY_TOTAL_MEMORY);
+	fit_account_limit(policy, KEY_TASKS, KEY_ACCOUNT_TASKS, KEY_TOTAL_TASKS);
+	return 0;
 }
 
 int policy_resolve_tool(const struct config *config, const struct policy *caller, const char *name,

@@ -29,10 +29,8 @@ json_t *policy_terms(const struct policy *policy, const struct account *account)
 	const struct setting *secrets = &policy->settings[KEY_SECRET];
 	json_t *terms = json_object(), *groups = json_object(), *changed = json_array();
 
-	/* A key that an earlier release lacks counts once it is set, so that its jails stay
-	 * joinable. */
 	for (enum key_id id = KEY_MEMORY; id < KEY_COUNT; id++)
-		if (id <= KEY_OPTIONAL || policy_sets(policy, id))
+		if (keys[id].place != ONLY_TOOL)
 			json_object_set_new(terms, keys[id].name, setting_json(policy, id));
 	for (size_t i = 0; i < account->groups.count; i++) {
 		AUTO_FREE char *gid = xformat("%u", account->gids[i]);

@@ -19,8 +19,9 @@ static int adopt_entry(int dir, const char *name, uint32_t project, int depth_le
 	struct stat status;
 
 	/* Links and special files cannot be given a project, and hold no data. */
-	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-	    !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return errno == ENOENT ? 0 : -1;
+	if (!(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		return 0;
 
 	AUTO_CLOSE int fd = open_resolved(dir, name, O_RDONLY | O_NONBLOCK | O_NOCTTY,
@@ -59,11 +60,12 @@ int quota_assign(int dir, uint32_t project)
 	return adopt(dir, project, DEPTH_MAX);
 }
 
-bool quota_available(int dir)
+int quota_available(int dir)
 {
 	struct fs_quota_statv state = { .qs_version = FS_QSTATV_VERSION1 };
 
-	return syscall(SYS_quotactl_fd, dir, QCMD((unsigned)Q_XGETQSTATV, PRJQUOTA), 0, &state) ==
-		       0 &&
-	       state.qs_flags & FS_QUOTA_PDQ_ENFD;
+	if (syscall(SYS_quotactl_fd, dir, QCMD((unsigned)Q_XGETQSTATV, PRJQUOTA), 0, &state) == 0)
+		return (state.qs_flags & FS_QUOTA_PDQ_ENFD) != 0;
+	/* The kernel or the filesystem has no quotas, none of this type, or none switched on. */
+	return errno == ENOSYS || errno == EINVAL || errno == ESRCH || errno == EOPNOTSUPP ? 0 : -1;
 }

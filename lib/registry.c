@@ -91,6 +91,12 @@ static bool read_name(const char *name, struct jail_entry *jail)
 	return text_copy(jail->account, sizeof(jail->account), name + JAIL_ID_LENGTH + 1);
 }
 
+static void add_to_list(struct registry *registry, const struct jail_entry *jail)
+{
+	registry->jails = xgrow(registry->jails, registry->count, sizeof(*jail));
+	registry->jails[registry->count++] = *jail;
+}
+
 static int take_in(struct registry *registry, const char *name, struct error *err)
 {
 	struct jail_entry jail;
@@ -103,9 +109,9 @@ static int take_in(struct registry *registry, const char *name, struct error *er
 	if (alive < 0)
 		return -1;
 	if (alive) {
-		registry->jails = xgrow(registry->jails, registry->count, sizeof(jail));
-		registry->jails[registry->count++] = jail;
-	} else if (cgroup_destroy(jail.account, jail.id, SWEEP_WAIT_MS, &ignored) == 0) {
+		add_to_list(registry, &jail);
+	} else if (cgroup_destroy(jail.account, jail.id, SWEEP_WAIT_MS, &ignored) == 0 &&
+		   registry->lock >= 0) {
 		audit("jail_end", jail.account, jail.id, json_pack("{ss}", "reason", "warden_died"),
 		      NULL);
 		forget(&jail);
@@ -118,20 +124,42 @@ int registry_lock(struct error *err)
 	return file_lock(LOCK_FILE, err);
 }
 
-int registry_open(struct registry *registry, struct error *err)
+static int take_all_in(struct registry *registry, struct error *err)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 
-	if (dir_ensure(RUN_DIR, 0700, err) < 0 || dir_ensure(JAILS_DIR, 0700, err) < 0)
-		return -1;
-	registry->lock = registry_lock(err);
-	if (registry->lock < 0)
-		return -1;
-	if (dir_list(AT_FDCWD, JAILS_DIR, &names) < 0)
+	if (dir_list(AT_FDCWD, JAILS_DIR, &names) < 0 && errno != ENOENT)
 		return fail_errno(err, "read %s", JAILS_DIR);
 	for (size_t i = 0; i < names.count; i++)
 		if (take_in(registry, names.item[i], err) < 0)
 			return -1;
+	return 0;
+}
+
+int registry_open(struct registry *registry, struct error *err)
+{
+	if (dir_ensure(RUN_DIR, 0700, err) < 0 || dir_ensure(JAILS_DIR, 0700, err) < 0 ||
+	    (registry->lock = registry_lock(err)) < 0)
+		return -1;
+	return take_all_in(registry, err);
+}
+
+int registry_open_urgently(struct registry *registry, struct error *err)
+{
+	registry->lock = file_lock_briefly(LOCK_FILE);
+	return take_all_in(registry, err);
+}
+
+int registry_list(const char *account, struct registry *registry, struct error *err)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	struct jail_entry jail;
+
+	if (dir_list(AT_FDCWD, JAILS_DIR, &names) < 0 && errno != ENOENT)
+		return fail_errno(err, "read %s", JAILS_DIR);
+	for (size_t i = 0; i < names.count; i++)
+		if (read_name(names.item[i], &jail) && text_equal(jail.account, account))
+			add_to_list(registry, &jail);
 	return 0;
 }
 
@@ -225,41 +253,49 @@ int registry_check_stopped(const char *account, struct error *err)
 	return stopped;
 }
 
-int registry_unstop(const char *account)
+int registry_unstop(const char *account, struct error *err)
 {
-	AUTO_CLOSE int marks = open(STOPPED_DIR, O_PATH | O_CLOEXEC);
 	AUTO_STRINGS struct strings names = { 0 };
 	int count = 0;
 
-	dir_list(marks, ".", &names);
-	for (size_t i = 0; i < names.count; i++)
-		count += (!account || text_equal(account, names.item[i])) &&
-			 unlinkat(marks, names.item[i], 0) == 0;
+	if (dir_list(AT_FDCWD, STOPPED_DIR, &names) < 0 && errno != ENOENT)
+		return fail_errno(err, "read %s", STOPPED_DIR);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *mark = xformat("%s/%s", STOPPED_DIR, names.item[i]);
+
+		if (account && !text_equal(account, names.item[i]))
+			continue;
+		if (unlink(mark) < 0 && errno != ENOENT)
+			return fail_errno(err, "remove %s", mark);
+		count++;
+	}
 	return count;
 }
 
-void registry_stop(const char *account, bool kill)
+/* It does all that it can, also after a failure. */
+int registry_stop(const char *account, bool kill, struct error *err)
 {
-	AUTO_STRINGS struct strings names = { 0 };
-	struct error ignored;
-	__attribute__((unused)) AUTO_CLOSE int lock = registry_lock(&ignored);
+	AUTO_REGISTRY struct registry registry = { .lock = file_lock_briefly(LOCK_FILE) };
 	AUTO_FREE char *mark = xformat("%s/%s", STOPPED_DIR, account);
-	struct jail_entry jail;
+	int result = registry_list(account, &registry, err);
 
-	if (!kill && dir_ensure(STOPPED_DIR, 0700, &ignored) == 0)
-		mknod(mark, S_IFREG | 0600, 0);
-	dir_list(AT_FDCWD, JAILS_DIR, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		if (!read_name(names.item[i], &jail) || !text_equal(jail.account, account))
+	if (!kill && (dir_ensure(STOPPED_DIR, 0700, err) < 0 ||
+		      (mknod(mark, S_IFREG | 0600, 0) < 0 && errno != EEXIST)))
+		result = fail_errno(err, "make %s", mark);
+	for (size_t i = 0; i < registry.count; i++) {
+		const char *id = registry.jails[i].id;
+		AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, id);
+		AUTO_FREE char *file = xformat("%s/cgroup.kill", path);
+
+		/* One that is being built has no cgroup yet, and looks for the mark afterwards. */
+		if (!file_exists(path) && errno == ENOENT)
 			continue;
-
-		AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, jail.id);
-		xappend(&path, "/cgroup.kill");
-		if (kill)
-			file_write(AT_FDCWD, path, "1");
-		else
-			cgroup_freeze(account, jail.id, true, false, &ignored);
+		if (kill ? file_write(AT_FDCWD, file, "1") < 0 &&
+				    fail_errno(err, "kill jail %s", id)
+			 : cgroup_freeze(account, id, true, false, err) < 0)
+			result = -1;
 	}
+	return result;
 }
 
 json_t *registry_read(const struct jail_entry *jail, struct error *err)

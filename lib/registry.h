@@ -32,6 +32,12 @@ struct registry {
  */
 int registry_open(struct registry *registry, struct error *err);
 
+/* The same for stopping jails. If the lock is held for long, this lists them without it. */
+int registry_open_urgently(struct registry *registry, struct error *err);
+
+/* Lists an account's jails by their names alone, live or not. A warden may call this. */
+int registry_list(const char *account, struct registry *registry, struct error *err);
+
 /* Only locks it, until the returned descriptor is closed. */
 int registry_lock(struct error *err);
 
@@ -60,13 +66,13 @@ int registry_remove(const struct jail_entry *jail, struct error *err);
 
 /* Kills or freezes all of an account's jails through their cgroups, without waiting. For a warden.
  */
-void registry_stop(const char *account, bool kill);
+int registry_stop(const char *account, bool kill, struct error *err);
 
 /* Fails if an alert has frozen the account, whether or not any of those jails is left. */
 int registry_check_stopped(const char *account, struct error *err);
 
 /* Ends that, for NULL for all accounts. Returns for how many. */
-int registry_unstop(const char *account);
+int registry_unstop(const char *account, struct error *err);
 
 /* Needs the lock. */
 json_t *registry_read(const struct jail_entry *jail, struct error *err);

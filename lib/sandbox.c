@@ -53,3 +53,10 @@ int sandbox_filter(const struct syscall_set *allowed, int (*more)(void *filter))
 	errno = -result;
 	return result < 0 ? -1 : 0;
 }
+
+int sandbox_allow_threads(void *filter)
+{
+	return seccomp_rule_add(
+		filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1,
+		SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_THREAD | CLONE_NEWUSER, CLONE_THREAD));
+}

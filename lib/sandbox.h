@@ -13,3 +13,6 @@ int sandbox_become(uid_t uid, gid_t gid);
 
 /* Allows the set, and what `more` adds to libseccomp's context. The rest fails with ENOSYS. */
 int sandbox_filter(const struct syscall_set *allowed, int (*more)(void *filter));
+
+/* For `more`: threads, but no process. */
+int sandbox_allow_threads(void *filter);

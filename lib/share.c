@@ -10,8 +10,6 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-#define LINKS_MAX 40
-
 static const struct guarded {
 	const char *path;
 	bool readable;
@@ -54,7 +52,10 @@ static bool reaches(const struct mount_table *mounts, const char *path, const st
 		    const struct place *other)
 {
 	for (size_t i = 0; i < mounts->count; i++)
+		/* A file that the host has masked with /dev/null gives nothing of /dev away. */
 		if (path_within(mounts->entries[i].point, path) &&
+		    !(text_equal(other->path, "/") &&
+		      text_equal(mounts->entries[i].root.path, "/null")) &&
 		    places_overlap(&mounts->entries[i].root, other))
 			return true;
 	return places_overlap(share, other);
@@ -107,52 +108,6 @@ int share_open(const char *path, bool writable, const char *account, struct erro
 	return share_check_opened(fd, path, err) < 0 || check_aliases(path, writable, err) < 0
 		       ? -1
 		       : take_fd(&fd);
-}
-
-static bool is_shared(const struct policy *policy, const char *home, const char *path)
-{
-	size_t count;
-	AUTO_FREE const struct value **shares = policy_shares(policy, &count);
-
-	for (size_t i = 0; i < count; i++)
-		if (path_within(path, shares[i]->text))
-			return true;
-	return path_within(path, home);
-}
-
-char *hidden_resolve(int root, const struct policy *policy, const char *home, const char *path)
-{
-	AUTO_FREE char *done = xstrdup("/");
-	AUTO_FREE char *rest = xstrdup(path);
-
-	for (size_t at = 0, links = 0; rest[at += strspn(rest + at, "/")];) {
-		AUTO_FREE char *name = xstrndup(rest + at, strcspn(rest + at, "/"));
-		AUTO_CLOSE int dir = open_beneath(root, done, O_PATH);
-		char target[PATH_MAX] = "";
-
-		at += strlen(name);
-		if (text_equal(name, "..")) {
-			path_up(done);
-		} else if (readlinkat(dir, name, target, sizeof(target) - 1) < 0) {
-			if (!text_equal(name, "."))
-				xappend(&done, "%s%s", done[1] ? "/" : "", name);
-		} else if (++links > LINKS_MAX || is_shared(policy, home, done)) {
-			errno = ELOOP;
-			return NULL;
-		} else {
-			char *next = xformat("%s%s", target, rest + at);
-
-			free(rest);
-			rest = next;
-			at = 0;
-			if (target[0] == '/')
-				done[1] = '\0';
-		}
-		errno = ELOOP;
-		if (links && is_shared(policy, home, done))
-			return NULL;
-	}
-	return xstrdup(done);
 }
 
 int base_check(const char *path, bool for_root, struct error *err)

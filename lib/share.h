@@ -17,12 +17,5 @@ int share_open(const char *path, bool writable, const char *account, struct erro
 /* Fails unless the result of opening it that way, which may be -1 and errno, could be shared. */
 int share_check_opened(int fd, const char *path, struct error *err);
 
-/*
- * Follows the system's links in a hidden path as a jail with that root would, so that /bin/x also
- * hides /usr/bin/x. A link in or into a share or the home fails with ELOOP.
- * What is missing or closed to us is taken as written. Allocated.
- */
-char *hidden_resolve(int root, const struct policy *policy, const char *home, const char *path);
-
 /* Fails unless `path` is a root filesystem that only root can replace, and that could be shared. */
 int base_check(const char *path, bool for_root, struct error *err);

@@ -13,6 +13,9 @@
  */
 int spawn_run(const char *const argv[], char **output, struct error *err);
 
+/* Starts a program, and returns a pipe with its stdout. The caller reaps it. */
+int spawn_reading(const char *const argv[], pid_t *child, struct error *err);
+
 /* fork, with the flags of clone3. */
 struct clone_args;
 pid_t clone_with(struct clone_args *arguments);

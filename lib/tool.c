@@ -37,37 +37,45 @@ static bool names_program(const struct section *sections, size_t count)
 	return false;
 }
 
-static int check_tool(const struct config *config, const char *name, const struct origin *origin,
-		      struct error *err)
+static int check_tool(const struct config *config, const struct section *section, struct error *err)
 {
 	struct value checked = { 0 };
 	size_t count;
-	const struct section *sections = config_find(config, SECTION_TOOL, name, &count);
-	int result = parse_tool_name(name, &checked, err);
+	const struct section *sections = config_find(config, SECTION_TOOL, section->name, &count);
+	int result = parse_tool_name(section->name, &checked, err);
 
 	free(checked.text);
-	if (result == 0 && !sections)
-		result = fail(err, "there is no [tool %.60s]; add one, or name another", name);
 	if (result == 0 && !names_program(sections, count))
-		result = fail(err, "[tool %.60s] has no exec; name its program", name);
-	return result < 0 ? fail_at(err, origin) : 0;
+		result = fail(err, "[tool %.60s] has no exec; name its program", section->name);
+	return result < 0 ? fail_at(err, &section->origin) : 0;
 }
 
-int config_check_tools(const struct config *config, struct error *err)
+static int check_named_tools(const struct config *config, const struct section *section,
+			     struct error *err)
+{
+	for (size_t i = 0, count; i < section->count; i++) {
+		const struct value *value = &section->values[i];
+
+		if (value->key == &keys[KEY_TOOLS] && value->text &&
+		    !config_find(config, SECTION_TOOL, value->text, &count)) {
+			fail(err, "there is no [tool %.60s]; add one, or name another",
+			     value->text);
+			return fail_at(err, &value->origin);
+		}
+	}
+	return 0;
+}
+
+int config_check_tools(struct config *config, struct error *err)
 {
 	for (size_t i = 0; i < config->count; i++) {
-		const struct section *section = &config->sections[i];
+		struct section *section = &config->sections[i];
+		const int result = section->origin.kind == SECTION_TOOL
+					   ? check_tool(config, section, err)
+					   : check_named_tools(config, section, err);
 
-		if (section->origin.kind == SECTION_TOOL &&
-		    check_tool(config, section->name, &section->origin, err) < 0)
+		if (result < 0 && section_blame(section, err) < 0)
 			return -1;
-		for (size_t j = 0; j < section->count; j++) {
-			const struct value *value = &section->values[j];
-
-			if (value->key == &keys[KEY_TOOLS] && value->text &&
-			    check_tool(config, value->text, &value->origin, err) < 0)
-				return -1;
-		}
 	}
 	return 0;
 }

@@ -12,7 +12,7 @@ int parse_argument(const char *text, struct value *value, struct error *err);
 int parse_tool_name(const char *text, struct value *value, struct error *err);
 
 /* Fails for a [tool] without exec, and for a name in `tools` that has no section. */
-int config_check_tools(const struct config *config, struct error *err);
+int config_check_tools(struct config *config, struct error *err);
 
 enum tool_verdict { TOOL_PERMITTED, TOOL_UNLISTED, TOOL_WRONG_ARGUMENTS };
 

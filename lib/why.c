@@ -6,6 +6,11 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
+#define FOR_GIT                                                                                    \
+	"it is another's git directory, or named by its settings, and a person's git would run "   \
+	"what you put there; commit in a clone of your own, or an admin can name that .git in "    \
+	"write"
+
 /* The reasons for which no grant and no single setting is the remedy. */
 static const struct {
 	const char *reason, *explanation;
@@ -26,6 +31,7 @@ static const struct {
 	{ "deny_syscalls", "deny_syscalls covers it" },
 	{ "forbidden", "no setting allows this system call" },
 	{ "hide", "hide covers it" },
+	{ "git", FOR_GIT },
 	{ "deny", "deny covers it" },
 	{ "anonymous_exec", "under watch = yes, a program must be a file with a name" },
 	{ "not_requestable", "may_request does not cover it" },
@@ -83,7 +89,9 @@ static json_t *explain_limit(const struct access *access, const char *name)
 	const struct grant *most = NULL;
 
 	if (!key || !key->type->format)
-		return answer(false, "the host itself ran out");
+		return answer(false, text_equal(name, "host_disk")
+					     ? "the host's disk is nearly full; delete files"
+					     : "the host itself ran out");
 
 	const enum key_id id = (enum key_id)(key - keys);
 	AUTO_FREE char *limit = key->type->format(access_limit(access, id));
@@ -147,6 +155,8 @@ static json_t *answer_path(const struct access *access, bool writing, const char
 		return answer(false, "hide covers it");
 	case REACH_WRITE:
 		return answer(true, "it is shared for writing");
+	case REACH_GIT:
+		return writing ? answer(false, FOR_GIT) : answer(true, "it is shared for reading");
 	case REACH_OWN:
 		return answer(true, "it is the jail's own");
 	case REACH_READ:
@@ -198,8 +208,6 @@ static json_t *answer_call(const struct access *access, const char *name, struct
 	if (text_equal(name, "execve") &&
 	    policy_number(access->policy, KEY_SYSCALLS) == SYSCALLS_SINGLE)
 		return answer(false, "syscalls = single runs one program for each command");
-	if (text_equal(name, "openat2") && access_guards_modes(access))
-		return answer(false, "a jail that can write to the host has only openat");
 
 	const enum call_verdict verdict = access_call(access, syscall_number(name));
 	return verdict <= CALL_LEARNED

@@ -3,10 +3,11 @@
  *
  *   monitor  acct_mgmt      The warden builds or finds the jail. A refusal reaches the client.
  *   monitor  setcred        Shows that our auth line is in the stack and is not skipped.
- *   monitor  open_session   The login is logged.
+ *   monitor  open_session   The host's own session modules run, and the login is logged.
  *   child    setcred        Still as root, the child enters the cgroup, network and vestibule.
  *   monitor  close_session  The login leaves the jail.
  */
+#include <security/pam_appl.h>
 #include <security/pam_ext.h>
 #include <security/pam_modules.h>
 #include <security/pam_modutil.h>
@@ -22,16 +23,26 @@
 struct state {
 	int warden;
 	pid_t monitor; /* whoever called setcred first */
+	pid_t refuser; /* the sshd whose client acct_mgmt has turned away */
+	pam_handle_t *host_session;
+	bool by_password;
 	bool attached;
 };
 
-/* Also runs in forked children, so it may only let go of things. */
+/*
+ * Also runs in forked children, so there it may only let go of things.
+ *
+ * After a refusal, sshd calls this on its way out. From OpenSSH 9.8, its status would count as a
+ * wrong password, and a few of those block the address for people too. The agent's key was right.
+ */
 static void free_state(pam_handle_t *pam, void *data, int status)
 {
 	struct state *state = data;
 
 	(void)pam;
 	(void)status;
+	if (state->refuser == getpid())
+		_exit(0);
 	close_fd(&state->warden);
 	free(state);
 }
@@ -119,6 +130,41 @@ static int ensure_jail(pam_handle_t *pam, struct state *state, struct login *log
 	return state->warden >= 0 ? 0 : session_open(login, &state->warden, err);
 }
 
+/* sshd's own session stack, as the warden has copied it. It may hold a gate, or set the umask. */
+static int open_host_session(pam_handle_t *pam, struct state *state, struct error *err)
+{
+	static const int items[] = { PAM_RHOST, PAM_RUSER, PAM_TTY };
+	const void *conversation = NULL;
+
+	if (!text_equal(item(pam, PAM_SERVICE), PAM_SSHD_SERVICE))
+		return 0;
+
+	char **variables = pam_getenvlist(pam);
+	pam_handle_t *host = NULL;
+	int result = variables ? pam_get_item(pam, PAM_CONV, &conversation) : PAM_BUF_ERR;
+	if (result == PAM_SUCCESS)
+		result = pam_start_confdir(PAM_SSHD_SERVICE, item(pam, PAM_USER), conversation,
+					   HOST_SESSION_DIR, &host);
+	for (size_t i = 0; result == PAM_SUCCESS && i < COUNT(items); i++)
+		if (item(pam, items[i])[0])
+			result = pam_set_item(host, items[i], item(pam, items[i]));
+	for (size_t i = 0; variables && variables[i]; i++) {
+		result = result == PAM_SUCCESS ? pam_putenv(host, variables[i]) : result;
+		free(variables[i]);
+	}
+	free(variables);
+	if (result == PAM_SUCCESS)
+		result = pam_open_session(host, 0);
+	if (result == PAM_SUCCESS) {
+		state->host_session = host;
+		return 0;
+	}
+	if (host)
+		pam_end(host, result);
+	return fail(err, "a session module of the host's /etc/pam.d/sshd has refused: %s",
+		    pam_strerror(pam, result));
+}
+
 #define HOOK(name)                                                                                 \
 	EXPORT int name(__attribute__((unused)) pam_handle_t *pam,                                 \
 			__attribute__((unused)) int flags, __attribute__((unused)) int argc,       \
@@ -127,6 +173,10 @@ static int ensure_jail(pam_handle_t *pam, struct state *state, struct login *log
 /* The auth line exists for setcred alone. It never vouches for anyone. */
 HOOK(pam_sm_authenticate)
 {
+	struct state *state = get_state(pam);
+
+	if (state)
+		state->by_password = true;
 	return PAM_IGNORE;
 }
 
@@ -139,9 +189,15 @@ HOOK(pam_sm_acct_mgmt)
 		return PAM_IGNORE;
 
 	struct state *state = get_state(pam);
-	if (ensure_jail(pam, state, &login, &err) < 0)
-		return refuse(pam, state, &err, PAM_PERM_DENIED);
-	return PAM_SUCCESS;
+	if (ensure_jail(pam, state, &login, &err) == 0)
+		return PAM_SUCCESS;
+	/* This may be a helper of sshd's. open_session then refuses, which costs no penalty either.
+	 */
+	if (state && state->by_password)
+		return PAM_SUCCESS;
+	if (state && pam_getenv(pam, "SSH_CONNECTION"))
+		state->refuser = getpid();
+	return refuse(pam, state, &err, PAM_PERM_DENIED);
 }
 
 HOOK(pam_sm_open_session)
@@ -160,7 +216,8 @@ HOOK(pam_sm_open_session)
 		fail(&err, "pam_agentjail is not the first auth line; run \"agentjail setup\"");
 		return refuse(pam, state, &err, PAM_SESSION_ERR);
 	}
-	if (session_attach(state->warden, &login, &err) < 0)
+	if (open_host_session(pam, state, &err) < 0 ||
+	    session_attach(state->warden, &login, &err) < 0)
 		return refuse(pam, state, &err, PAM_SESSION_ERR);
 	state->attached = true;
 	return PAM_SUCCESS;
@@ -194,6 +251,10 @@ HOOK(pam_sm_close_session)
 {
 	struct state *state = get_state(pam);
 
+	if (state && state->host_session) {
+		pam_end(state->host_session, pam_close_session(state->host_session, 0));
+		state->host_session = NULL;
+	}
 	if (!state || !state->attached || state->warden < 0)
 		return PAM_IGNORE;
 	session_close(state->warden);

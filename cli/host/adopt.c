@@ -68,7 +68,7 @@ static bool owns_home(const struct account *account)
 	       status.st_uid == account->uid;
 }
 
-int adopt_check(const struct account *account, struct error *err)
+int adopt_check(const struct account *account, bool local, struct error *err)
 {
 	AUTO_FREE char *above = xstrdup(account->home);
 	AUTO_FREE char *ours = agent_home(account->name);
@@ -80,7 +80,7 @@ int adopt_check(const struct account *account, struct error *err)
 		return fail(err, "%s is a system account", account->name);
 	if (check_powers(account, err) < 0 || check_alone(account, has_home, err) < 0)
 		return -1;
-	if (!agent_is_local(account->name) && !text_equal(account->shell, JAILSH_PATH))
+	if (!local && !text_equal(account->shell, JAILSH_PATH))
 		return fail(err, "%s is a directory's account; set its shell to %s there first",
 			    account->name, JAILSH_PATH);
 	if (has_home && statx(AT_FDCWD, account->home, 0, 0, &home) == 0 &&
@@ -89,13 +89,14 @@ int adopt_check(const struct account *account, struct error *err)
 			err,
 			"%s is a mount point, and cannot be moved; copy it to a plain directory",
 			account->home);
+	if (has_home && agent_check_no_mounts(account->home, err) < 0)
+		return -1;
 	if (real && !has_home && !text_equal(real, ours))
 		return fail(
 			err,
 			"%s is not a directory that %s owns; give it a home of its own, or none",
 			account->home, account->name);
-	if ((has_home || !agent_is_local(account->name)) &&
-	    (!path_up(above) || file_check_trusted(above, err) < 0))
+	if ((has_home || !local) && (!path_up(above) || file_check_trusted(above, err) < 0))
 		return fail_within(err, "the home of %s", account->name);
 	return 0;
 }
@@ -127,7 +128,8 @@ static int set_jobs_aside(const struct account *account, struct error *err)
 	AUTO_FREE char *dir = xformat("%s/%s", ADOPTED_DIR, account->name);
 	AUTO_STRINGS struct strings jobs = { 0 };
 
-	agent_list_jobs(account, &jobs);
+	if (agent_list_jobs(account, &jobs, err) < 0)
+		return -1;
 	for (size_t i = 0; i < jobs.count; i++) {
 		if (dir_ensure(ADOPTED_DIR, 0700, err) < 0 || dir_ensure(dir, 0700, err) < 0 ||
 		    spawn_run(ARGV("mv", "--backup=numbered", "-t", dir, "--", jobs.item[i]), NULL,
@@ -162,7 +164,7 @@ static int move_home(const struct account *account, const char *workspace, struc
 	return 0;
 }
 
-int adopt(const struct account *account, struct error *err)
+int adopt(const struct account *account, bool local, struct error *err)
 {
 	AUTO_FREE char *workspace = agent_workspace(account->name);
 	AUTO_FREE char *home = agent_home(account->name);
@@ -174,7 +176,7 @@ int adopt(const struct account *account, struct error *err)
 	    set_jobs_aside(account, err) < 0 ||
 	    (owns_home(account) && move_home(account, workspace, err) < 0))
 		return -1;
-	if (agent_is_local(account->name))
+	if (local)
 		return spawn_run(ARGV("usermod", "--shell", JAILSH_PATH, "--home", home, "--",
 				      account->name),
 				 NULL, err);

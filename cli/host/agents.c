@@ -6,6 +6,8 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/mount_table.h"
+#include "lib/path.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
 
@@ -34,6 +36,22 @@ char *agent_history(const char *name)
 char *agent_config_file(const char *name)
 {
 	return xformat("%s/account-%s.conf", CONFIG_DIR, name);
+}
+
+char *profile_choice(const char *name, const char *profile)
+{
+	return xformat("[account %s]\nprofile = \"%s\"\n", name, profile);
+}
+
+bool agent_config_is_ours(const char *name)
+{
+	AUTO_FREE char *path = agent_config_file(name);
+	AUTO_FREE char *text = file_read(AT_FDCWD, path);
+	const char *quote = text ? strchr(text, '"') : NULL;
+	AUTO_FREE char *profile = quote ? xstrndup(quote + 1, strcspn(quote + 1, "\"\n")) : NULL;
+	AUTO_FREE char *ours = profile ? profile_choice(name, profile) : NULL;
+
+	return ours && text_equal(text, ours);
 }
 
 static char *manager_unit(uid_t uid)
@@ -75,23 +93,29 @@ bool is_a_person(const char *name)
 	AUTO_ACCOUNT struct account account = { 0 };
 	struct error ignored;
 
+	errno = 0;
+	if (!getpwnam(name))
+		return errno && errno != ENOENT;
 	account_lookup(name, &account, &ignored);
 	return account.shell && !account.is_agent && !text_equal(account.shell, JAILSH_PATH);
 }
 
-bool agent_is_local(const char *name)
+int agent_is_local(const char *name, struct error *err)
 {
 	FILE *file = fopen("/etc/passwd", "re");
 	const struct passwd *entry = NULL;
 
 	while (file && (entry = fgetpwent(file)) && !text_equal(entry->pw_name, name))
 		continue;
+
+	const int local =
+		!file || ferror(file) ? fail_errno(err, "read /etc/passwd") : entry != NULL;
 	if (file)
 		(void)fclose(file);
-	return entry != NULL;
+	return local;
 }
 
-void agent_list_jobs(const struct account *account, struct strings *paths)
+int agent_list_jobs(const struct account *account, struct strings *paths, struct error *err)
 {
 	static const char *const spools[] = {
 		"/var/spool/cron", "/var/spool/cron/crontabs", "/var/spool/cron/atjobs",
@@ -101,7 +125,8 @@ void agent_list_jobs(const struct account *account, struct strings *paths)
 	for (size_t i = 0; i < COUNT(spools); i++) {
 		AUTO_STRINGS struct strings names = { 0 };
 
-		dir_list(AT_FDCWD, spools[i], &names);
+		if (dir_list(AT_FDCWD, spools[i], &names) < 0 && errno != ENOENT)
+			return fail_errno(err, "read %s", spools[i]);
 		for (size_t j = 0; j < names.count; j++) {
 			AUTO_FREE char *path = xformat("%s/%s", spools[i], names.item[j]);
 			struct stat status;
@@ -112,11 +137,33 @@ void agent_list_jobs(const struct account *account, struct strings *paths)
 				strings_add(paths, path);
 		}
 	}
+	return 0;
 }
 
-/* rm walks by descriptor and follows no link, so the agent's own names cannot lead it astray. */
+int agent_check_no_mounts(const char *path, struct error *err)
+{
+	AUTO_MOUNT_TABLE struct mount_table mounts = { 0 };
+	AUTO_FREE char *real = realpath(path, NULL);
+
+	if (!real)
+		return errno == ENOENT ? 0 : fail_errno(err, "look for %s", path);
+	if (mount_table_read(&mounts) < 0)
+		return fail_errno(err, "read the host's mounts");
+	for (size_t i = 0; i < mounts.count; i++)
+		if (path_within(mounts.entries[i].point, real) &&
+		    !text_equal(mounts.entries[i].point, WORK_DIR))
+			return fail(err,
+				    "something is mounted at %s; unmount it, and run this again",
+				    mounts.entries[i].point);
+	return 0;
+}
+
+/* rm walks by descriptor and follows no link, so the agent's own names cannot lead it astray. It
+ * cannot tell a bind mount of the same filesystem. */
 int agent_delete_tree(const char *path, struct error *err)
 {
+	if (agent_check_no_mounts(path, err) < 0)
+		return -1;
 	return spawn_run(ARGV("rm", "-rf", "--one-file-system", "--", path), NULL, err);
 }
 
@@ -170,8 +217,10 @@ int agent_set_aside(const char *name, unsigned with, struct error *err)
 	AUTO_FREE char *config = agent_config_file(name);
 	AUTO_FREE char *history = agent_history(name);
 
+	if (!agent_config_is_ours(name))
+		with &= ~(unsigned)WITH_CONFIG;
 	if (!file_exists(workspace) && !file_exists(authorized) && !file_exists(history) &&
-	    !(with & WITH_CONFIG && file_exists(config)))
+	    !(with & WITH_CONFIG))
 		return 0;
 
 	AUTO_FREE char *dir = agent_make_aside(name, err);
@@ -196,18 +245,22 @@ int agent_delete_data(const char *name, unsigned with, struct error *err)
 	AUTO_STRINGS struct strings paths = { 0 };
 
 	strings_take(&paths, agent_home(name));
-	if (with & WITH_CONFIG)
+	if (with & WITH_CONFIG && agent_config_is_ours(name))
 		strings_take(&paths, agent_config_file(name));
 	strings_take(&paths, agent_workspace(name));
 	strings_take(&paths, agent_history(name));
 	strings_take(&paths, xformat("%s/%s", STOPPED_DIR, name));
 	strings_take(&paths, xformat("%s/%s", BARRED_DIR, name));
 	strings_take(&paths, xformat("%s/%s", LEARNED_DIR, name));
+	strings_take(&paths, xformat("%s/%s", STATE_PROBLEMS_DIR, name));
 	if (with & WITH_EARLIER) {
 		strings_take(&paths, xformat("%s/%s", REMOVED_DIR, name));
 		strings_take(&paths, xformat("%s/%s", ADOPTED_DIR, name));
 		strings_take(&paths, xformat("%s/%s", RECORDINGS_DIR, name));
 	}
+	for (size_t i = 0; i < paths.count; i++)
+		if (agent_check_no_mounts(paths.item[i], err) < 0)
+			return fail_within(err, "nothing was deleted");
 	for (size_t i = 0; i < paths.count; i++)
 		if (agent_delete_tree(paths.item[i], err) < 0)
 			return -1;
@@ -223,8 +276,11 @@ int agent_delete_record(const char *name, struct error *err)
 
 int agent_delete_account(const char *name, struct error *err)
 {
-	const bool local = agent_is_local(name);
+	const int local = agent_is_local(name, err);
 	const struct passwd *entry = getpwnam(name);
+
+	if (local < 0)
+		return -1;
 
 	/* A directory's account stays in the group, and without a record is refused. */
 	if (entry && local) {

@@ -20,11 +20,20 @@ bool agent_manager_is_masked(uid_t uid);
 /* Reads the record of an agent that has not been removed. */
 int agent_find(const char *name, struct account_record *record, struct error *err);
 
-/* Whether the account is in /etc/passwd, rather than in a directory. */
-bool agent_is_local(const char *name);
+/* 1 if the account is in /etc/passwd, and 0 if it is in a directory or nowhere. */
+int agent_is_local(const char *name, struct error *err);
+
+/* The text of the drop-in that `add --profile` writes. Allocated. */
+char *profile_choice(const char *name, const char *profile);
+
+/* Whether the agent's drop-in is there, and is still as we wrote it. */
+bool agent_config_is_ours(const char *name);
+
+/* Fails if anything is mounted at or within the path. What is mounted there is not the agent's. */
+int agent_check_no_mounts(const char *path, struct error *err);
 
 /* Adds the files of its cron and at jobs and of its lingering, which would run outside a jail. */
-void agent_list_jobs(const struct account *account, struct strings *paths);
+int agent_list_jobs(const struct account *account, struct strings *paths, struct error *err);
 
 /* Deletes a directory that an agent has filled. */
 int agent_delete_tree(const char *path, struct error *err);
@@ -38,7 +47,8 @@ int agent_set_aside(const char *name, unsigned with, struct error *err);
 /* Deletes them for good. */
 int agent_delete_data(const char *name, unsigned with, struct error *err);
 
-/* Whether an account of that name exists and is a person's, whatever our records say. */
+/* Whether an account of that name exists and is a person's, whatever our records say. In doubt, it
+ * is. */
 bool is_a_person(const char *name);
 
 int agent_delete_record(const char *name, struct error *err);

@@ -76,18 +76,30 @@ void changes_free(struct changes *changes)
 	*changes = (struct changes){ 0 };
 }
 
-int changes_begin(struct error *err)
+static void hold_signals(void)
 {
 	static const int held[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
 	sigset_t set;
 
-	if (dir_ensure(STATE_DIR, 0755, err) < 0)
-		return -1;
-
-	const int lock = file_lock(STATE_DIR "/lock", err);
 	sigemptyset(&set);
 	for (size_t i = 0; i < COUNT(held); i++)
 		sigaddset(&set, held[i]);
 	sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+int changes_begin(struct error *err)
+{
+	const int lock =
+		dir_ensure(STATE_DIR, 0755, err) < 0 ? -1 : file_lock(STATE_DIR "/lock", err);
+
+	hold_signals();
+	return lock;
+}
+
+int changes_begin_urgently(void)
+{
+	const int lock = file_lock_briefly(STATE_DIR "/lock");
+
+	hold_signals();
 	return lock;
 }

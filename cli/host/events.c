@@ -2,13 +2,14 @@
 
 #include <sys/inotify.h>
 
+#include "cli/host/rotated.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/text.h"
 
 /* Reads up to the last whole line. Returns false once the reader has had enough. */
-static bool drain(FILE *log, const struct reading *reading)
+static bool drain(FILE *log, const struct reading *reading, bool grows)
 {
 	AUTO_FREE char *line = NULL;
 	size_t size = 0;
@@ -16,7 +17,7 @@ static bool drain(FILE *log, const struct reading *reading)
 	clearerr(log);
 	for (ssize_t length; (length = getline(&line, &size, log)) > 0;) {
 		if (line[length - 1] != '\n')
-			return fseek(log, -length, SEEK_CUR) == 0;
+			return !grows || fseek(log, -length, SEEK_CUR) == 0;
 
 		AUTO_JSON json_t *event = reading->needle && !strstr(line, reading->needle)
 						  ? NULL
@@ -27,24 +28,24 @@ static bool drain(FILE *log, const struct reading *reading)
 	return fflush(stdout) == 0;
 }
 
-static char *rotated(unsigned age)
+/* Returns 0 once the reader has had enough. A file that cannot be read does not hide the others. */
+static int read_rotated(const struct reading *reading, bool *damaged, struct error *err)
 {
-	return xformat("%s.%u", AUDIT_FILE, age);
-}
+	AUTO_STRINGS struct strings paths = { 0 };
+	bool more = true;
 
-static bool read_rotated(unsigned age, const struct reading *reading)
-{
-	AUTO_FREE char *path = rotated(age);
+	if (rotated_list(&paths, err) < 0)
+		return -1;
+	for (size_t i = 0; more && i < paths.count; i++) {
+		struct rotated file = { 0 };
 
-	if (!file_exists(path))
-		return true;
-	if (!read_rotated(age + 1, reading))
-		return false;
-
-	FILE *log = fopen(path, "re");
-	const bool more = !log || drain(log, reading);
-	if (log)
-		(void)fclose(log);
+		if (rotated_open(paths.item[i], &file, err) < 0) {
+			*damaged = true;
+			continue;
+		}
+		more = drain(file.text, reading, false);
+		*damaged |= rotated_close(paths.item[i], &file, more, err) < 0;
+	}
 	return more;
 }
 
@@ -64,8 +65,11 @@ int events_read(const struct reading *reading, struct error *err)
 
 	if (reading->follow && inotify_add_watch(changes, LOG_DIR, IN_MODIFY | IN_CREATE) < 0)
 		return fail_errno(err, "watch %s", LOG_DIR);
-	if (!reading->last_bytes && !read_rotated(1, reading))
-		return 0;
+
+	bool damaged = false;
+	const int more = reading->last_bytes ? 1 : read_rotated(reading, &damaged, err);
+	if (more <= 0)
+		return more;
 
 	FILE *log = fopen(AUDIT_FILE, "re");
 	if (!log && errno != ENOENT)
@@ -76,7 +80,7 @@ int events_read(const struct reading *reading, struct error *err)
 		/* Asked first, so that the old file is read to its very end. */
 		const bool current = is_current(log);
 
-		if ((log && !drain(log, reading)) || !reading->follow ||
+		if ((log && !drain(log, reading, true)) || !reading->follow ||
 		    (current && read(changes, drained, sizeof(drained)) < 0))
 			break;
 		if (!current && log)
@@ -86,7 +90,7 @@ int events_read(const struct reading *reading, struct error *err)
 	}
 	if (log)
 		(void)fclose(log);
-	return 0;
+	return damaged ? -1 : 0;
 }
 
 time_t event_time(const json_t *event)

@@ -5,6 +5,8 @@
 
 #include "lib/json.h"
 
+#define RECENT_BYTES (16L * 1024 * 1024)
+
 struct reading {
 	/* It returns false to stop. A line that is no event, as after a full disk, is passed over.
 	 */

@@ -18,7 +18,7 @@ static int choose(struct registry *registry, const char *which, const char *key,
 {
 	size_t chosen = 0;
 
-	if (registry_open(registry, err) < 0)
+	if (registry_open_urgently(registry, err) < 0)
 		return -1;
 	for (size_t i = 0; i < registry->count; i++) {
 		const struct jail_entry jail = registry->jails[i];
@@ -42,7 +42,7 @@ int jails_end(const char *which, const char *key, struct error *err)
 		return -1;
 	registry_close(&registry);
 	/* This sweeps up after any that had to be forced. */
-	return registry_open(&registry, err) < 0 ? -1 : chosen;
+	return registry_open_urgently(&registry, err) < 0 ? -1 : chosen;
 }
 
 int jails_freeze(const char *which, bool frozen, struct error *err)
@@ -51,11 +51,16 @@ int jails_freeze(const char *which, bool frozen, struct error *err)
 	int result = choose(&registry, which, NULL, err);
 
 	for (size_t i = 0; !frozen && i < registry.count; i++)
-		registry_unstop(registry.jails[i].account);
+		if (registry_unstop(registry.jails[i].account, err) < 0)
+			result = -1;
 	/* With the lock held, so that no new jail starts between two of these. */
 	for (size_t i = 0; i < registry.count; i++)
 		if (cgroup_freeze(registry.jails[i].account, registry.jails[i].id, frozen, true,
 				  err) < 0)
 			result = -1;
-	return !frozen && result >= 0 && registry_unstop(which) && !result ? 1 : result;
+	if (frozen || result < 0)
+		return result;
+
+	const int marks = registry_unstop(which, err);
+	return marks < 0 ? -1 : marks && !result ? 1 : result;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "lib/error.h"
 
@@ -14,6 +15,7 @@ struct public_key {
 	char *options;
 	char *comment;
 	char *fingerprint;
+	uint64_t bits;
 };
 
 /* Has ssh-keygen check one line, and takes it apart. */
@@ -29,5 +31,8 @@ bool key_line_counts(const char *line);
  * Allocated, or NULL.
  */
 char *keys_read(const char *source, struct error *err);
+
+/* Fails for the first of those lines whose key sshd would not take, by its type or its length. */
+int keys_check_accepted(const char *lines, const char *account, struct error *err);
 
 #define AUTO_PUBLIC_KEY __attribute__((cleanup(public_key_free)))

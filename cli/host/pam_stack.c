@@ -3,10 +3,8 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/pam_rules.h"
 #include "lib/text.h"
-
-#define BEGIN "# BEGIN agentjail"
-#define END "# END agentjail"
 
 static const struct service {
 	const char *name;
@@ -30,14 +28,15 @@ char *pam_stack_edit(const char *stack, const char *block, struct error *err)
 	bool within = false;
 
 	for (const char *line = stack; *line; line = next_line(line)) {
-		const bool marker = text_after(line, within ? END : BEGIN);
+		const bool marker = text_after(line, within ? PAM_BLOCK_END : PAM_BLOCK_BEGIN);
 
 		if (!within && !marker)
 			xappend(&rest, "%.*s", (int)(next_line(line) - line), line);
 		within = within != marker;
 	}
 	if (within) {
-		fail(err, "the line \"%s\" is missing; put it back, or take the block out", END);
+		fail(err, "the line \"%s\" is missing; put it back, or take the block out",
+		     PAM_BLOCK_END);
 		return NULL;
 	}
 	if (!block)
@@ -45,7 +44,8 @@ char *pam_stack_edit(const char *stack, const char *block, struct error *err)
 
 	/* Some tools look for this on the first line. */
 	const char *body = text_after(rest, "#%PAM") && strchr(rest, '\n') ? next_line(rest) : rest;
-	return xformat("%.*s" BEGIN " (\"agentjail setup\" rewrites these lines)\n%s" END "\n%s",
+	return xformat("%.*s" PAM_BLOCK_BEGIN
+		       " (\"agentjail setup\" rewrites these lines)\n%s" PAM_BLOCK_END "\n%s",
 		       (int)(body - rest), rest, block, body);
 }
 
@@ -59,6 +59,28 @@ static int check_no_vendor(const char *name, struct error *err)
 
 		if (file_exists(path))
 			return fail(err, "%s needs our lines; run: cp %s %s", name, path, PAM_DIR);
+	}
+	return 0;
+}
+
+/* A service without a rule of some type gets those of "other". Ours would put an end to that. */
+static int keep_fallbacks(const char *service, char **block, struct error *err)
+{
+	static const char *const types[] = { "auth", "account", "session" };
+	AUTO_PAM_RULES struct pam_rules ours = { 0 };
+
+	pam_rules_parse(*block, &ours);
+	for (size_t i = 0; i < COUNT(types); i++) {
+		AUTO_PAM_RULES struct pam_rules own = { 0 }, other = { 0 };
+		bool added = false;
+
+		for (size_t j = 0; j < ours.count; j++)
+			added = added || text_equal(ours.item[j].type, types[i]);
+		if (pam_rules_load(service, types[i], &own, err) < 0 ||
+		    (!own.count && pam_rules_load("other", types[i], &other, err) < 0))
+			return -1;
+		if (added && other.count)
+			xappend(block, "%-8s include  other\n", types[i]);
 	}
 	return 0;
 }
@@ -82,6 +104,8 @@ static int plan(const struct service *service, const char *path, const char *now
 		return service->kind == REQUIRED && present
 			       ? fail(err, "%s is missing; install the OpenSSH server", path)
 			       : 0;
+	if (block && keep_fallbacks(service->name, &block, err) < 0)
+		return -1;
 	*wanted = pam_stack_edit(now, block, err);
 	return *wanted ? 0 : fail_within(err, "%s", path);
 }

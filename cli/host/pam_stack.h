@@ -5,8 +5,6 @@
 
 #include "cli/host/changes.h"
 
-#define PAM_DIR "/etc/pam.d"
-
 /* The stack without our block, and then with `block` unless that is NULL. Allocated, or NULL. */
 char *pam_stack_edit(const char *stack, const char *block, struct error *err);
 

@@ -8,6 +8,7 @@
 #include "lib/account.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/pam_rules.h"
 #include "lib/process.h"
 #include "lib/text.h"
 
@@ -68,31 +69,43 @@ __attribute__((noreturn)) static void become_shell(const struct session *session
 	_exit(1);
 }
 
+static int conclude(const struct session *session, int result, struct error *err)
+{
+	if (result == PAM_SUCCESS)
+		return 0;
+	return fail(err, "%s",
+		    session->said.text[0] ? session->said.text
+					  : pam_strerror(session->pam, result));
+}
+
+int session_admit(struct session *session, const char *name, struct error *err)
+{
+	const struct pam_conv conversation = { converse, session };
+
+	if (!session->service && !file_exists(PAM_DIR "/" PAM_RUN_SERVICE))
+		return fail(err, "agentjail is not set up on this host; run \"agentjail setup\"");
+
+	int result = pam_start(session->service ? session->service : PAM_RUN_SERVICE, name,
+			       &conversation, &session->pam);
+	if (result == PAM_SUCCESS && session->source)
+		result = pam_set_item(session->pam, PAM_RHOST, session->source);
+	if (result == PAM_SUCCESS && session->service)
+		result = pam_set_item(session->pam, PAM_TTY, "ssh");
+	return conclude(session, result == PAM_SUCCESS ? pam_acct_mgmt(session->pam, 0) : result,
+			err);
+}
+
 int session_start(struct session *session, const char *name, const char *const *argv, int socket,
 		  struct error *err)
 {
-	const struct pam_conv conversation = { converse, session };
 	AUTO_ACCOUNT struct account account = { 0 };
 	AUTO_FREE char *command = quote(argv);
 
-	if (account_lookup_agent(name, &account, err) < 0)
+	if (account_lookup_agent(name, &account, err) < 0 || session_admit(session, name, err) < 0)
 		return -1;
-	if (!file_exists(PAM_DIR "/" PAM_RUN_SERVICE))
-		return fail(err, "agentjail is not set up on this host; run \"agentjail setup\"");
-
-	int result = pam_start(PAM_RUN_SERVICE, name, &conversation, &session->pam);
-	if (result == PAM_SUCCESS && session->source)
-		result = pam_set_item(session->pam, PAM_RHOST, session->source);
-	if (result == PAM_SUCCESS)
-		result = pam_acct_mgmt(session->pam, 0);
-	if (result == PAM_SUCCESS) {
-		establish(session);
-		result = pam_open_session(session->pam, 0);
-	}
-	if (result != PAM_SUCCESS)
-		return fail(err, "%s",
-			    session->said.text[0] ? session->said.text
-						  : pam_strerror(session->pam, result));
+	establish(session);
+	if (conclude(session, pam_open_session(session->pam, 0), err) < 0)
+		return -1;
 	session->opened = true;
 	session->shell = fork();
 	if (session->shell == 0)

@@ -12,8 +12,12 @@ struct session {
 	struct error said; /* the module's last message */
 	pid_t shell;
 	bool opened;
-	const char *source; /* the caller may set it */
+	const char *service, *source; /* the caller may set these */
 };
+
+/* Runs only the account stack, after which an agent has a jail. Call session_finish() in any case.
+ */
+int session_admit(struct session *session, const char *account, struct error *err);
 
 /*
  * Starts a command, or a login shell if `argv` is empty, in a jail of the account. With

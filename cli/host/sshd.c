@@ -6,6 +6,7 @@
 #include "lib/account.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/forced_commands.h"
 #include "lib/path.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
@@ -93,6 +94,9 @@ static int check_snippet(const char *settings, const char *snippet, struct error
 
 int sshd_check_drop_in(const char *settings, struct error *err)
 {
+	if (file_exists(VESTIBULE_MARK))
+		return fail(err, "%s must not exist on the host; remove it", VESTIBULE_MARK);
+
 	AUTO_FREE char *snippet = read_snippet(true, err);
 
 	return snippet ? check_snippet(settings, snippet, err) : -1;
@@ -142,7 +146,8 @@ static int check_agents(const char *snippet, bool admit, struct error *err)
 {
 	AUTO_STRINGS struct strings agents = { 0 };
 
-	account_list_agents(&agents);
+	if (account_list_agents(&agents, err) < 0)
+		return -1;
 	for (size_t i = 0; i < agents.count; i++) {
 		AUTO_ACCOUNT struct account account = { 0 };
 		struct error ignored;

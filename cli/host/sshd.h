@@ -1,11 +1,12 @@
 /* Our drop-in for sshd, and what sshd itself makes of its configuration. */
 #pragma once
 
+#include "lib/forced_commands.h"
+
 #include <stdbool.h>
 
 #include "cli/host/changes.h"
 
-#define SSHD_CONFIG "/etc/ssh/sshd_config"
 /* sshd can match a group only for a real account, and there may be no agent yet. */
 #define STAND_IN "agentjail~probe"
 

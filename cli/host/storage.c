@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/host/agents.h"
 #include "cli/host/mac.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
@@ -79,7 +80,7 @@ int storage_create(uint64_t size, struct error *err)
 	if (stat(IMAGE, &image) == 0) {
 		AUTO_FREE char *actual = format_size((uint64_t)image.st_size);
 
-		if (!quota_available(work))
+		if (quota_available(work) <= 0)
 			return fail(
 				err,
 				"%s exists but is not in use; run \"mount %s\", or move it away",
@@ -96,6 +97,9 @@ int storage_create(uint64_t size, struct error *err)
 		return fail(
 			err,
 			"workspaces cannot move under live jails; run \"agentjail kill --all\"");
+
+	if (agent_check_no_mounts(WORK_DIR, err) < 0)
+		return -1;
 
 	const bool done =
 		make_image(size, err) == 0 && fill_image(err) == 0 && mount_image(err) == 0;

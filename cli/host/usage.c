@@ -51,8 +51,14 @@ json_t *jails_with_usage(struct error *err)
 
 		if (!record)
 			return NULL;
-		json_object_set_new(record, "frozen",
-				    json_boolean(cgroup_is_frozen(jail->account, jail->id)));
+
+		const int frozen = cgroup_frozen(jail->account, jail->id);
+		if (frozen < 0) {
+			json_decref(record);
+			fail_errno(err, "see whether jail %s is frozen", jail->id);
+			return NULL;
+		}
+		json_object_set_new(record, "frozen", json_boolean(frozen));
 		json_object_set_new(record, "warden", json_integer(jail->warden));
 		json_array_append_new(jails, record);
 	}

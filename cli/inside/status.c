@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <sys/statvfs.h>
 
 #include "cli/command.h"
@@ -61,6 +62,35 @@ static void print_list(const char *title, const json_t *items, const char *remar
 
 	json_array_foreach(items, index, item)
 		printf("%-14s%s%s\n", index ? "" : title, json_string_value(item), remark);
+}
+
+/* The shares that owners, modes and ACLs on the host keep from the account. */
+static json_t *find_closed_shares(const json_t *policy)
+{
+	static const struct {
+		const char *key;
+		int right;
+	} kinds[] = { { "read", R_OK }, { "write", W_OK } };
+	json_t *closed = json_array(), *share;
+	size_t index;
+
+	for (size_t i = 0; i < COUNT(kinds); i++)
+		json_array_foreach(json_object_get(policy, kinds[i].key), index, share)
+			if (access(json_string_value(share), kinds[i].right) < 0)
+				json_array_append(closed, share);
+	return closed;
+}
+
+static void print_shares(const json_t *status, const char *key, const char *remark, bool closed)
+{
+	const json_t *share;
+	size_t index;
+
+	json_array_foreach(json_object_get(json_object_get(status, "policy"), key), index, share)
+		if (json_array_has_text(json_object_get(status, "closed_shares"),
+					json_string_value(share)) == closed)
+			printf("%-14s%s%s\n", closed ? "no right to" : "", json_string_value(share),
+			       remark);
 }
 
 static void print_limits(const json_t *status)
@@ -131,6 +161,8 @@ static void print_grants(const json_t *status)
 	size_t index;
 
 	print_words("state", json_object_get(policy, "state"));
+	if (json_get_text(status, "state_problem")[0])
+		printf("%-14s%s\n", "", json_get_text(status, "state_problem"));
 	print_words("tools", json_object_get(policy, "tools"));
 	print_list("may request", json_object_get(policy, "may_request"), "");
 	json_array_foreach(json_object_get(status, "grants"), index, grant) {
@@ -161,9 +193,11 @@ static void print_status(const json_t *status)
 	       kept ? "kept between logins" : "gone when the jail ends");
 	printf("%-14s%s/tmp, /var/tmp, /dev/shm (gone when the jail ends)\n", "",
 	       root ? "the system's directories, " : "");
-	print_list("", json_object_get(policy, "write"), " (shared with the host)");
+	print_shares(status, "write", " (shared with the host)", false);
 	printf("%-14sthe system's programs and libraries\n", "may read");
-	print_list("", json_object_get(policy, "read"), "");
+	print_shares(status, "read", "", false);
+	print_shares(status, "write", " (shared, but the host does not let you write it)", true);
+	print_shares(status, "read", " (shared, but the host does not let you read it)", true);
 	print_network(policy);
 	if (text_equal(json_get_text(policy, "forward_agent"), "yes"))
 		printf("%-14sa forwarded ssh-agent can be used\n", "");
@@ -194,6 +228,9 @@ static int show_status(const struct arguments *arguments, struct error *err)
 
 	AUTO_JSON json_t *live = jail_ask(VERB_GRANTS, NULL, err);
 	json_object_set(status, "grants", json_object_get(live, "grants"));
+	json_object_set(status, "state_problem", json_object_get(live, "state_problem"));
+	json_object_set_new(status, "closed_shares",
+			    find_closed_shares(json_object_get(status, "policy")));
 	json_object_del(status, "version");
 	json_object_set_new(status, "usage", measure(status));
 	if (arguments->option[OPT_JSON])

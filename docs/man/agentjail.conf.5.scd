@@ -14,8 +14,9 @@ _/etc/agentjail.conf.d/\*.conf_
 agentjail reads _/etc/agentjail.conf_ and then the drop-ins, in name order, at each login of an
 agent. A running jail keeps the policy that it started with.
 
-Agents are refused while any file has an error, or while anyone but root can change a file or a
-directory above it. People are not affected.
+An error in a section refuses the agents to whom that section applies, and an error in a *[tool]*
+refuses runs of that tool. All agents are refused while a header is mistyped, or while anyone but
+root can change a file or a directory above it. People are not affected.
 
 The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 
@@ -33,7 +34,9 @@ after the built-in values, and the later wins.
 
 *[group* _NAME_*]*
 	For the agents in that Unix group. Two groups of one account that disagree are an error, since
-	groups have no order.
+	groups have no order. Where _nsswitch.conf_ names a directory server for groups, a group that
+	cannot be found may be one that the server is failing to report. Its section then refuses all
+	agents, unless it only adds shares, hosts, system calls, devices or tools.
 
 *[account* _NAME_*]*
 	For that agent.
@@ -374,7 +377,9 @@ These are shipped. To change one, make your own that inherits from it.
 	Quotes work in the command; pipes, variables and patterns are refused.
 
 *sealed*
-	*strict*, with an ephemeral workspace and none of the writable shares of *[defaults]*.
+	*strict*, and nothing outlasts the login. The workspace is ephemeral, and the jail ends with
+	its connection. It drops the *write*, *device*, *allow*, *allow_syscalls*, *may_request*,
+	*tools*, *forward_agent* and *mode* of *[defaults]*. A *[group]* or *[account]* can add them.
 
 # EXAMPLES
 

@@ -52,7 +52,6 @@ static int allow_with_care(scmp_filter_ctx filter)
 		unsigned count;
 		struct scmp_arg_cmp tests[2];
 	} calls[] = {
-		{ "clone", 1, { MASKED(0, CLONE_THREAD | CLONE_NEWUSER, CLONE_THREAD) } },
 		{ "socket", 2, { IS(0, AF_INET), IS(2, 0) } },
 		{ "socket", 2, { IS(0, AF_INET6), IS(2, 0) } },
 		{ "socket", 2, { IS(0, AF_NETLINK), IS(2, NETLINK_ROUTE) } },
@@ -60,7 +59,7 @@ static int allow_with_care(scmp_filter_ctx filter)
 		{ "mmap", 1, { MASKED(2, PROT_EXEC, 0) } },
 		{ "mprotect", 1, { MASKED(2, PROT_EXEC, 0) } },
 	};
-	int result = 0;
+	int result = sandbox_allow_threads(filter);
 
 	for (size_t i = 0; result == 0 && i < COUNT(calls); i++)
 		result = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW,

@@ -10,7 +10,7 @@
 #include "libexec/keeper/keeper.h"
 
 #define CACHE_NAME "agentjail-cache"
-#define CACHE_VERSION 1
+#define CACHE_VERSION 2
 
 struct header {
 	uint32_t version, count;
@@ -52,12 +52,14 @@ static size_t match(struct entries *entries, const char *at, const char *end)
 
 		memcpy(&record, at, sizeof(record));
 		at = path + strlen(path) + 1;
+		/* A file that was left out has no id, and is tried again. */
 		if (!entry || entry->mode != record.mode ||
-		    (!S_ISDIR(record.mode) &&
+		    entry_is_left_out(entry) != git_oid_is_zero(&record.id) ||
+		    (!S_ISDIR(record.mode) && entry_is_kept(entry) &&
 		     (!record.stamp.changed_ns ||
 		      memcmp(&record.stamp, &entry->stamp, sizeof(record.stamp)) != 0)))
 			continue;
-		entry->id = record.id;
+		entry->id = entry_is_kept(entry) && !S_ISDIR(entry->mode) ? record.id : entry->id;
 		same++;
 	}
 	return same;
@@ -88,6 +90,14 @@ bool cache_apply(struct entries *entries, const struct strings *scope, const git
 	return unchanged;
 }
 
+/* Zero only for what is left out. */
+static git_oid cached_id(const struct entry *entry)
+{
+	if (entry_is_left_out(entry))
+		return (git_oid){ { 0 } };
+	return git_oid_is_zero(&entry->id) ? (git_oid){ { 1 } } : entry->id;
+}
+
 void cache_write(const struct entries *entries, const struct strings *scope, const git_oid *head)
 {
 	const struct header header = header_for(entries, scope, head);
@@ -100,7 +110,8 @@ void cache_write(const struct entries *entries, const struct strings *scope, con
 	char *at = mempcpy(data, &header, sizeof(header));
 	for (const struct entry *entry = entries->item;
 	     entry && entry < entries->item + entries->count; entry++)
-		at = stpcpy(mempcpy(at, &(struct record){ entry->stamp, entry->id, entry->mode },
+		at = stpcpy(mempcpy(at,
+				    &(struct record){ entry->stamp, cached_id(entry), entry->mode },
 				    sizeof(struct record)),
 			    entry->path) +
 		     1;

@@ -1,4 +1,5 @@
 /* Lists of files, and the one that the workspace has now. No link is ever followed. */
+#include <sys/param.h>
 #include <time.h>
 
 #include "lib/cleanup.h"
@@ -13,7 +14,8 @@
 struct scan {
 	const struct strings *scope;
 	struct entries *entries;
-	uint64_t bytes, started_ns;
+	size_t promised; /* the entries of all directories that have been listed */
+	uint64_t started_ns;
 };
 
 struct entry *entries_add(struct entries *entries, char *path, uint32_t mode)
@@ -51,8 +53,10 @@ struct entry *entries_find(const struct entries *entries, const char *path)
 
 void entries_free(struct entries *entries)
 {
-	for (size_t i = 0; i < entries->count; i++)
+	for (size_t i = 0; i < entries->count; i++) {
 		free(entries->item[i].path);
+		free(entries->item[i].content);
+	}
 	free(entries->item);
 	*entries = (struct entries){ 0 };
 }
@@ -104,34 +108,47 @@ static int scan_entry(struct scan *scan, int dir, const char *prefix, const char
 				       nanoseconds(status.st_ctim) };
 	if (entry->stamp.changed_ns + SETTLED_NS > scan->started_ns || S_ISDIR(status.st_mode))
 		entry->stamp = (struct stamp){ 0 };
-	scan->bytes += S_ISDIR(status.st_mode) ? 0 : (uint64_t)status.st_size;
-	if (scan->entries->count > STATE_ENTRIES_MAX || scan->bytes > STATE_BYTES_MAX ||
-	    depth > STATE_DEPTH_MAX || strlen(entry->path) > STATE_PATH_MAX)
-		return fail(err,
-			    "the state has more than 64M, %d files, %d levels or %d bytes in a "
-			    "path, at %.200s",
-			    STATE_ENTRIES_MAX, STATE_DEPTH_MAX, STATE_PATH_MAX, entry->path);
+	entry->size = (uint64_t)status.st_size;
 	if (!S_ISDIR(status.st_mode))
 		return 0;
 
+	const size_t place = scan->entries->count - 1;
 	AUTO_FREE char *below = xformat("%s/", entry->path);
 	AUTO_CLOSE int inner = open_beneath(dir, name, O_PATH | O_DIRECTORY);
-	return inner < 0 ? 0 : scan_directory(scan, inner, below, whole, depth + 1, err);
+	if (inner < 0)
+		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP
+			       ? 0
+			       : fail_errno(err, "open %.200s", below);
+
+	const int gap = scan_directory(scan, inner, below, whole, depth + 1, err);
+	if (gap > 0)
+		scan->entries->item[place].gap = (enum gap)gap;
+	return MIN(gap, 0);
 }
 
+/* Returns the reason for which the whole directory is left out, or GAP_NONE. */
 static int scan_directory(struct scan *scan, int dir, const char *prefix, bool whole, int depth,
 			  struct error *err)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 
+	if (faccessat(dir, ".", whole ? R_OK | X_OK : X_OK, AT_EACCESS) < 0 && errno == EACCES)
+		return GAP_CLOSED;
 	if (!whole)
 		list_leads(scan->scope, prefix, &names);
 	else if (dir_list(dir, ".", &names) < 0 && errno != ENOENT)
 		return fail_errno(err, "read %.200s", prefix);
+	if (whole && names.count &&
+	    (depth > STATE_DEPTH_MAX || scan->promised + names.count > STATE_ENTRIES_MAX))
+		return GAP_COUNT;
+	for (size_t i = 0; i < names.count; i++)
+		if (strlen(prefix) + strlen(names.item[i]) > STATE_PATH_MAX)
+			return GAP_COUNT;
+	scan->promised += names.count;
 	for (size_t i = 0; i < names.count; i++)
 		if (scan_entry(scan, dir, prefix, names.item[i], whole, depth, err) < 0)
 			return -1;
-	return 0;
+	return GAP_NONE;
 }
 
 int entries_scan(const struct keeper *keeper, const struct strings *scope, struct entries *entries,
@@ -142,5 +159,11 @@ int entries_scan(const struct keeper *keeper, const struct strings *scope, struc
 	clock_gettime(CLOCK_REALTIME, &now);
 
 	struct scan scan = { scope, entries, 0, nanoseconds(now) };
-	return scan_directory(&scan, keeper->workspace, "", scope_holds(scope, "."), 1, err);
+	const int gap =
+		scan_directory(&scan, keeper->workspace, "", scope_holds(scope, "."), 1, err);
+
+	if (gap)
+		return gap < 0 ? -1 : fail(err, "%s", gaps[gap].reason);
+	gaps_fit(entries, STATE_BYTES_MAX, GAP_SIZE);
+	return 0;
 }

@@ -1,7 +1,8 @@
 /*
  * How state lies in a git tree. A name that git would take for its own gets a % in front, and so
  * does one that starts with %. That leaves "%state" for what git cannot hold: strings, each with a
- * NUL, that give the format's version, the scope, and every mode that is not git's usual one.
+ * NUL, that give the format's version, the scope, every mode that is not git's usual one, and what
+ * is left out.
  */
 #include <strings.h>
 
@@ -66,6 +67,10 @@ static int write_notes(git_repository *git, const struct entries *entries,
 	     entry && entry < entries->item + entries->count; entry++)
 		if (entry_is_kept(entry) && entry->mode != usual_mode(git_mode(entry->mode)))
 			(void)fprintf(notes, "mode %04o %s%c", entry->mode & 07777, entry->path, 0);
+	for (size_t i = 0; i < entries->count; i++)
+		if (entries->item[i].gap)
+			(void)fprintf(notes, "without %s %s%c", gaps[entries->item[i].gap].word,
+				      entries->item[i].path, 0);
 	return fclose(notes) != 0 ? -1 : git_blob_create_from_buffer(id, git, text, size);
 }
 
@@ -84,7 +89,7 @@ static int write_directory(git_repository *git, const struct entries *entries, s
 		AUTO_FREE char *below = S_ISDIR(entry->mode) ? xformat("%s/", entry->path) : NULL;
 		git_oid content = entry->id;
 
-		if (below)
+		if (below && entry_is_kept(entry))
 			result = write_directory(git, entries, next, below, NULL, &content);
 		if (result == 0 && entry_is_kept(entry))
 			result = git_treebuilder_insert(NULL, builder, stored, &content,
@@ -122,6 +127,21 @@ static int add_stored(const char *prefix, const git_tree_entry *stored, void *en
 	return 0;
 }
 
+/* `kept` is how many entries there were, in order, before any was added here. */
+static void read_gap(const char *text, struct entries *entries, size_t kept)
+{
+	for (enum gap gap = GAP_SIZE; gap < GAPS; gap++) {
+		const char *rest = text_after(text, gaps[gap].word);
+
+		if (!rest || rest[0] != ' ')
+			continue;
+
+		struct entry *entry =
+			entries_find(&(struct entries){ entries->item, kept }, rest + 1);
+		(entry ? entry : entries_add(entries, xstrdup(rest + 1), 0))->gap = gap;
+	}
+}
+
 static int read_notes(const git_blob *notes, struct entries *entries, struct strings *scope,
 		      struct error *err)
 {
@@ -129,22 +149,28 @@ static int read_notes(const git_blob *notes, struct entries *entries, struct str
 
 	if (at == end || end[-1] || !text_equal(at, NOTES_VERSION))
 		return fail(err, "that revision was written by another version of agentjail");
+	const struct entries kept = *entries;
 	for (; at < end; at += strlen(at) + 1) {
-		struct entry *entry = (rest = text_after(at, "mode ")) && strlen(rest) > 5
-					      ? entries_find(entries, rest + 5)
-					      : NULL;
+		struct entry *entry =
+			(rest = text_after(at, "mode ")) && strlen(rest) > 5
+				? entries_find(&(struct entries){ entries->item, kept.count },
+					       rest + 5)
+				: NULL;
 
 		if (entry)
 			entry->mode =
 				(entry->mode & S_IFMT) | ((uint32_t)strtoul(rest, NULL, 8) & 07777);
 		if ((rest = text_after(at, "state ")))
 			strings_add(scope, rest);
+		if ((rest = text_after(at, "without ")))
+			read_gap(rest, entries, kept.count);
 	}
+	entries_sort(entries);
 	return 0;
 }
 
-int tree_read(git_repository *git, const git_oid *id, struct entries *entries,
-	      struct strings *scope, struct error *err)
+static int read_commit(git_repository *git, const git_oid *id, bool whole, struct entries *entries,
+		       struct strings *scope, struct error *err)
 {
 	AUTO_OBJECT git_commit *commit = NULL;
 	AUTO_OBJECT git_tree *tree = NULL;
@@ -152,8 +178,22 @@ int tree_read(git_repository *git, const git_oid *id, struct entries *entries,
 
 	if (git_commit_lookup(&commit, git, id) < 0 || git_commit_tree(&tree, commit) < 0 ||
 	    git_object_lookup_bypath(&notes, (git_object *)tree, NOTES_NAME, GIT_OBJECT_BLOB) < 0 ||
-	    git_tree_walk(tree, GIT_TREEWALK_PRE, add_stored, entries) < 0)
+	    (whole && git_tree_walk(tree, GIT_TREEWALK_PRE, add_stored, entries) < 0))
 		return fail_git(err, "read that revision");
 	entries_sort(entries);
 	return read_notes((git_blob *)notes, entries, scope, err);
+}
+
+int tree_read(git_repository *git, const git_oid *id, struct entries *entries,
+	      struct strings *scope, struct error *err)
+{
+	return read_commit(git, id, true, entries, scope, err);
+}
+
+int tree_read_gaps(git_repository *git, const git_oid *id, struct entries *entries,
+		   struct error *err)
+{
+	AUTO_STRINGS struct strings scope = { 0 };
+
+	return read_commit(git, id, false, entries, &scope, err);
 }

@@ -71,6 +71,17 @@ static json_t *describe_changes(git_diff *diff, bool with_patches)
 	return changes;
 }
 
+static json_t *describe_gaps(const struct entries *entries)
+{
+	json_t *all = json_array();
+
+	for (size_t i = 0; i < entries->count; i++)
+		json_array_append_new(all,
+				      json_pack("{so ss}", "path", json_text(entries->item[i].path),
+						"reason", gaps[entries->item[i].gap].reason));
+	return all;
+}
+
 static json_t *describe(git_repository *git, const git_commit *commit, bool with_patches)
 {
 	const time_t when = git_commit_time(commit);
@@ -78,14 +89,20 @@ static json_t *describe(git_repository *git, const git_commit *commit, bool with
 	char time[32] = "";
 	struct tm parts;
 
+	AUTO_ENTRIES struct entries left_out = { 0 };
+	struct error ignored;
+
+	/* A commit that someone has made by hand has no notes. */
+	tree_read_gaps(git, git_commit_id(commit), &left_out, &ignored);
 	if (compare_with_parent(git, commit, &diff) < 0)
 		return NULL;
 	if (gmtime_r(&when, &parts))
 		(void)strftime(time, sizeof(time), "%Y-%m-%dT%H:%M:%SZ", &parts);
 
-	json_t *entry = json_pack("{ss ss so so}", "commit", git_oid_tostr_s(git_commit_id(commit)),
-				  "time", time, "message", json_text(git_commit_message(commit)),
-				  "changes", describe_changes(diff, with_patches));
+	json_t *entry = json_pack(
+		"{ss ss so so so}", "commit", git_oid_tostr_s(git_commit_id(commit)), "time", time,
+		"message", json_text(git_commit_message(commit)), "changes",
+		describe_changes(diff, with_patches), "left_out", describe_gaps(&left_out));
 	git_diff_free(diff);
 	return entry;
 }
@@ -103,7 +120,11 @@ static void print(const json_t *entry, bool whole)
 			       json_get_text(change, "path"), json_get_text(change, "patch"));
 	if (!whole && json_array_size(changes) > NAMES_SHOWN)
 		printf("    and %zu more\n", json_array_size(changes) - NAMES_SHOWN);
-	if (json_array_size(changes) == 0)
+	json_array_foreach(json_object_get(entry, "left_out"), index, change)
+		if (whole || index < NAMES_SHOWN)
+			printf("    without %s: %s\n", json_get_text(change, "path"),
+			       json_get_text(change, "reason"));
+	if (json_array_size(changes) + json_array_size(json_object_get(entry, "left_out")) == 0)
 		puts("    only modes, empty directories or the scope");
 }
 

@@ -20,7 +20,21 @@
 #define STATE_ENTRIES_MAX 50000
 #define STATE_DEPTH_MAX 64
 #define STATE_PATH_MAX 2048
-#define REPOSITORY_BYTES_MAX GIB
+/* Beyond the first, a snapshot stores only so much that is new. At the second, none is made. */
+#define REPOSITORY_BYTES_FULL GIB
+#define CHANGES_WHEN_FULL MIB
+#define REPOSITORY_BYTES_MAX (2 * GIB)
+
+/* Why an entry is not in a snapshot. Of a link, it is what that leads to. */
+enum gap { GAP_NONE, GAP_SIZE, GAP_COUNT, GAP_FULL, GAP_CLOSED, GAP_LINK, GAPS };
+
+extern const struct gap_text {
+	const char *word; /* as it is stored */
+	const char *reason;
+} gaps[GAPS];
+
+/* What SQLite adds to a database's name. Ends with NULL. */
+extern const char *const journal_suffixes[];
 
 /* What tells that a file has not changed. No process can set a ctime back. */
 struct stamp {
@@ -32,6 +46,9 @@ struct entry {
 	uint32_t mode;
 	struct stamp stamp; /* zero if it cannot be trusted */
 	git_oid id;	    /* zero for a directory, and until the file has been read */
+	uint64_t size;
+	enum gap gap;
+	char *content; /* from when it is read until it is stored */
 };
 
 /* Each directory is followed at once by all that is in it. */
@@ -47,9 +64,26 @@ struct keeper {
 	int workspace;
 };
 
+static inline bool entry_is_left_out(const struct entry *entry)
+{
+	return entry->gap && entry->gap != GAP_LINK;
+}
+
 static inline bool entry_is_kept(const struct entry *entry)
 {
-	return S_ISREG(entry->mode) || S_ISDIR(entry->mode) || S_ISLNK(entry->mode);
+	return !entry_is_left_out(entry) &&
+	       (S_ISREG(entry->mode) || S_ISDIR(entry->mode) || S_ISLNK(entry->mode));
+}
+
+/* Whether a rollback leaves it in place: it is as wanted, or one of the two was never kept. */
+static inline bool entry_stays(const struct entry *have, const struct entry *want)
+{
+	if (have && (entry_is_left_out(have) || (want && entry_is_left_out(want))))
+		return true;
+	return have && want &&
+	       (S_ISDIR(have->mode)
+			? S_ISDIR(want->mode)
+			: have->mode == want->mode && git_oid_equal(&have->id, &want->id));
 }
 
 /* Sets the error from libgit2's. Returns -1. */
@@ -74,6 +108,23 @@ bool scope_holds(const struct strings *scope, const char *path);
 int entries_scan(const struct keeper *keeper, const struct strings *scope, struct entries *entries,
 		 struct error *err);
 
+/* scope.c: adds what the links and databases among the entries stand for. Returns whether it did.
+ */
+bool scope_widen(const struct keeper *keeper, struct entries *entries, struct strings *scope);
+
+/* scope.c: where a link at `path` leads, or NULL if that is outside the workspace. Allocated. */
+char *scope_follow(const struct keeper *keeper, const char *path, const char *target);
+
+/* gaps.c: leaves out the largest files until the rest fit. For GAP_FULL, only unread ones count. */
+void gaps_fit(struct entries *entries, uint64_t room, enum gap gap);
+
+/* gaps.c: one line on what is left out, or an empty one. */
+void gaps_describe(const struct entries *entries, struct error *text);
+
+/* obstacles.c: fails unless `present` can be turned into `wanted` with nothing lost. */
+int obstacles_check(const struct keeper *keeper, const struct entries *wanted,
+		    const struct strings *scope, const struct entries *present, struct error *err);
+
 /* cache.c: fills in the ids that are known. Returns whether all is as it was at that commit. */
 bool cache_apply(struct entries *entries, const struct strings *scope, const git_oid *head);
 void cache_write(const struct entries *entries, const struct strings *scope, const git_oid *head);
@@ -83,6 +134,10 @@ int tree_write(git_repository *git, const struct entries *entries, const struct 
 	       git_oid *id, struct error *err);
 int tree_read(git_repository *git, const git_oid *commit, struct entries *entries,
 	      struct strings *scope, struct error *err);
+
+/* format.c: adds only the entries that a commit has left out. */
+int tree_read_gaps(git_repository *git, const git_oid *commit, struct entries *entries,
+		   struct error *err);
 
 /* format.c: the path in the workspace for one in a tree, or NULL for a file of our own. Allocated.
  */

@@ -44,6 +44,7 @@ static int take_snapshot(const struct keeper *keeper, struct kept *kept, struct 
 		snapshot(keeper, &keeper->scope, keeper->order.cause, false, &head, &entries, err);
 
 	kept->changed = committed > 0;
+	gaps_describe(&entries, &kept->left_out);
 	if (committed >= 0)
 		git_oid_tostr(kept->commit, sizeof(kept->commit), &head);
 	return committed;

@@ -20,24 +20,15 @@ static int open_parent(const struct keeper *keeper, const char *path, const char
 	return open_beneath(keeper->workspace, parent, O_PATH | O_DIRECTORY);
 }
 
-static bool is_same(const struct entry *have, const struct entry *want)
-{
-	return have && want &&
-	       (S_ISDIR(have->mode)
-			? S_ISDIR(want->mode)
-			: have->mode == want->mode && git_oid_equal(&have->id, &want->id));
-}
-
-/* A directory that only leads to the state stays if anything else is in it. */
-static int take_away(const struct keeper *keeper, const struct entry *entry,
-		     const struct strings *scope)
+/* A directory stays if anything is left in it: what is not state, or could not be kept. */
+static int take_away(const struct keeper *keeper, const struct entry *entry)
 {
 	const char *name;
 	AUTO_CLOSE int parent = open_parent(keeper, entry->path, &name);
 
 	if (parent >= 0 && unlinkat(parent, name, S_ISDIR(entry->mode) ? AT_REMOVEDIR : 0) == 0)
 		return 0;
-	return errno == ENOTEMPTY && !scope_holds(scope, entry->path) ? 0 : -1;
+	return errno == ENOTEMPTY ? 0 : -1;
 }
 
 static int put_back(const struct keeper *keeper, const struct entry *entry, struct error *err)
@@ -86,11 +77,13 @@ static int apply(const struct keeper *keeper, const struct entries *wanted,
 				   *want = entries_find(wanted, have->path);
 
 		have->id = read ? read->id : have->id;
-		if (is_same(have, want))
+		have->gap = read ? read->gap : have->gap;
+		if (entry_stays(have, want))
 			continue;
-		if (take_away(keeper, have, scope) < 0)
+		if (take_away(keeper, have) < 0)
 			return fail_errno(err, "remove %.200s", have->path);
 		have->mode = 0;
+		have->gap = GAP_NONE;
 	}
 	for (size_t i = 0; i < wanted->count; i++) {
 		const struct entry *want = &wanted->item[i],
@@ -98,11 +91,14 @@ static int apply(const struct keeper *keeper, const struct entries *wanted,
 		const bool ours = scope_holds(scope, want->path);
 
 		progress(keeper, "Restoring", i, wanted->count);
+		if (entry_is_left_out(want))
+			continue;
 		/* Where a link led to the state, there may now be a directory that holds more. */
-		if (!is_same(have, want) && put_back(keeper, want, err) < 0 &&
+		if (!entry_stays(have, want) && put_back(keeper, want, err) < 0 &&
 		    (ours || errno != EEXIST))
 			return -1;
-		if (S_ISDIR(want->mode) && (ours || !is_same(have, want)) &&
+		if (S_ISDIR(want->mode) &&
+		    (!entry_stays(have, want) || (ours && have->mode != want->mode)) &&
 		    set_mode(keeper, want) < 0)
 			return fail_errno(err, "restore %.200s", want->path);
 	}
@@ -122,7 +118,8 @@ static int note(const json_t *intent, struct error *err)
 /* Once the branch has moved, HEAD~1 means another commit, and only the note knows which was meant.
  */
 static int keep_present(const struct keeper *keeper, const struct strings *scope, json_t *intent,
-			struct entries *present, struct kept *kept, struct error *err)
+			struct entries *present, git_oid *before, struct kept *kept,
+			struct error *err)
 {
 	git_oid first = { { 0 } }, head = { { 0 } };
 
@@ -138,10 +135,37 @@ static int keep_present(const struct keeper *keeper, const struct strings *scope
 				? "the rollback is half done, and what is there now could not be "
 				  "kept"
 				: "nothing was changed, since what is there could not be kept");
-	if (json_object_get(intent, "before"))
-		return 0;
-	json_object_set_new(intent, "before", json_string(git_oid_tostr_s(&head)));
-	return note(intent, err);
+	*before = head;
+	return 0;
+}
+
+/* A journal that is there now would be played into the database that is put back. */
+static void add_journals(const struct entries *present, struct strings *scope)
+{
+	for (size_t i = 0, count = scope->count; i < count; i++) {
+		for (const char *const *suffix = journal_suffixes; *suffix; suffix++) {
+			AUTO_FREE char *path = xformat("%s%s", scope->item[i], *suffix);
+
+			if (entries_find(present, path))
+				strings_add(scope, path);
+		}
+	}
+	strings_sort(scope);
+}
+
+/* Says what stays as it was, since it was not kept then or cannot be kept now. */
+static void describe_leftovers(const struct entries *wanted, const struct strings *scope,
+			       struct entries *after, struct error *text)
+{
+	for (size_t i = 0; i < after->count; i++) {
+		struct entry *entry = &after->item[i];
+		const struct entry *want = entries_find(wanted, entry->path);
+
+		entry->gap = want && want->gap		       ? want->gap
+			     : scope_holds(scope, entry->path) ? entry->gap
+							       : GAP_NONE;
+	}
+	gaps_describe(after, text);
 }
 
 static int carry_out(const struct keeper *keeper, json_t *intent, struct kept *kept,
@@ -165,12 +189,23 @@ static int carry_out(const struct keeper *keeper, json_t *intent, struct kept *k
 		strings_add(&both,
 			    i < scope.count ? scope.item[i] : keeper->scope.item[i - scope.count]);
 	strings_sort(&both);
-	if (keep_present(keeper, &both, intent, &before, kept, err) < 0)
+	if (keep_present(keeper, &both, intent, &before, &id, kept, err) < 0)
 		return -1;
+	add_journals(&before, &scope);
+	if (!json_object_get(intent, "before")) {
+		if (obstacles_check(keeper, &wanted, &scope, &before, err) < 0) {
+			kept->unfinished = false;
+			return fail_within(err, "nothing was changed");
+		}
+		json_object_set_new(intent, "before", json_string(git_oid_tostr_s(&id)));
+		if (note(intent, err) < 0)
+			return -1;
+	}
 	if (apply(keeper, &wanted, &scope, &before, err) < 0 ||
 	    snapshot(keeper, &both, message, true, &id, &after, err) < 0)
 		return fail_within(err, "the rollback is half done; mend this and run it again");
 	*kept = (struct kept){ .changed = true };
+	describe_leftovers(&wanted, &scope, &after, &kept->left_out);
 	text_copy(kept->commit, sizeof(kept->commit), target);
 	text_copy(kept->before, sizeof(kept->before), json_get_text(intent, "before"));
 	return 0;
@@ -234,5 +269,6 @@ int restore(const struct keeper *keeper, struct kept *kept, struct error *err)
 	    tree_read(keeper->git, &id, &wanted, &scope, err) < 0)
 		return -1;
 	git_oid_tostr(kept->commit, sizeof(kept->commit), &id);
+	gaps_describe(&wanted, &kept->left_out);
 	return apply(keeper, &wanted, &scope, &(struct entries){ 0 }, err);
 }

@@ -47,27 +47,41 @@ static bool is_unread(const struct entry *entry)
 	return entry_is_kept(entry) && !S_ISDIR(entry->mode) && git_oid_is_zero(&entry->id);
 }
 
-static int store_files(const struct keeper *keeper, struct entries *entries, size_t unread,
-		       struct error *err)
+static int read_files(const struct keeper *keeper, struct entries *entries, struct error *err)
 {
-	uint64_t room = STATE_BYTES_MAX;
-	size_t done = 0;
+	/* Links are not held to the cap, and each is short. */
+	uint64_t room = STATE_BYTES_MAX + (uint64_t)STATE_ENTRIES_MAX * PATH_MAX;
 
 	for (size_t i = 0; i < entries->count; i++) {
 		struct entry *entry = &entries->item[i];
-		AUTO_FREE char *content = NULL;
 		size_t length = 0;
 
 		if (!is_unread(entry))
 			continue;
-		progress(keeper, "Storing", done++, unread);
 
-		const int found = read_content(keeper, entry, &room, &content, &length);
-		if (found < 0)
+		const int found = read_content(keeper, entry, &room, &entry->content, &length);
+		if (found < 0 && errno != EACCES)
 			return fail_errno(err, "read %.200s", entry->path);
-		if (found == 0)
-			entry->mode = 0;
-		else if (git_blob_create_from_buffer(&entry->id, keeper->git, content, length) < 0)
+		entry->gap = found < 0 ? GAP_CLOSED : entry->gap;
+		entry->mode = found ? entry->mode : 0;
+		entry->size = length;
+	}
+	return 0;
+}
+
+static int store_files(const struct keeper *keeper, struct entries *entries, size_t unread,
+		       struct error *err)
+{
+	size_t done = 0;
+
+	for (size_t i = 0; i < entries->count; i++) {
+		struct entry *entry = &entries->item[i];
+
+		if (!is_unread(entry))
+			continue;
+		progress(keeper, "Storing", done++, unread);
+		if (git_blob_create_from_buffer(&entry->id, keeper->git, entry->content,
+						entry->size) < 0)
 			return fail_git(err, "store a file");
 	}
 	progress(keeper, "Storing", unread, unread);
@@ -121,9 +135,46 @@ static int sync_each_object(git_repository *git, bool each)
 	return result;
 }
 
-int snapshot(const struct keeper *keeper, const struct strings *scope, const char *message,
+static int scan(const struct keeper *keeper, struct strings *scope, struct entries *entries,
+		struct error *err)
+{
+	do {
+		entries_free(entries);
+		if (entries_scan(keeper, scope, entries, err) < 0)
+			return -1;
+	} while (scope_widen(keeper, entries, scope));
+	return 0;
+}
+
+/* While the account's jails stand still, so that it is all of one instant. It is stored afterwards.
+ */
+static int capture(const struct keeper *keeper, struct strings *scope, bool thorough, bool full,
+		   const git_oid *head, struct entries *entries, struct error *err)
+{
+	struct message paused;
+
+	if (message_send_bare(PARENT_FD, MSG_PAUSE) < 0)
+		return fail_errno(err, "have the jails paused");
+	if (message_expect(PARENT_FD, MSG_OK, "the keeper's caller", -1, &paused, err) < 0)
+		return -1;
+
+	int result = scan(keeper, scope, entries, err);
+	if (result == 0 && !thorough)
+		cache_apply(entries, scope, head);
+	if (result == 0 && full)
+		gaps_fit(entries, CHANGES_WHEN_FULL, GAP_FULL);
+	if (result == 0)
+		result = read_files(keeper, entries, err);
+	if (message_send_bare(PARENT_FD, MSG_RESUME) < 0)
+		return fail_errno(err, "let the jails go on");
+	return result;
+}
+
+int snapshot(const struct keeper *keeper, const struct strings *named, const char *message,
 	     bool thorough, git_oid *head, struct entries *entries, struct error *err)
 {
+	AUTO_STRINGS struct strings wide = { 0 };
+	struct strings *scope = &wide;
 	const int found = git_reference_name_to_id(head, keeper->git, BRANCH);
 	size_t unread = 0;
 	git_oid tree;
@@ -132,15 +183,22 @@ int snapshot(const struct keeper *keeper, const struct strings *scope, const cha
 		return fail_git(err, "read the last snapshot");
 	if (found < 0)
 		*head = (git_oid){ { 0 } };
-	if (entries_scan(keeper, scope, entries, err) < 0)
+	for (size_t i = 0; i < named->count; i++)
+		strings_add(scope, named->item[i]);
+	if (scan(keeper, scope, entries, err) < 0)
 		return -1;
 	if (!thorough && cache_apply(entries, scope, head))
 		return 0;
-	if (repository_survey() > REPOSITORY_BYTES_MAX && !thorough)
+
+	const uint64_t size = repository_survey();
+	if (size > REPOSITORY_BYTES_MAX && !thorough)
 		return fail(
 			err,
-			"the repository has reached 1G; move %s/%s.git aside to start a new one",
+			"the repository has reached 2G; move %s/%s.git aside to start a new one",
 			HISTORY_DIR, keeper->order.account);
+	if (capture(keeper, scope, thorough, size > REPOSITORY_BYTES_FULL && !thorough, head,
+		    entries, err) < 0)
+		return -1;
 	for (size_t i = 0; i < entries->count; i++)
 		unread += is_unread(&entries->item[i]);
 

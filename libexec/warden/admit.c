@@ -1,19 +1,26 @@
 /* All that can refuse a login before anything is built, and the choice of a live jail or a new. */
 #include <inttypes.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <sys/param.h>
+#include <sys/xattr.h>
 
 #include "lib/audit.h"
+#include "lib/audit_budget.h"
 #include "lib/bars.h"
 #include "lib/cleanup.h"
 #include "lib/credential.h"
 #include "lib/file.h"
+#include "lib/hidden.h"
 #include "lib/keeper.h"
 #include "lib/policy_json.h"
+#include "lib/process.h"
 #include "lib/text.h"
 #include "libexec/warden/jail.h"
 
 /* A jail may end between being found and being joined, but not again and again. */
 #define JOIN_TRIES 16
+#define LOGIN_WAIT_MS 20000
 /* Each has a process of sshd's outside the agent's limits. */
 #define CONNECTIONS_MAX 256
 
@@ -201,6 +208,59 @@ static int find_place(struct jail *jail, struct error *err)
 	return fail_within(err, "join the live jail");
 }
 
+/* The people whom the ACLs at the top of a writable share name, as a directory server's ids are
+ * large. */
+static void name_people(struct jail *jail, const char *path)
+{
+	static const char *const kinds[] = { "system.posix_acl_access",
+					     "system.posix_acl_default" };
+	struct {
+		struct posix_acl_xattr_header header;
+		struct posix_acl_xattr_entry entries[64];
+	} acl;
+
+	for (size_t i = 0; i < COUNT(kinds); i++) {
+		const ssize_t size = lgetxattr(path, kinds[i], &acl, sizeof(acl));
+
+		for (size_t j = 0; size > 0 && j < (size_t)size / sizeof(acl.entries[0]); j++)
+			if (acl.entries[j].e_tag & (ACL_USER | ACL_GROUP))
+				idmap_name(acl.entries[j].e_tag == ACL_USER ? &jail->uids
+									    : &jail->gids,
+					   acl.entries[j].e_id);
+	}
+}
+
+static void choose_ids(struct jail *jail)
+{
+	const struct account *account = &jail->account;
+	const struct setting *write = &jail->policy.settings[KEY_WRITE];
+
+	jail->uids =
+		(struct id_set){ jail->record.base, &account->uid, 1, policy_is_root(&jail->policy),
+				 .shows_others = !policy_capabilities(&jail->policy) };
+	jail->gids = jail->uids;
+	jail->gids.ids = account->gids;
+	jail->gids.count = account->groups.count;
+	for (size_t i = 0; i < write->count; i++)
+		name_people(jail, write->values[i]->text);
+}
+
+/* A login is slowed while its account's logins have spent their share of the log. */
+static int await_budget(const char *account, struct error *err)
+{
+	const uint64_t deadline = clock_ms() + LOGIN_WAIT_MS;
+
+	for (uint64_t ms; (ms = budget_wait_ms(account, "login"));) {
+		if (clock_ms() + ms > deadline)
+			return fail(err,
+				    "%s logs in faster than the audit log keeps up; keep a "
+				    "connection open, or wait",
+				    account);
+		usleep((useconds_t)(ms * 1000));
+	}
+	return 0;
+}
+
 int jail_admit(struct jail *jail, struct error *err)
 {
 	const struct account *account = &jail->account;
@@ -210,17 +270,18 @@ int jail_admit(struct jail *jail, struct error *err)
 			     : account_load_policy(jail->login.account, &jail->account,
 						   &jail->config, &jail->policy, err)) < 0 ||
 	    access_open(&jail->access, &jail->policy, account->name, DATADIR, err) < 0 ||
+	    hidden_add_aliases(&jail->access, account->name, err) < 0 ||
+	    await_budget(account->name, err) < 0 ||
 	    host_check_policy(&jail->host, &jail->policy, err) < 0 || audit_check(err) < 0 ||
-	    name_jail(jail, err) < 0 || make_record(jail, err) < 0)
+	    host_session_prepare(&jail->login, err) < 0 || name_jail(jail, err) < 0 ||
+	    make_record(jail, err) < 0)
 		return -1;
 
 	const int place = find_place(jail, err);
 	if (place == ADMIT_NEW && jail_tool(jail) && tool_borrow_range(jail, err) < 0)
 		return -1;
 
-	const bool root = policy_is_root(&jail->policy);
-	jail->uids = (struct id_set){ jail->record.base, &account->uid, 1, root };
-	jail->gids =
-		(struct id_set){ jail->record.base, account->gids, account->groups.count, root };
+	if (place == ADMIT_NEW)
+		choose_ids(jail);
 	return place;
 }

@@ -48,12 +48,18 @@ static bool count_one(const char *account, const struct alert *alert)
 	return pwrite(fd, &tally, sizeof(tally), 0) < 0 || fresh;
 }
 
-static void act(struct server *server, enum alert_action action)
+/* Returns what was done. An account that cannot be frozen is killed, and `err` then says why. */
+static const char *act(struct server *server, enum alert_action action, struct error *err)
 {
-	if (action != ALERT_LOG)
-		registry_stop(server->jail->entry.account, action == ALERT_KILL);
-	if (action == ALERT_KILL)
-		server_end(server, "alert");
+	const char *account = server->jail->entry.account;
+
+	if (action == ALERT_LOG)
+		return "log";
+	if (action == ALERT_FREEZE && registry_stop(account, false, err) == 0)
+		return "freeze";
+	registry_stop(account, true, err);
+	server_end(server, "alert");
+	return "kill";
 }
 
 void alerts_count(struct server *server, const char *kind)
@@ -69,14 +75,17 @@ void alerts_count(struct server *server, const char *kind)
 		if (!rest || rest[0] != ' ' || alert_parse(rule, &alert, &ignored) < 0 ||
 		    !count_one(jail->entry.account, &alert) ||
 		    /* What was under way when the jail stopped need not be told again. */
-		    (alert.action == ALERT_FREEZE && server_is_frozen(server)) ||
+		    (alert.action == ALERT_FREEZE &&
+		     cgroup_frozen(jail->entry.account, jail->entry.id) > 0) ||
 		    (server->end && text_equal(server->end, "alert")))
 			continue;
-		act(server, alert.action);
 
+		struct error err = { "" };
+		const char *done = act(server, alert.action, &err);
 		AUTO_JSON json_t *details =
-			json_pack("{ss ss ss ss}", "account", jail->entry.account, "jail",
-				  jail->entry.id, "rule", rule, "action", strrchr(rule, ' ') + 1);
+			json_pack("{ss ss ss ss so*}", "account", jail->entry.account, "jail",
+				  jail->entry.id, "rule", rule, "action", done, "error",
+				  err.text[0] ? json_text(err.text) : NULL);
 		server_audit(server, "alert", json_incref(details));
 		notify(server, "alert", details);
 	}

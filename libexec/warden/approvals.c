@@ -3,6 +3,7 @@
 
 #include "lib/audit.h"
 #include "lib/cleanup.h"
+#include "lib/conceal.h"
 #include "lib/file.h"
 #include "lib/process.h"
 #include "lib/text.h"
@@ -117,6 +118,7 @@ int petition_start(struct client *client, const char *what, uint64_t seconds, st
 			  "account", jail->account, "jail", jail->id, "request", what, "seconds",
 			  seconds ? json_quantity(seconds) : json_null(), "reason",
 			  json_text(client->request.reason), "wait", (json_int_t)wait.tv_sec);
+	conceal_fields(petition->shown);
 	if (audit("request", jail->account, jail->id, json_copy(petition->shown), err) < 0) {
 		discard(petition);
 		return -1;

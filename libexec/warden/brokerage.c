@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "lib/audit.h"
+#include "lib/audit_budget.h"
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/mounts.h"
@@ -132,11 +133,31 @@ static bool hear(struct server *server)
 	return true;
 }
 
+static void hear_again(evutil_socket_t none, short what, void *context)
+{
+	struct server *server = context;
+
+	(void)none;
+	(void)what;
+	if (server->brokerage.readable && event_add(server->brokerage.readable, NULL) < 0)
+		server_end(server, "error");
+}
+
+/* The broker waits for us, so a flood of new destinations is slowed to what the log can take. */
 static void on_news(evutil_socket_t socket, short what, void *context)
 {
+	struct server *server = context;
+	const uint64_t connections = server->connection_count;
+
 	(void)socket;
 	(void)what;
-	hear(context);
+	if (!hear(server) || server->connection_count == connections)
+		return;
+
+	const uint64_t wait_ms = budget_wait_ms(server->jail->entry.account, "connection");
+	if (wait_ms && server->brokerage.readable &&
+	    server_after(server, wait_ms, hear_again, server) == 0)
+		event_del(server->brokerage.readable);
 }
 
 static int start_broker(struct server *server, struct error *err)

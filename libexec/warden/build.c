@@ -4,9 +4,11 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "lib/cleanup.h"
+#include "lib/conceal.h"
 #include "lib/file.h"
 #include "lib/launch.h"
 #include "lib/quantity.h"
@@ -74,6 +76,8 @@ static int describe_plan(const struct jail *jail, struct plan *plan, struct erro
 		plan->flags |= PLAN_FORWARD_AGENT;
 	if (jail_tool(jail))
 		plan->flags |= PLAN_TOOL;
+	if (access_guards_modes(&jail->access) || access_guards_names(&jail->access))
+		plan->flags |= PLAN_DEPUTY_STAYS;
 	if (jail->host.landlock_abi)
 		plan->flags |= PLAN_HAS_LANDLOCK;
 	if (jail_setting(jail, KEY_SYSCALLS) == SYSCALLS_SINGLE)
@@ -100,6 +104,8 @@ static int pack_variables(const struct policy *policy, struct error *err)
 
 			if (!text)
 				return fail_at(err, &value->origin);
+			if (*id == KEY_SECRET)
+				conceal_secret(strchr(text, '=') + 1);
 			strings_take(&all, text);
 		}
 	}
@@ -150,14 +156,14 @@ static int assemble(struct jail *jail, struct error *err)
 {
 	AUTO_COMPILER struct compiler compiler = { .child = HELPER_INIT };
 
-	if (compiler_start(jail, &compiler, err) < 0 || enter_staging(jail, err) < 0 ||
-	    allow_open_files(jail, err) < 0 || init_start(jail, err) < 0 ||
-	    (jail->host.systemd && cgroups_request(jail, err) < 0) ||
+	if (covers_start(jail, err) < 0 || compiler_start(jail, &compiler, err) < 0 ||
+	    enter_staging(jail, err) < 0 || allow_open_files(jail, err) < 0 ||
+	    init_start(jail, err) < 0 || (jail->host.systemd && cgroups_request(jail, err) < 0) ||
 	    cgroups_verify(jail, err) < 0 || send_plan(jail, &compiler, err) < 0)
 		return -1;
 	/* Meanwhile the init confines itself. */
 	if (network_build(jail, err) < 0 || leave_staging(jail, err) < 0 ||
-	    calls_await_init(jail, err) < 0)
+	    calls_await_init(jail, err) < 0 || covers_attach(jail, err) < 0)
 		return -1;
 	return watch_attach(jail, err);
 }
@@ -198,6 +204,13 @@ int jail_build(struct jail *jail, struct error *err)
 		ask_init_why(jail, err);
 	if (state_finish(jail, &keeper, assembled < 0 ? &ignored : err) < 0 || assembled < 0)
 		return -1;
-	/* Again, since under systemd there was no cgroup to freeze until just now. */
+
+	/*
+	 * Again, since under systemd there was no cgroup to freeze until just now, and since
+	 * `disable` does not wait long for the registry's lock.
+	 */
+	struct account_record record;
+	if (account_check(&jail->account, &record, err) < 0)
+		return -1;
 	return registry_check_stopped(jail->entry.account, err);
 }

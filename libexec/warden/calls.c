@@ -3,9 +3,12 @@
  * its registers alone: memory can change after we have looked.
  */
 #include <limits.h>
+#include <linux/openat2.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "lib/cleanup.h"
@@ -16,14 +19,31 @@
 #include "libexec/warden/filter.h"
 #include "libexec/warden/serve.h"
 
-#define SETTLE_MS 100
-
 static void answer(const struct jail *jail, uint64_t id, int error, uint32_t flags)
 {
 	struct seccomp_notif_resp response = { .id = id, .error = -error, .flags = flags };
 
 	/* This fails if the caller has been killed meanwhile. */
 	ioctl(jail->calls.listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+void calls_answer(const struct jail *jail, uint64_t id, int error)
+{
+	answer(jail, id, error, 0);
+}
+
+ssize_t calls_read(const struct seccomp_notif *call, uint64_t address, void *buffer, size_t size)
+{
+	const struct iovec ours = { buffer, size };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the caller */
+	const struct iovec theirs = { (void *)(uintptr_t)address, size };
+
+	return process_vm_readv((pid_t)call->pid, &ours, 1, &theirs, 1, 0);
+}
+
+bool calls_still_waits(const struct jail *jail, const struct seccomp_notif *call)
+{
+	return ioctl(jail->calls.listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0;
 }
 
 static void let_through(const struct jail *jail, const struct seccomp_notif *call)
@@ -93,75 +113,6 @@ int calls_await_init(struct jail *jail, struct error *err)
 	return 0;
 }
 
-/* The last number on that line is the thread's id in the innermost namespace. */
-static int32_t id_inside(uint32_t thread)
-{
-	AUTO_FREE char *path = xformat("/proc/%u/status", thread);
-	AUTO_FREE char *status = file_read(AT_FDCWD, path);
-	AUTO_FREE char *ids = text_field(status, "NSpid:");
-	const char *last = ids ? strrchr(ids, '\t') : NULL;
-
-	return last ? (int32_t)strtol(last, NULL, 10) : 0;
-}
-
-static void pass_to_deputy(struct jail *jail, const struct seccomp_notif *call)
-{
-	struct calls *calls = &jail->calls;
-	struct message order = { .type = MSG_CHMOD,
-				 .change = { .id = call->id,
-					     .number = call->data.nr,
-					     .caller = id_inside(call->pid) } };
-
-	memcpy(order.change.arguments, call->data.args, sizeof(order.change.arguments));
-	if (calls->deputed_count == COUNT(calls->deputed))
-		calls_settle(jail);
-	if (message_send(calls->deputy, &order) < 0)
-		answer(jail, call->id, EAGAIN, 0);
-	else
-		calls->deputed[calls->deputed_count++] = call->id;
-}
-
-/* The deputy is in the jail, so all that it can have us do is fail a call, or say that it is done.
- */
-static int take_result(struct jail *jail)
-{
-	struct calls *calls = &jail->calls;
-	AUTO_MESSAGE struct message done = { 0 };
-	const int got = message_receive(calls->deputy, &done);
-
-	if (got <= 0 || done.type != MSG_CHMOD)
-		return got < 0 && errno == EAGAIN ? 0 : -1;
-	for (size_t i = 0; i < calls->deputed_count; i++) {
-		if (calls->deputed[i] == done.change.id) {
-			answer(jail, done.change.id, done.change.error, 0);
-			calls->deputed[i] = calls->deputed[--calls->deputed_count];
-		}
-	}
-	return 0;
-}
-
-static void hear_deputy(evutil_socket_t deputy, short what, void *context)
-{
-	struct server *server = context;
-
-	(void)deputy;
-	(void)what;
-	if (take_result(server->jail) < 0)
-		server_end(server, "init_died");
-}
-
-void calls_settle(struct jail *jail)
-{
-	struct calls *calls = &jail->calls;
-
-	for (size_t left = calls->deputed_count; left && calls->deputed_count; left--)
-		if (poll(&(struct pollfd){ calls->deputy, POLLIN, 0 }, 1, SETTLE_MS) != 1 ||
-		    take_result(jail) < 0)
-			break;
-	while (calls->deputed_count)
-		answer(jail, calls->deputed[--calls->deputed_count], EINTR, 0);
-}
-
 static void give_socket(struct server *server, const struct seccomp_notif *call)
 {
 	int ends[2];
@@ -184,20 +135,29 @@ static void give_socket(struct server *server, const struct seccomp_notif *call)
 static void learn_path(struct server *server, const struct seccomp_notif *call, int argument)
 {
 	char path[PATH_MAX] = "";
-	const struct iovec ours = { path, sizeof(path) - 1 };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the caller */
-	const struct iovec theirs = { (void *)(uintptr_t)call->data.args[argument],
-				      sizeof(path) - 1 };
 
-	if (process_vm_readv((pid_t)call->pid, &ours, 1, &theirs, 1, 0) > 0 && path[0] == '/')
+	if (calls_read(call, call->data.args[argument], path, sizeof(path) - 1) > 0 &&
+	    calls_still_waits(server->jail, call) && path[0] == '/')
 		learn_missing(server, path);
+}
+
+/*
+ * Its mode lies in memory, so this answers as for openat, but is no boundary. The kernel is: a
+ * caller that changes the mode afterwards gets an empty file, which loses the bit as soon as it
+ * grows.
+ */
+static bool makes_set_id_file(const struct seccomp_notif *call)
+{
+	struct open_how how;
+
+	return calls_read(call, call->data.args[2], &how, sizeof(how)) == sizeof(how) &&
+	       how.mode & (S_ISUID | S_ISGID);
 }
 
 static void allow(struct server *server, const struct seccomp_notif *call,
 		  enum call_verdict verdict)
 {
 	struct jail *jail = server->jail;
-	const int mode = filter_mode_argument(call->data.nr);
 	const int path = policy_learns(&jail->policy) ? filter_path_argument(call->data.nr) : -1;
 	AUTO_FREE char *name = verdict == CALL_LEARNED ? syscall_name(call->data.nr) : NULL;
 
@@ -205,10 +165,13 @@ static void allow(struct server *server, const struct seccomp_notif *call,
 		learn(server, "syscall", name);
 	if (path >= 0)
 		learn_path(server, call, path);
-	if (mode >= 0 && call->data.args[mode] & (S_ISUID | S_ISGID) &&
-	    access_guards_modes(&jail->access))
-		pass_to_deputy(jail, call);
-	else
+	if (call->data.nr == SYS_fallocate &&
+	    !disks_admit(server, call->data.args[1], call->data.args[3]))
+		answer(jail, call->id, ENOSPC, 0);
+	else if (call->data.nr == SYS_openat2 && access_guards_modes(&jail->access) &&
+		 makes_set_id_file(call))
+		answer(jail, call->id, EPERM, 0);
+	else if (!deputation_take(server, call))
 		let_through(jail, call);
 	/* Learning is for work that the admin trusts, and sends every look at a path this way. */
 	if (!policy_learns(&jail->policy))
@@ -258,10 +221,7 @@ int calls_start(struct server *server)
 	struct error ignored;
 
 	if (syscall_list_load(DATADIR "/syscalls", "quiet", &calls->quiet, &ignored) < 0 ||
-	    server_watch(server, calls->listener, EV_READ, hear_call) < 0 ||
-	    fcntl(calls->deputy, F_SETFL, O_NONBLOCK) < 0)
+	    server_watch(server, calls->listener, EV_READ, hear_call) < 0)
 		return -1;
-	return access_guards_modes(&server->jail->access)
-		       ? server_watch(server, calls->deputy, EV_READ, hear_deputy)
-		       : 0;
+	return deputation_start(server);
 }

@@ -20,25 +20,6 @@ static int open_level(struct jail *jail, enum cgroup_level level)
 	return jail->cgroups[level] = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* The MAJOR:MINOR of every disk. Which ones are behind a given path cannot be told in general. */
-static void list_disks(struct strings *disks)
-{
-	AUTO_CLOSE int block = open("/sys/block", O_PATH | O_CLOEXEC);
-	AUTO_STRINGS struct strings names = { 0 };
-
-	dir_list(block, ".", &names);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_CLOSE int disk = openat(block, names.item[i], O_PATH | O_CLOEXEC);
-		AUTO_FREE char *number = file_read(disk, "dev");
-		uint64_t size = 0, hidden = 0;
-
-		file_number(disk, "size", NULL, &size);
-		file_number(disk, "hidden", NULL, &hidden);
-		if (number && size && !hidden)
-			text_split(number, "\n", disks);
-	}
-}
-
 /* Adds what sets a limit: lines for its cgroup file, or else properties for systemd. */
 static void spell(const struct limit *limit, uint64_t value, bool systemd, struct strings *orders)
 {
@@ -46,7 +27,7 @@ static void spell(const struct limit *limit, uint64_t value, bool systemd, struc
 	AUTO_STRINGS struct strings disks = { 0 };
 
 	if (limit->key == KEY_IO && value != UNLIMITED)
-		list_disks(&disks);
+		host_list_disks(&disks); /* a failure shows when the limit is read back */
 	for (size_t i = 0; i < disks.count; i++)
 		strings_take(orders, systemd ? xformat("IOBandwidthMax=%" PRIu64 " /dev/block/%s",
 						       value, disks.item[i])
@@ -165,7 +146,7 @@ static int verify_limits(const struct jail *jail, enum cgroup_level most, struct
 		if (limit->level > most || value == UNLIMITED ||
 		    limit_in_force(limit, dir, value) ||
 		    (policy_may_lack(&jail->policy, LAYER_LIMITS) &&
-		     faccessat(dir, limit->file, F_OK, 0) < 0))
+		     faccessat(dir, limit->file, F_OK, 0) < 0 && errno == ENOENT))
 			continue;
 
 		AUTO_FREE char *text = keys[limit->key].type->format(value);

@@ -9,7 +9,11 @@
 #include <sys/wait.h>
 
 #include "lib/audit.h"
+#include "lib/audit_budget.h"
 #include "lib/cleanup.h"
+#include "lib/conceal.h"
+#include "lib/forced_commands.h"
+#include "lib/launch.h"
 #include "lib/process.h"
 #include "lib/text.h"
 #include "libexec/warden/serve.h"
@@ -25,7 +29,7 @@ struct channel {
 	uint64_t id;
 	int socket; /* -1 once jailsh has gone */
 	enum stage stage;
-	bool terminal;
+	bool terminal, slowed;
 	char *recording;
 	limit_set told;
 	uint64_t started_us;
@@ -107,7 +111,9 @@ static void log_limits(struct server *server, limit_set hit)
 		if (!(hit & LIMIT_BIT(id)))
 			continue;
 
-		const char *name = id == HOST_MEMORY ? "host_memory" : keys[id].name;
+		const char *name = id == HOST_MEMORY ? "host_memory"
+				   : id == HOST_DISK ? "host_disk"
+						     : keys[id].name;
 		denial_keep(server, "limit", name, "reached");
 		alerts_count(server, "limit");
 		if (*logged && now - *logged < LIMIT_LOG_EVERY_MS)
@@ -170,6 +176,11 @@ static int order_process(const struct channel *channel, struct message *message,
 static int run(struct channel *channel, struct message *message, struct error *err)
 {
 	const struct command *command = &message->command;
+
+	if (forced_commands_check(&channel->server->forced_commands, command->start,
+				  MIN(command->length, COMMAND_LOG_MAX), err) < 0)
+		return -1;
+
 	AUTO_CLOSE int cue = order_process(channel, message, err);
 
 	if (cue < 0)
@@ -188,7 +199,12 @@ static int run(struct channel *channel, struct message *message, struct error *e
 	alerts_count(channel->server, "command");
 	if (send(cue, "", 1, MSG_NOSIGNAL) < 0)
 		return fail_errno(err, "start the command");
+	if (channel->slowed)
+		message_send_text(channel->socket, MSG_NOTICE, 0,
+				  "this command had to wait, since commands come faster than the "
+				  "audit log takes them");
 	channel->stage = RUNNING;
+	disks_watch(channel->server);
 	return 0;
 }
 
@@ -200,8 +216,11 @@ static int start_recording(struct channel *channel, struct error *err)
 		return 0;
 
 	AUTO_CLOSE int file = recording_open(jail, channel->id, &channel->recording, err);
-	if (file >= 0 && message_send(channel->socket,
-				      &(struct message){ .type = MSG_RECORD, .fds = { file } }) < 0)
+	AUTO_CLOSE int secrets = strings_pack(concealed());
+	if (file >= 0 &&
+	    (secrets < 0 ||
+	     message_send(channel->socket,
+			  &(struct message){ .type = MSG_RECORD, .fds = { file, secrets } }) < 0))
 		return fail_errno(err, "answer jailsh");
 	return file < 0 ? -1 : 0;
 }
@@ -232,9 +251,43 @@ static int obey(struct channel *channel, struct message *message, struct error *
 	return 0;
 }
 
+static void hear_again(evutil_socket_t none, short what, void *context)
+{
+	const struct server *server = context;
+	const struct channel *channel;
+
+	(void)none;
+	(void)what;
+	LIST_FOREACH(channel, &server->channels, link)
+		if (channel->readable)
+			event_add(channel->readable, NULL);
+}
+
+/* No command goes unlogged, so while the account's commands are over their budget, it waits. */
+static bool must_wait(struct channel *channel)
+{
+	struct server *server = channel->server;
+	const uint64_t ms = channel->stage == RUNNING
+				    ? 0
+				    : budget_wait_ms(server->jail->entry.account, "command");
+
+	if (!ms || server_after(server, ms, hear_again, server) < 0)
+		return false;
+	event_del(channel->readable);
+	if (!channel->slowed) {
+		channel->slowed = true;
+		alerts_count(server, "suppressed");
+	}
+	return true;
+}
+
 static void hear_jailsh(evutil_socket_t socket, short what, void *context)
 {
 	struct channel *channel = context;
+
+	if (must_wait(channel))
+		return;
+
 	AUTO_MESSAGE struct message message = { 0 };
 	const int got = message_receive(socket, &message);
 	struct error err;

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "lib/cleanup.h"
 #include "libexec/warden/filter.h"
@@ -13,8 +14,7 @@ static int compile(const struct filter_order *order, int *fds, struct error *err
 		return fail_errno(err, "tie the compiler to the warden");
 	if ((fds[FILTERS_GUARD] = filter_compile_guard(err)) < 0 ||
 	    (fds[FILTERS_MODES] = filter_compile_modes(order->modes, err)) < 0 ||
-	    (fds[FILTERS_LIST] =
-		     filter_compile_list(&order->listed, order->modes, order->paths, err)) < 0)
+	    (fds[FILTERS_LIST] = filter_compile_list(order, err)) < 0)
 		return -1;
 	/* Before they are sent, as the init then shares their offsets. */
 	filter_store_keep(order, fds);
@@ -23,9 +23,19 @@ static int compile(const struct filter_order *order, int *fds, struct error *err
 
 int compiler_start(const struct jail *jail, struct compiler *compiler, struct error *err)
 {
-	const struct filter_order order = { jail->access.listed, access_guards_modes(&jail->access),
-					    policy_learns(&jail->policy) };
+	const struct access *access = &jail->access;
+	struct filter_order order = { access->listed, .modes = access_guards_modes(access) };
+	struct syscall_set heard = { 0 };
 	struct helper *child = &compiler->child;
+
+	deputation_list_calls(order.modes, access_guards_names(access), &heard,
+			      order.mode_argument);
+	heard.has[SYS_fallocate] = true;
+	heard.has[SYS_openat2] = order.modes;
+	for (int number = 0; number < SYSCALL_MAX; number++)
+		if (heard.has[number] ||
+		    (policy_learns(&jail->policy) && filter_path_argument(number) >= 0))
+			order.passed.has[number] = false;
 
 	if (filter_store_find(&order, compiler->filters.fds)) {
 		compiler->filters.fd_count = FILTERS_FDS;

@@ -16,6 +16,7 @@
 #define LOW_BITS 0xffffffffU
 #define SOCKET_TYPE_BITS 0xfU
 #define API_WITH_NOTIFY 5
+#define RESERVATION(number) _IOC(_IOC_WRITE, 'X', number, 48) /* FS_IOC_RESVSP and its kin */
 
 #define NAMESPACE_FLAGS                                                                            \
 	(CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER |             \
@@ -137,8 +138,10 @@ static void guard_sockets(struct builder *builder)
 
 int filter_compile_guard(struct error *err)
 {
-	/* Typing into a terminal, and loading another line discipline. */
-	static const uint32_t ioctls[] = { TIOCSTI, TIOCLINUX, TIOCSETD };
+	/* Typing into a terminal, loading another line discipline, and fallocate under older names.
+	 */
+	static const uint32_t ioctls[] = { TIOCSTI,	    TIOCLINUX,	     TIOCSETD,
+					   RESERVATION(40), RESERVATION(42), RESERVATION(57) };
 	struct builder builder = begin(SCMP_ACT_ALLOW);
 
 	for (size_t i = 0; forbidden_syscalls[i]; i++) {
@@ -174,15 +177,6 @@ static int find_argument(const struct call *calls, size_t count, int number)
 		if (syscall_number(calls[i].name) == number)
 			return calls[i].argument;
 	return -1;
-}
-
-int filter_mode_argument(int number)
-{
-	static const struct call calls[] = {
-		{ "chmod", 1 }, { "fchmod", 1 }, { "fchmodat", 2 }, { "fchmodat2", 2 }
-	};
-
-	return find_argument(calls, COUNT(calls), number);
 }
 
 int filter_path_argument(int number)
@@ -231,22 +225,18 @@ int filter_compile_modes(bool needed, struct error *err)
 						    calls[i].flags ? 2 : 1, tests));
 		}
 	}
-	/* Its mode lies in memory, which a filter cannot read. Its callers fall back to openat. */
-	note(&builder, seccomp_rule_add(builder.context, SCMP_ACT_ERRNO(ENOSYS),
-					syscall_number("openat2"), 0));
 	return finish(&builder, err);
 }
 
-int filter_compile_list(const struct syscall_set *allowed, bool modes, bool paths,
-			struct error *err)
+int filter_compile_list(const struct filter_order *order, struct error *err)
 {
 	struct builder builder = begin(SCMP_ACT_NOTIFY);
 
 	for (int number = 0; number < SYSCALL_MAX; number++) {
-		if (!allowed->has[number] || (paths && filter_path_argument(number) >= 0))
+		if (!order->passed.has[number])
 			continue;
 
-		const int mode = modes ? filter_mode_argument(number) : -1;
+		const int mode = order->mode_argument[number] - 1;
 		const struct scmp_arg_cmp plain = { (unsigned)mode, SCMP_CMP_MASKED_EQ,
 						    S_ISUID | S_ISGID, 0 };
 		note(&builder, seccomp_rule_add_array(builder.context, SCMP_ACT_ALLOW, number,

@@ -5,17 +5,24 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "lib/syscalls.h"
 
-/* With `modes`, a chmod with a set-id bit goes to the warden too. With `paths`, all that look one
- * up. */
-int filter_compile_list(const struct syscall_set *allowed, bool modes, bool paths,
-			struct error *err);
+/* All that the programs depend on. */
+struct filter_order {
+	struct syscall_set passed;
+	/* For a call that passes only without a set-id bit: the place of its mode, counted from 1.
+	 */
+	uint8_t mode_argument[SYSCALL_MAX];
+	bool modes; /* the third filter is needed */
+};
+
+int filter_compile_list(const struct filter_order *order, struct error *err);
 int filter_compile_guard(struct error *err);
 
 /* A third, which lets no file be made with a set-id bit. Empty unless it is `needed`. */
 int filter_compile_modes(bool needed, struct error *err);
 
-/* Which argument of such a call is the mode, or the path. -1 for any other call. */
-int filter_mode_argument(int number);
+/* Which argument is the path, for a call that looks one up. -1 for any other call. */
 int filter_path_argument(int number);

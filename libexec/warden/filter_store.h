@@ -6,13 +6,9 @@
  */
 #pragma once
 
-#include "lib/syscalls.h"
+#include "libexec/warden/filter.h"
 
-/* All that the programs depend on: see filter_compile_list(). */
-struct filter_order {
-	struct syscall_set listed;
-	bool modes, paths;
-};
+#include "lib/syscalls.h"
 
 /* Sets all FILTERS_FDS memory files, or none. */
 bool filter_store_find(const struct filter_order *order, int *fds);

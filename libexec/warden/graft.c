@@ -10,6 +10,7 @@
 #include "lib/mount_table.h"
 #include "lib/mounts.h"
 #include "lib/path.h"
+#include "lib/pattern.h"
 #include "lib/process.h"
 #include "lib/share.h"
 #include "lib/text.h"
@@ -33,13 +34,8 @@ static int enter(struct surgery *surgery)
 
 static void leave(struct surgery *surgery)
 {
-	const int problem = errno;
-
 	close_fd(&surgery->root);
-	/* Stranded there, we would log into the agent's files. The jail dies with us. */
-	if (setns(surgery->jail->host_mounts, CLONE_NEWNS) < 0)
-		_exit(1);
-	errno = problem;
+	jail_return_to_host(surgery->jail);
 }
 
 static int freeze(struct surgery *surgery, struct error *err)
@@ -134,19 +130,13 @@ static int pin(const struct surgery *surgery, const char *top, const char *path)
 	return attach(surgery, PIECE_GRANTED, parent, mount_copy(dir, "", 0, -1));
 }
 
-/* On a mount without devices, not even /dev/null can be opened. */
-static int make_mask(const struct surgery *surgery, const char *path)
+static int make_mask(const struct surgery *surgery, int place)
 {
-	AUTO_CLOSE int place = open_beneath(surgery->root, path, O_PATH);
-	AUTO_CLOSE int null = open_beneath(surgery->root, "/dev/null", O_PATH);
-	AUTO_FREE char *options =
-		jail_mount_options(surgery->jail, "mode=0", "agentjail_scratch_t");
 	struct stat status;
 
 	if (place < 0 || fstat(place, &status) < 0)
 		return -1;
-	return S_ISDIR(status.st_mode) ? mount_new("tmpfs", options, MOUNT_READ_ONLY)
-				       : mount_copy(null, "", MOUNT_READ_ONLY, -1);
+	return mount_copy(surgery->jail->covers.pins, S_ISDIR(status.st_mode) ? "closed-dir" : "closed-file", MOUNT_READ_ONLY, -1);
 }
 
 /* A path within the grant on which the policy has its own say. */
@@ -167,7 +157,7 @@ static size_t find_exceptions(const struct access *access, const char *top,
 		const char *path =
 			hidden ? access->hidden.item[i] : shares[i - access->hidden.count]->text;
 
-		if (!path_within(path, top) || text_equal(path, top))
+		if (!path_within(path, top) || text_equal(path, top) || !pattern_is_plain(path))
 			continue;
 		*found = xgrow(*found, count, sizeof(**found));
 		(*found)[count++] = (struct exception){ path, hidden, -1 };
@@ -188,10 +178,11 @@ static bool is_outermost(const struct exception *all, size_t count, size_t which
 static int restore(const struct surgery *surgery, const struct grant *grant,
 		   struct exception *exception)
 {
-	if ((grant->kind == GRANT_WRITE && pin(surgery, grant->subject, exception->path) < 0) ||
-	    attach(surgery, PIECE_COVER, exception->path,
-		   exception->hidden ? make_mask(surgery, exception->path)
-				     : take_fd(&exception->mount)) < 0)
+	if (grant->kind == GRANT_WRITE && pin(surgery, grant->subject, exception->path) < 0)
+		return exception->hidden && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;
+
+	AUTO_CLOSE int place = open_beneath(surgery->root, exception->path, O_PATH);
+	if (attach(surgery, PIECE_COVER, exception->path, exception->hidden ? make_mask(surgery, place) : take_fd(&exception->mount)) < 0)
 		return exception->hidden && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;
 	return 0;
 }
@@ -253,6 +244,32 @@ static int check_single(const char *path, struct error *err)
 	return 0;
 }
 
+/* The repository that a granted path belongs to may lie above it, where the jail sees nothing. */
+static int add_view(struct jail *jail, int top, const char *ceiling, struct error *err)
+{
+	struct strings *views = &jail->covers.views;
+	struct surgery surgery = { jail, .root = -1 };
+
+	if (text_among(ceiling, (const char *const *)views->item, views->count))
+		return 0;
+
+	AUTO_FREE char *name = xformat("view-%zu", views->count);
+	AUTO_CLOSE int view = share_copy(jail, top, ceiling, MOUNT_PLAIN, err);
+	if (view < 0)
+		return -1;
+
+	AUTO_CLOSE int spot = mkdirat(jail->covers.pins, name, 0) < 0 && errno != EEXIST
+				      ? -1
+				      : open_beneath(jail->covers.pins, name, O_PATH);
+	const bool done = enter(&surgery) >= 0 && mount_restrict(view, MOUNT_ATTR_RDONLY) == 0 &&
+			  mount_attach(view, spot) == 0;
+	leave(&surgery);
+	if (!done)
+		return fail_errno(err, "look for repositories in %s", ceiling);
+	strings_add(views, ceiling);
+	return 0;
+}
+
 static int copy_source(struct jail *jail, const struct grant *grant, const char *ceiling,
 		       struct error *err)
 {
@@ -260,7 +277,7 @@ static int copy_source(struct jail *jail, const struct grant *grant, const char 
 	const char *path = grant->subject, *rest = path + strlen(ceiling);
 	AUTO_CLOSE int top = share_open(ceiling, writable, jail->account.name, err);
 
-	if (top < 0)
+	if (top < 0 || (writable && rest[0] && add_view(jail, top, ceiling, err) < 0))
 		return -1;
 
 	AUTO_CLOSE int source =
@@ -268,6 +285,13 @@ static int copy_source(struct jail *jail, const struct grant *grant, const char 
 	if (share_check_opened(source, path, err) < 0 || check_single(path, err) < 0)
 		return -1;
 	return share_copy(jail, source, path, writable ? MOUNT_PLAIN : MOUNT_READ_ONLY, err);
+}
+
+static bool is_in_place(const struct jail *jail, const struct piece *piece)
+{
+	AUTO_CLOSE int there = open_beneath(piece->parent, piece->name, O_PATH | O_NOFOLLOW);
+
+	return there >= 0 && mount_id(jail->proc_self, there) == piece->mount;
 }
 
 /* Returns 0 once the piece is gone, and with it all access through it. */
@@ -279,9 +303,8 @@ static int take_out(const struct surgery *surgery, const struct piece *piece)
 		return 0;
 	}
 
-	int there = open_beneath(piece->parent, piece->name, O_PATH);
-	const bool same = there >= 0 && mount_id(surgery->jail->proc_self, there) == piece->mount;
-	close_fd(&there);
+	const bool same = is_in_place(surgery->jail, piece);
+
 	/* If the host removes a mount point, the kernel detaches the mount with its users on it. */
 	errno = ESTALE;
 	if (!same)
@@ -331,8 +354,12 @@ int graft_add(struct jail *jail, const struct grant *grant, const char *ceiling,
 	const size_t count = find_exceptions(&jail->access, grant->subject, &exceptions);
 	AUTO_CLOSE int copy = copy_source(jail, grant, ceiling, err);
 
+	graft->covered = grant->kind == GRANT_WRITE || jail->access.hidden.count;
+
+	LIST_INSERT_HEAD(&jail->covers.grafts, graft, link);
+
 	/* Nothing may run between the grant's mount and the masks on it. */
-	int result = copy < 0 || (count && freeze(&surgery, err) < 0) ? -1 : 0;
+	int result = copy < 0 || ((count || graft->covered) && freeze(&surgery, err) < 0) ? -1 : 0;
 	if (result == 0) {
 		if (enter(&surgery) < 0 || insert(&surgery, grant, &copy, exceptions, count) < 0)
 			result = fail_errno(err, "mount %s in the jail", grant->subject);
@@ -340,6 +367,8 @@ int graft_add(struct jail *jail, const struct grant *grant, const char *ceiling,
 	}
 	for (size_t i = 0; i < count; i++)
 		close_fd(&exceptions[i].mount);
+	if (result == 0 && graft->covered)
+		result = covers_follow(jail, grant, err);
 	if (result == 0 || take_all_out(&surgery) == 0)
 		thaw(&surgery);
 	close_fd(&surgery.pause.lock);
@@ -353,6 +382,8 @@ int graft_remove(struct jail *jail, struct graft *graft)
 	struct error ignored;
 	int killed = 0;
 
+	if (graft->link.le_prev)
+		LIST_REMOVE(graft, link);
 	for (size_t i = 0; i < graft->count; i++)
 		mounts += graft->pieces[i].kind != PIECE_PLACE;
 	/* Most often there is one mount and nobody on it, and the jail need not stop. */
@@ -365,4 +396,95 @@ int graft_remove(struct jail *jail, struct graft *graft)
 	}
 	close_fd(&surgery.pause.lock);
 	return killed;
+}
+
+int graft_find_pins(struct jail *jail)
+{
+	struct surgery surgery = { jail, .root = -1 };
+
+	jail->covers.pins = enter(&surgery) < 0 ? -1 : open_beneath(surgery.root, PINS_DIR, O_PATH);
+	leave(&surgery);
+	return jail->covers.pins;
+}
+
+/*
+ * No directory can be renamed while something is mounted on it anywhere in the namespace. Doing
+ * that out of sight, on a copy, leaves the mounts that the jail's processes are on as they are.
+ */
+static int pin_aside(const struct surgery *surgery, int place)
+{
+	struct covers *covers = &surgery->jail->covers;
+	AUTO_FREE char *name = xformat("%u", covers->pin_count++);
+	AUTO_CLOSE int spot =
+		mkdirat(covers->pins, name, 0) < 0 ? -1 : open_beneath(covers->pins, name, O_PATH);
+	AUTO_CLOSE int lid = make_mask(surgery, spot);
+	AUTO_CLOSE int copy =
+		lid < 0 ? -1 : mount_copy(place, "", MOUNT_READ_ONLY | MOUNT_RECURSIVE, -1);
+
+	return mount_attach(copy, spot) < 0 ? -1 : mount_attach(lid, copy);
+}
+
+/* The live grant that `place` belongs to, or NULL. It also drops the covers that the host has
+ * undone. */
+static struct graft *graft_holding(const struct jail *jail, int place)
+{
+	const uint64_t mount = mount_id(jail->proc_self, place);
+	struct graft *graft;
+
+	LIST_FOREACH(graft, &jail->covers.grafts, link) {
+		bool holds = false;
+		size_t kept = 0;
+
+		for (size_t i = 0; i < graft->count; i++) {
+			const struct piece piece = graft->pieces[i];
+
+			holds = holds || (piece.kind == PIECE_GRANTED && piece.mount == mount);
+			if (piece.kind != PIECE_COVER || is_in_place(jail, &piece)) {
+				graft->pieces[kept++] = piece;
+			} else {
+				close(piece.parent);
+				free(piece.name);
+			}
+		}
+		graft->count = kept;
+		if (holds)
+			return graft;
+	}
+	return NULL;
+}
+
+static int put_cover(const struct surgery *surgery, enum cover_kind kind, int dir, const char *path)
+{
+	const struct jail *jail = surgery->jail;
+	const char *name = strrchr(path, '/') + 1;
+	AUTO_CLOSE int place = open_beneath(dir, name, O_PATH | O_NOFOLLOW);
+
+	if (place < 0 || kind == COVER_PIN)
+		return place < 0 ? -1 : pin_aside(surgery, place);
+
+	/* In a grant, each mount must be a piece, so the coverer makes those within this one anew.
+	 */
+	struct graft *graft = graft_holding(jail, place);
+	const bool masks = kind == COVER_WITH_MASK;
+	AUTO_CLOSE int cover = masks ? make_mask(surgery, place)
+				     : mount_copy(place, "", graft ? 0 : MOUNT_RECURSIVE, -1);
+	if (cover < 0 || mount_restrict(cover, MOUNT_ATTR_RDONLY) < 0 ||
+	    (!masks && jail->access.hidden.count && covers_mark(jail, cover) < 0) ||
+	    mount_attach(cover, place) < 0)
+		return -1;
+	if (graft)
+		add_piece(graft, masks ? PIECE_COVER : PIECE_GRANTED,
+			  fcntl(dir, F_DUPFD_CLOEXEC, 0), path, mount_id(jail->proc_self, cover));
+	return 0;
+}
+
+int graft_cover(struct jail *jail, enum cover_kind kind, int dir, const char *path)
+{
+	struct surgery surgery = { jail, .root = -1 };
+	const int result = enter(&surgery) < 0 ? -1 : put_cover(&surgery, kind, dir, path);
+
+	leave(&surgery);
+	/* The host has replaced it again, or its grant has ended. The coverer hears of what comes
+	 * next. */
+	return result < 0 && errno != ENOENT && errno != ENOTDIR && errno != ESTALE ? -1 : 0;
 }

@@ -13,8 +13,10 @@ struct piece {
 };
 
 struct graft {
-	struct piece *pieces; /* in the order made */
+	LIST_ENTRY(graft) link; /* from graft_add() until graft_remove() */
+	struct piece *pieces;	/* in the order made */
 	size_t count;
+	bool covered; /* the coverer has a say in it */
 };
 
 /*
@@ -29,6 +31,13 @@ int graft_add(struct jail *jail, const struct grant *grant, const char *ceiling,
  * have access, and that the jail, which is left frozen, must end.
  */
 int graft_remove(struct jail *jail, struct graft *graft);
+
+/* Opens PINS_DIR, before the agent could move it. */
+int graft_find_pins(struct jail *jail);
+
+/* Does what the coverer has asked for the last name of `path`, in `dir`. What has gone needs
+ * nothing. */
+int graft_cover(struct jail *jail, enum cover_kind kind, int dir, const char *path);
 
 /* holders.c: kills those that use a granted mount. It may miss some; the unmount is the proof. */
 int holders_kill(const struct jail *jail, const struct graft *graft);

@@ -104,7 +104,16 @@ static int unmount_path(struct server *server, struct mounting *mounting)
 		}
 	}
 
-	const int killed = server->end ? 0 : graft_remove(server->jail, &mounting->graft);
+	/* The jail's list still has it, and the warden is about to exit. */
+	if (server->end)
+		return 0;
+
+	const bool covered = mounting->graft.covered;
+	const int killed = graft_remove(server->jail, &mounting->graft);
+	struct error err;
+
+	if (covered && killed >= 0 && covers_follow(server->jail, NULL, &err) < 0)
+		covers_fail(server, &err);
 	free(mounting);
 	return killed;
 }

@@ -4,6 +4,9 @@
  */
 #pragma once
 
+#include <linux/seccomp.h>
+#include <sys/queue.h>
+
 #include "lib/access.h"
 #include "lib/account.h"
 #include "lib/host_limits.h"
@@ -24,8 +27,38 @@ struct calls {
 	int listener;
 	int deputy; /* socket to that thread of the init */
 	struct syscall_set of_init, quiet;
-	uint64_t deputed[64]; /* the calls that it has yet to answer */
+	/* The calls that it has yet to answer, or whose callers have been sent back by a freeze. */
+	struct deputed {
+		uint64_t id;
+		uint64_t waiting; /* the notification that gets the answer, or 0 */
+		struct seccomp_data call;
+		uint32_t thread;
+		int error;
+		bool done;
+	} deputed[256];
 	size_t deputed_count;
+	bool timed;
+};
+
+struct covers {
+	struct helper coverer; /* none if there is nothing to cover */
+	int opens;	       /* the fanotify group, or -1 */
+	int pins;	       /* PINS_DIR */
+	unsigned pin_count;
+	struct strings views; /* the ceilings that RULE_VIEW stands for */
+	LIST_HEAD(, graft) grafts;
+};
+
+/* The filesystems that the jail can write, and that have no quota for it. */
+struct disks {
+	struct disk {
+		int fd;
+		dev_t device;
+		int64_t most; /* room that it has had lately */
+	} * item;
+	size_t count;
+	uint64_t cpu_us;   /* at the last look */
+	uint64_t promised; /* to fallocate since then */
 };
 
 struct tool {
@@ -47,6 +80,8 @@ struct jail {
 	struct access access;
 	struct network network;
 	struct calls calls;
+	struct covers covers;
+	struct disks disks;
 	struct tool tool;
 	struct ring watch;
 	const volatile uint64_t *watch_losses; /* the kernel counts them, for each kind */
@@ -57,16 +92,17 @@ struct jail {
 	int control;	  /* socket to the init */
 	int registration; /* carries the lock that says that we live */
 	int cgroups[CGROUP_LEVELS];
-	int host_mounts; /* our own mount namespace, to return to */
-	int mounts;	 /* the jail's */
-	int share_ids;	 /* the user namespace that maps shares, once there is one */
-	int proc_self;	 /* ours, for when we are in another mount namespace */
-	int program;	 /* the init's mount of jailsh */
-	int requests;	 /* the socket in the jail */
-	int vestibule;	 /* mount namespace */
-	int listener;	 /* the socket in the vestibule */
-	int door;	 /* the socket for further logins, and for the admin */
-	int agent_dir;	 /* for the sockets of `forward_agent` */
+	int host_mounts;  /* our own mount namespace, to return to */
+	int mounts;	  /* the jail's */
+	int share_ids[2]; /* the user namespaces that map read and write shares, once there are any
+			   */
+	int proc_self;	  /* ours, for when we are in another mount namespace */
+	int program;	  /* the init's mount of jailsh */
+	int requests;	  /* the socket in the jail */
+	int vestibule;	  /* mount namespace */
+	int listener;	  /* the socket in the vestibule */
+	int door;	  /* the socket for further logins, and for the admin */
+	int agent_dir;	  /* for the sockets of `forward_agent` */
 	int scratch;
 	int workspace;
 };
@@ -106,6 +142,9 @@ int jail_check_connections(const struct jail *jail, uint64_t own, struct error *
 /* admit.c: what `list` and, inside, `status` show. */
 json_t *jail_describe(const struct jail *jail);
 
+/* host_session.c: for a login through sshd, writes the stack that pam_agentjail will run. */
+int host_session_prepare(const struct login *login, struct error *err);
+
 /* tool_jail.c: takes what MSG_TOOL brings, resolves the tool's policy, and gives it host ids. */
 int tool_take_call(struct jail *jail, struct message *call, struct error *err);
 int tool_load_policy(struct jail *jail, struct error *err);
@@ -114,7 +153,42 @@ int tool_borrow_range(struct jail *jail, struct error *err);
 /* calls.c: takes the seccomp listener from the init, and waits until that is confined. */
 int calls_await_init(struct jail *jail, struct error *err);
 
-/* calls.c: answers the calls that wait for the deputy, since those could not be frozen. */
+/* calls.c: reads the caller's memory, as far as that is mapped. Ask afterwards whether it still
+ * waits. */
+ssize_t calls_read(const struct seccomp_notif *call, uint64_t address, void *buffer, size_t size);
+bool calls_still_waits(const struct jail *jail, const struct seccomp_notif *call);
+
+/* calls.c: ends a call with that errno, or with success for 0. */
+void calls_answer(const struct jail *jail, uint64_t id, int error);
+
+/* deputation.c: marks the calls that always go to the deputy, and for chmod the mode's place
+ * from 1. */
+void deputation_list_calls(bool modes, bool names, struct syscall_set *always,
+			   uint8_t mode_argument[SYSCALL_MAX]);
+
+/* covers.c: starts the coverer early, since it takes a while to load, and gives it the finished
+ * jail. */
+int covers_start(struct jail *jail, struct error *err);
+int covers_attach(struct jail *jail, struct error *err);
+
+/* covers.c: returns once all is covered as the live grants and `coming`, which may be NULL,
+ * require. */
+int covers_follow(struct jail *jail, const struct grant *coming, struct error *err);
+
+/* covers.c: has each open through this mount judged, if the jail has any to be judged. */
+int covers_mark(const struct jail *jail, int mount);
+
+/* disks.c: guards the filesystem of `fd`. Fails if that is too full already. */
+int disks_add(struct jail *jail, int fd, const char *path, struct error *err);
+
+/* namespaces.c: between true and false, what the kernel counts for each user is not charged to
+ * root. */
+int jail_act_as_owner(const struct jail *jail, bool owner);
+
+/* namespaces.c: leaves a mount namespace of the jail's. It keeps errno. */
+void jail_return_to_host(const struct jail *jail);
+
+/* deputation.c: answers the calls that wait for the deputy, since those could not be frozen. */
 void calls_settle(struct jail *jail);
 
 /* watch.c: puts the BPF LSM program on the jail, if it is to be watched. */

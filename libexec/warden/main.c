@@ -78,6 +78,7 @@ static void dismantle(struct jail *jail, const char *reason)
 	close_fd(&jail->door);
 	if (jail->init_pid > 0)
 		kill(jail->init_pid, SIGKILL);
+	close_fd(&jail->covers.coverer.socket);
 	registry_mark_ending(jail->registration);
 	if (reason && keeper_is_wanted(&jail->policy) &&
 	    cgroup_destroy(jail->entry.account, jail->entry.id, LAST_WRITES_MS, &err) == 0 &&
@@ -116,7 +117,8 @@ int main(void)
 	static struct jail jail = {
 		.network = { .gate = GATE_INIT, .listener = -1, .names = -1 },
 		.calls = { .listener = -1, .deputy = -1 },
-		.share_ids = -1,
+		.covers = { HELPER_INIT, .opens = -1, .pins = -1 },
+		.share_ids = { -1, -1 },
 		.caller = PARENT_FD,
 		.control = -1,
 		.registration = -1,

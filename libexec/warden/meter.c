@@ -135,7 +135,7 @@ limit_set lap_finish(const struct jail *jail, const struct lap *lap, bool failed
 	if (failed && is_full(jail->scratch, jail_setting(jail, KEY_SCRATCH) + MIB))
 		hit |= LIMIT_BIT(KEY_SCRATCH);
 	if (failed && is_full(jail->workspace, jail_setting(jail, KEY_DISK)) &&
-	    quota_available(jail->workspace))
+	    quota_available(jail->workspace) > 0)
 		hit |= LIMIT_BIT(KEY_DISK);
 	return hit;
 }
@@ -165,6 +165,9 @@ static const char *consequence(enum key_id id)
 
 char *limit_notice(const struct jail *jail, enum key_id id)
 {
+	if (id == HOST_DISK)
+		return xstrdup("the host's disk is nearly full: the jail ends; log in again and "
+			       "delete files");
 	if (id == HOST_MEMORY)
 		return xstrdup("the host ran out of memory: a process was killed");
 

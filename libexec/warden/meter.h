@@ -3,12 +3,14 @@
 
 #include "libexec/warden/jail.h"
 
-/* One bit for each key_id. KEY_PROFILE's, which is no limit, stands for the host's own memory. */
+/* One bit for each key_id. The first two, which are no limits, stand for what the host itself has.
+ */
 typedef uint64_t limit_set;
 _Static_assert(KEY_COUNT <= 64, "a limit_set has a bit for each key");
 
 #define LIMIT_BIT(id) ((limit_set)1 << (id))
 #define HOST_MEMORY KEY_PROFILE
+#define HOST_DISK KEY_INHERIT
 
 /* The counters as last read. */
 struct meter {

@@ -2,7 +2,10 @@
 #include <grp.h>
 #include <linux/keyctl.h>
 #include <linux/sched.h>
+#include <linux/securebits.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -109,6 +112,29 @@ static int leave_sshd_session(const struct jail *jail, struct error *err)
 	return 0;
 }
 
+int jail_act_as_owner(const struct jail *jail, bool owner)
+{
+	const int problem = errno;
+
+	/* With this bit, the capabilities stay. */
+	if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0) < 0 ||
+	    setresuid((uid_t)-1, owner ? jail->record.base + OWNER_ID : 0, (uid_t)-1) < 0 ||
+	    (!owner && prctl(PR_SET_SECUREBITS, 0, 0, 0, 0) < 0))
+		return -1;
+	errno = problem;
+	return 0;
+}
+
+void jail_return_to_host(const struct jail *jail)
+{
+	const int problem = errno;
+
+	/* Stranded there, we would log into the agent's files. The jail dies with us. */
+	if (setns(jail->host_mounts, CLONE_NEWNS) < 0)
+		_exit(1);
+	errno = problem;
+}
+
 int init_start(struct jail *jail, struct error *err)
 {
 	struct clone_args arguments = {
@@ -132,9 +158,11 @@ int init_start(struct jail *jail, struct error *err)
 
 	AUTO_CLOSE int theirs = ends[1];
 	jail->control = ends[0];
-	jail->init_pid = clone_with(&arguments);
+	jail->init_pid = jail_act_as_owner(jail, true) < 0 ? -1 : clone_with(&arguments);
 	if (jail->init_pid == 0)
 		become_init(theirs, jail->program);
+	if (jail_act_as_owner(jail, false) < 0)
+		return fail_errno(err, "take back root's id");
 	if (jail->init_pid < 0 && errno == EAGAIN)
 		return fail(err,
 			    "no task is left under account_tasks, total_tasks or the host's limit");

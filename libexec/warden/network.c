@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "lib/cleanup.h"
+#include "lib/conceal.h"
 #include "lib/file.h"
 #include "lib/net_policy.h"
 #include "lib/route.h"
@@ -98,7 +99,10 @@ static int plan_broker(struct jail *jail, struct error *err)
 	AUTO_FREE char *address = address_format(&proxy.prefix.address);
 	text_copy(plan->proxy, sizeof(plan->proxy), proxy.name[0] ? proxy.name : address);
 	plan->proxy_port = proxy.ports.first;
-	return file ? proxy_password_read(file, plan->proxy_password, err) : 0;
+	if (file && proxy_password_read(file, plan->proxy_password, err) < 0)
+		return -1;
+	conceal_secret(plan->proxy_password);
+	return 0;
 }
 
 int network_build(struct jail *jail, struct error *err)

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "lib/cleanup.h"
+#include "lib/conceal.h"
 #include "lib/file.h"
 #include "lib/process.h"
 #include "lib/sandbox.h"
@@ -125,6 +126,7 @@ void notify(struct server *server, const char *event, json_t *details)
 	AUTO_JSON json_t *notice =
 		json_pack("{si ss so}", "version", 1, "event", event, "host", json_text(host));
 	json_object_update(notice, details);
+	conceal_fields(notice);
 
 	AUTO_FREE char *line = json_line(notice);
 	if (start(server, path, line, &err) < 0)

@@ -16,8 +16,10 @@ int quota_apply(const struct jail *jail, int dir, struct error *err)
 	const uint32_t project = jail->record.base;
 	struct dqblk limit = { .dqb_valid = QIF_LIMITS };
 
-	if (!quota_available(dir))
-		return 0;
+	const int available = quota_available(dir);
+
+	if (available <= 0)
+		return available < 0 ? fail_errno(err, "ask for the workspace's quota") : 0;
 	if (size != UNLIMITED) {
 		limit.dqb_bhardlimit = size / QIF_DQBLKSIZE;
 		limit.dqb_ihardlimit = size / BYTES_PER_INODE;

@@ -1,11 +1,14 @@
 /* The jail's socket, and the same requests from an admin. docs/protocol.md has the contract. */
 #include "libexec/warden/requests.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/time.h>
 
+#include "lib/audit_budget.h"
 #include "lib/cleanup.h"
+#include "lib/keeper.h"
 #include "lib/net_policy.h"
 #include "lib/quantity.h"
 #include "lib/text.h"
@@ -193,9 +196,15 @@ static json_t *consult(struct server *server, const struct request *request,
 	}
 	if (verb == VERB_WHY)
 		return why_answer(&server->jail->access, words->item[0], err);
-	if (verb == VERB_GRANTS)
-		return json_pack("{so so}", "grants", grants_describe(server), "waiting",
-				 petitions_describe(server));
+	if (verb == VERB_GRANTS) {
+		AUTO_FREE char *problem = keeper_problem(server->jail->entry.account);
+
+		return json_pack("{so so so}", "grants", grants_describe(server), "waiting",
+				 petitions_describe(server), "state_problem",
+				 problem && keeper_is_wanted(&server->jail->policy)
+					 ? json_text(problem)
+					 : json_null());
+	}
 	if (admin && verb == VERB_USAGE)
 		return describe_usage(server);
 	if (verb == (admin ? VERB_REVOKE : VERB_RELEASE))
@@ -225,6 +234,20 @@ static int obey(struct client *client, const void *packet, size_t length, struct
 	strings_free(&client->words);
 	if (request_decode(packet, length, &client->request, &client->words, err) < 0)
 		return -1;
+
+	/* Nothing is asked for that the log could not take. */
+	const bool logged =
+		client->request.verb == VERB_REQUEST || client->request.verb == VERB_TOOL;
+	const uint64_t wait_ms =
+		logged ? budget_wait_ms(client->server->jail->entry.account, "grant") : 0;
+	if (wait_ms) {
+		alerts_count(client->server, "suppressed");
+		return fail(
+			err,
+			"requests come faster than the audit log takes them; try again in %" PRIu64
+			"s",
+			wait_ms / 1000 + 1);
+	}
 	if (client->request.verb == VERB_REQUEST)
 		return ask_for_grant(client, NULL, NULL, err);
 	if (client->request.verb == VERB_TOOL)

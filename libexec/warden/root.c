@@ -152,7 +152,7 @@ static char *status_text(const struct stage *stage)
 					    keys[id].variables
 						    ? variable_names(&jail->policy.settings[id])
 						    : setting_json(&jail->policy, id));
-	if (!quota_available(jail->workspace))
+	if (quota_available(jail->workspace) <= 0)
 		json_object_set_new(policy, keys[KEY_DISK].name, json_null());
 	json_object_set_new(status, "home", json_string(stage->home));
 	json_object_set_new(status, "policy", policy);
@@ -187,6 +187,16 @@ static int stage_socket(struct stage *stage, struct error *err)
 	return 0;
 }
 
+/* It belongs to the host's root, so nothing in the jail can enter it. */
+static int stage_pins(struct stage *stage, struct error *err)
+{
+	const struct tree closed = { stage->root.top, 0, 0, 0 };
+
+	if (tree_dir(&closed, PINS_DIR "/closed-dir", 0) < 0 || tree_file(&closed, PINS_DIR "/closed-file", 0, "") < 0)
+		return fail_errno(err, "make %s", PINS_DIR);
+	return 0;
+}
+
 /* For `agentjail verify`. Any file of ours whose SELinux type the jail may not read would do. */
 static int stage_canaries(struct stage *stage, struct error *err)
 {
@@ -218,8 +228,8 @@ int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err)
 		stage_scratch,	      stage_visitor_start, stage_etc,	   release_init,
 		stage_visitor_finish, stage_root_user,	   stage_identity, stage_temporary,
 		stage_command,	      stage_agent,	   stage_shares,   stage_ceilings,
-		stage_status,	      stage_socket,	   stage_canaries, stage_hidden,
-		check_program,
+		stage_status,	      stage_socket,	   stage_canaries, stage_pins,
+		stage_hidden,	      check_program,
 	};
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, jail->account.name);
 	struct stage stage = { .jail = jail, .home = home, .root.top = -1, .visitor = HELPER_INIT };

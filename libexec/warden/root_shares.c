@@ -4,8 +4,11 @@
 
 #include "lib/cleanup.h"
 #include "lib/file.h"
+#include "lib/hidden.h"
 #include "lib/mounts.h"
 #include "lib/path.h"
+#include "lib/pattern.h"
+#include "lib/quota.h"
 #include "lib/share.h"
 #include "lib/text.h"
 #include "libexec/warden/root.h"
@@ -92,7 +95,9 @@ static int mount_workspace(const struct stage *stage, struct error *err)
 	     fchown(jail->workspace, jail->account.uid, jail->account.gid) < 0))
 		return fail(err, "the workspace %s does not belong to %s", path,
 			    jail->account.name);
-	if (quota_apply(jail, jail->workspace, err) < 0)
+	if (quota_apply(jail, jail->workspace, err) < 0 ||
+	    (quota_available(jail->workspace) <= 0 &&
+	     disks_add(jail, jail->workspace, path, err) < 0))
 		return -1;
 
 	AUTO_CLOSE int userns = map_namespace(jail, idmap_for_workspace, err);
@@ -100,8 +105,10 @@ static int mount_workspace(const struct stage *stage, struct error *err)
 		userns < 0 ? -1 : copy_mapped(jail->workspace, path, MOUNT_PLAIN, userns, err);
 	if (copy < 0)
 		return -1;
-	return tree_mount(&stage->root, stage->home, copy) < 0 ? fail_errno(err, "mount %s", path)
-							       : 0;
+	/* Hardened hosts have noexec on /var. The agent can run what it writes in /tmp anyway. */
+	return mount_allow_exec(copy) < 0 || tree_mount(&stage->root, stage->home, copy) < 0
+		       ? fail_errno(err, "mount %s", path)
+		       : 0;
 }
 
 static int add_workspace(const struct stage *stage, struct error *err)
@@ -135,10 +142,15 @@ static int place_share(const struct stage *stage, const char *path, int copy)
 int share_copy(struct jail *jail, int source, const char *path, uint64_t attributes,
 	       struct error *err)
 {
-	if (jail->share_ids < 0 &&
-	    (jail->share_ids = map_namespace(jail, idmap_for_shares, err)) < 0)
+	const bool writable = !(attributes & MOUNT_ATTR_RDONLY);
+	int *ids = &jail->share_ids[writable];
+
+	if ((writable && disks_add(jail, source, path, err) < 0) ||
+	    (*ids < 0 &&
+	     (*ids = map_namespace(jail, writable ? idmap_for_shares : idmap_for_read_shares,
+				   err)) < 0))
 		return -1;
-	return copy_mapped(source, path, attributes, jail->share_ids, err);
+	return copy_mapped(source, path, attributes, *ids, err);
 }
 
 static int add_share(const struct stage *stage, const struct value *share, struct error *err)
@@ -188,7 +200,9 @@ int stage_ceilings(struct stage *stage, struct error *err)
 			continue;
 
 		AUTO_CLOSE int source = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
-		if ((source >= 0 && (fstat(source, &status) < 0 ||
+		/* What is missing or a link cannot be granted, and the request says so. */
+		if ((source < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP) ||
+		    (source >= 0 && (fstat(source, &status) < 0 ||
 				     ruleset_allow_fd(&stage->rules, source, ACCESS_WRITE) < 0)) ||
 		    (S_ISDIR(status.st_mode) && !is_shared(stage, path) &&
 		     (tree_dir(&stage->root, path, 0755) < 0 ||
@@ -202,33 +216,35 @@ int stage_ceilings(struct stage *stage, struct error *err)
 
 static int hide(const struct stage *stage, const char *written, struct error *err)
 {
-	AUTO_FREE char *path =
-		hidden_resolve(stage->root.top, &stage->jail->policy, stage->home, written);
+	struct access *access = &stage->jail->access;
+	AUTO_FREE char *path = hidden_resolve(stage->root.top, access, written, err);
 
-	if (!path && errno == ELOOP)
-		return fail(err,
-			    "a hidden path passes through a symbolic link; name the real path");
-	if (path && !text_equal(path, written))
-		strings_add(&stage->jail->access.hidden, path);
-	if (path && pin_parents(stage, path) < 0)
+	if (!path || hidden_add(access, path, err) < 0)
+		return -1;
+	/* The coverer finds what a wildcard stands for, before the first command. */
+	if (!pattern_is_plain(path))
+		return 0;
+	if (pin_parents(stage, path) < 0)
 		return fail_errno(err, "pin the parents of a hidden path");
 
-	AUTO_CLOSE int place = path ? open_beneath(stage->root.top, path, O_PATH) : -1;
+	AUTO_CLOSE int place = open_beneath(stage->root.top, path, O_PATH);
 	if (place < 0 && (errno == ENOENT || errno == ENOTDIR))
 		return 0;
 	/* The overlay for `user = root` keeps us out of a closed directory, which the host may
 	 * open. */
-	while (place < 0 && path && errno == EACCES && !is_shared(stage, path) && path_up(path))
+	while (place < 0 && errno == EACCES && !is_shared(stage, path) && path_up(path))
 		place = open_beneath(stage->root.top, path, O_PATH);
 	return stage_mask(stage, place, false) < 0 ? fail_errno(err, "hide a path") : 0;
 }
 
 int stage_hidden(struct stage *stage, struct error *err)
 {
-	const struct setting *hidden = &stage->jail->policy.settings[KEY_HIDE];
+	const struct setting *written = &stage->jail->policy.settings[KEY_HIDE];
+	const struct strings *hidden = &stage->jail->access.hidden;
 
-	for (size_t i = 0; i < hidden->count; i++)
-		if (hide(stage, hidden->values[i]->text, err) < 0)
-			return fail_at(err, &hidden->values[i]->origin);
+	/* Those that are written come first. What is added on the way has been masked already. */
+	for (size_t i = 0, count = hidden->count; i < count; i++)
+		if (hide(stage, hidden->item[i], err) < 0)
+			return i < written->count ? fail_at(err, &written->values[i]->origin) : -1;
 	return 0;
 }

@@ -18,7 +18,9 @@ struct system {
 	struct overlays overlays;
 	enum system_part part;
 	const struct tree *root;
-	struct strings mounts; /* the host's mount points that hold ordinary files */
+	struct mount_table mounts; /* the host's */
+	struct strings points;	   /* where those are, each after the ones above it */
+	unsigned covers;
 };
 
 /* A chroot under /opt may have the host's /proc or /dev mounted in it. */
@@ -33,40 +35,30 @@ static bool holds_files(const char *type)
 	return !text_among(type, others, COUNT(others));
 }
 
-static int list_mounts(struct strings *mounts)
+static int list_mounts(struct system *system)
 {
-	AUTO_MOUNT_TABLE struct mount_table table = { 0 };
-
-	if (mount_table_read(&table) < 0)
+	if (mount_table_read(&system->mounts) < 0)
 		return -1;
-	for (size_t i = 0; i < table.count; i++)
-		if (holds_files(table.entries[i].type))
-			strings_add(mounts, table.entries[i].point);
-	strings_sort(mounts);
+	for (size_t i = 0; i < system->mounts.count; i++)
+		strings_add(&system->points, system->mounts.entries[i].point);
+	strings_sort(&system->points);
 	return 0;
 }
 
-static bool is_public_file(const struct stat *status)
+static bool mount_holds_files(const struct mount_table *mounts, uint64_t id)
 {
-	return S_ISREG(status->st_mode) && status->st_mode & S_IROTH;
+	for (size_t i = 0; i < mounts->count; i++)
+		if (mounts->entries[i].id == id)
+			return holds_files(mounts->entries[i].type);
+	return false;
 }
 
-static int add_submount(struct system *system, const char *real, const char *inside)
+static bool is_public_file(mode_t mode)
 {
-	AUTO_CLOSE int place = open_beneath(system->root->top, inside, O_PATH);
-	struct stat status;
-
-	if (place < 0 || lstat(real, &status) < 0)
-		return -1;
-	if (!S_ISDIR(status.st_mode) && !is_public_file(&status))
-		return 0;
-
-	AUTO_CLOSE int copy = S_ISDIR(status.st_mode) ? overlay_copy(&system->overlays, real)
-						      : overlay_copy_bare(&system->overlays, real);
-	return mount_attach(copy, place);
+	return S_ISREG(mode) && mode & S_IROTH;
 }
 
-/* A mount that cannot be overlaid, such as another user's FUSE or a dead one, is left out. */
+/* Whether the error is that of a mount which cannot be overlaid, such as another user's FUSE. */
 static bool is_unsuitable(int problem)
 {
 	static const int reasons[] = { EACCES, EPERM,	EINVAL,	  EOPNOTSUPP, ENOENT,
@@ -78,19 +70,79 @@ static bool is_unsuitable(int problem)
 	return false;
 }
 
+/* A directory is covered with an empty one of its own, in which a share can still get a place. */
+static int cover(struct system *system, int place, bool readable)
+{
+	const struct stage *stage = system->overlays.stage;
+	const struct tree scratch = { stage->scratch.top, stage->root.uid, stage->root.gid, 0700 };
+	struct stat status;
+
+	if (fstat(place, &status) < 0)
+		return -1;
+	if (!S_ISDIR(status.st_mode))
+		return stage_mask(stage, place, readable);
+
+	AUTO_FREE char *name = xformat("%s/cover-%u", system->overlays.layers, system->covers++);
+	AUTO_CLOSE int dir = tree_open_dir(&stage->scratch, system->overlays.layers, 0700);
+	AUTO_CLOSE int empty = dir < 0 ? -1 : tree_open_dir(&scratch, name, 0755);
+	AUTO_CLOSE int copy = empty < 0 ? -1 : mount_copy(empty, "", MOUNT_PLAIN, -1);
+	return mount_attach(copy, place);
+}
+
+/* Shows what the host has mounted at `real`, or else covers the place, as that mount does. */
+static int follow_mount(struct system *system, const char *real, int place)
+{
+	struct statx status;
+
+	if (statx(AT_FDCWD, real, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
+		  STATX_TYPE | STATX_MODE | STATX_MNT_ID, &status) < 0)
+		return is_unsuitable(errno) ? cover(system, place, false) : -1;
+	/* A later mount further up has put this one out of sight. */
+	if (!(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+		return 0;
+	/* A file that is masked with /dev/null reads as empty on the host too. */
+	if (!mount_holds_files(&system->mounts, status.stx_mnt_id) ||
+	    !(S_ISDIR(status.stx_mode) || is_public_file(status.stx_mode)))
+		return cover(system, place, S_ISCHR(status.stx_mode));
+
+	AUTO_CLOSE int copy = S_ISDIR(status.stx_mode) ? overlay_copy(&system->overlays, real)
+						       : overlay_copy_bare(&system->overlays, real);
+	if (copy < 0 && is_unsuitable(errno))
+		return cover(system, place, false);
+	return mount_attach(copy, place);
+}
+
+/* An overlay shows what lies beneath the host's mounts, so none of them may be passed over. */
+static int add_submount(struct system *system, const char *real, const char *inside)
+{
+	const int top = system->root->top;
+	AUTO_CLOSE int place = open_beneath(top, inside, O_PATH | O_NOFOLLOW);
+	AUTO_FREE char *above = xstrdup(inside);
+
+	if (place >= 0)
+		return follow_mount(system, real, place);
+	if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
+		return 0;
+	/* The overlay for `user = root` keeps us out of a closed directory, which the host may
+	 * open. */
+	while (place < 0 && errno == EACCES && path_up(above))
+		place = open_beneath(top, above, O_PATH);
+	return place < 0 ? -1 : cover(system, place, false);
+}
+
 static int add_directory(struct system *system, const char *source, const char *path)
 {
 	AUTO_FREE char *real = realpath(source, NULL);
 
 	if (!real || tree_mount(system->root, path, overlay_copy(&system->overlays, real)) < 0)
 		return -1;
-	for (size_t i = 0; i < system->mounts.count; i++) {
-		const char *below = system->mounts.item[i];
+	for (size_t i = 0; i < system->points.count; i++) {
+		const char *below = system->points.item[i];
 
 		if (path_within(below, real) && !text_equal(below, real)) {
 			AUTO_FREE char *inside = xformat("%s%s", path, below + strlen(real));
 
-			if (add_submount(system, below, inside) < 0 && !is_unsuitable(errno))
+			if (add_submount(system, below, inside) < 0)
 				return -1;
 		}
 	}
@@ -110,7 +162,7 @@ static int add_entry(struct system *system, const char *source, const char *path
 			       : tree_link(system->root, path, target);
 	if (S_ISDIR(status.st_mode))
 		return add_directory(system, source, path);
-	if (!is_public_file(&status))
+	if (!is_public_file(status.st_mode))
 		return 0;
 
 	AUTO_CLOSE int file = open(source, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
@@ -178,7 +230,7 @@ static int add_all(struct system *system, const char *base, struct error *err)
 {
 	AUTO_STRINGS struct strings paths = { 0 };
 
-	if (list_mounts(&system->mounts) < 0)
+	if (list_mounts(system) < 0)
 		return fail_errno(err, "read the host's mounts");
 	if ((base ? list_base(base, policy_is_root(&system->overlays.stage->jail->policy), &paths,
 			      err)
@@ -207,7 +259,8 @@ int stage_system(const struct stage *stage, enum system_part part, struct error 
 	const int result =
 		userns < 0 ? -1 : add_all(&system, policy_base(&stage->jail->policy), err);
 
-	strings_free(&system.mounts);
+	mount_table_free(&system.mounts);
+	strings_free(&system.points);
 	strings_free(&system.overlays.mount_points);
 	return result;
 }

@@ -88,7 +88,13 @@ void server_catch_up(struct server *server)
 
 void server_audit(struct server *server, const char *event, json_t *details)
 {
-	audit(event, server->jail->entry.account, server->jail->entry.id, details, NULL);
+	static const char *const losses[] = { "denials_dropped", "watch_lost" };
+	const bool counted = audit(event, server->jail->entry.account, server->jail->entry.id,
+				   details, NULL) > 0;
+
+	if ((counted && !text_equal(event, "alert") && !text_equal(event, "notify_failed")) ||
+	    text_among(event, losses, COUNT(losses)))
+		alerts_count(server, "suppressed");
 	/* These two are logged only in part, and counted where they happen. */
 	if (!text_equal(event, "denial") && !text_equal(event, "limit"))
 		alerts_count(server, event);
@@ -97,7 +103,7 @@ void server_audit(struct server *server, const char *event, json_t *details)
 /* No clock ends a frozen jail: its state would be lost, and the agent could log in again. */
 bool server_is_frozen(const struct server *server)
 {
-	return cgroup_is_frozen(server->jail->entry.account, server->jail->entry.id);
+	return cgroup_frozen(server->jail->entry.account, server->jail->entry.id) > 0;
 }
 
 bool server_linger(struct server *server)
@@ -214,7 +220,7 @@ static int start(struct server *server, struct error *err)
 	if (!server->events || !(server->linger = evtimer_new(server->events, on_linger, server)) ||
 	    fcntl(jail->control, F_SETFL, O_NONBLOCK) < 0 ||
 	    server_watch(server, jail->door, EV_READ, sessions_accept) < 0 ||
-	    requests_start(server) < 0 || calls_start(server) < 0 ||
+	    requests_start(server) < 0 || calls_start(server) < 0 || covers_serve(server) < 0 ||
 	    server_watch(server, jail->listener, EV_READ, channels_accept) < 0 ||
 	    server_watch(server, jail->control, EV_READ, channels_hear_init) < 0 ||
 	    server_watch(server, SIGTERM, EV_SIGNAL, on_terminate) < 0 ||

@@ -36,7 +36,7 @@ struct brokerage {
 struct server {
 	struct jail *jail;
 	struct event_base *events;
-	struct event *linger;
+	struct event *linger, *disk_timer;
 	LIST_HEAD(, session) sessions;
 	unsigned session_count;
 	LIST_HEAD(, channel) channels;
@@ -50,6 +50,7 @@ struct server {
 	LIST_HEAD(, petition) petitions;
 	LIST_HEAD(, notifier) notifiers;
 	unsigned client_count, notifier_count, run_count;
+	struct strings forced_commands; /* as sshd had them at the last login */
 	json_t *learned;
 	uint64_t connection_count, watch_lost[WATCH_KINDS];
 	uint64_t limit_logged_ms[KEY_COUNT];
@@ -154,6 +155,20 @@ int traffic_start(struct server *server);
 json_t *traffic_usage(const struct server *server);
 void traffic_denied(struct server *server, const struct net_event *event);
 void traffic_ended(struct server *server, const struct net_event *event);
+
+/* deputation.c. Taking a call returns false for one that is not the deputy's to make. */
+int deputation_start(struct server *server);
+bool deputation_take(struct server *server, const struct seccomp_notif *call);
+
+/* covers.c */
+int covers_serve(struct server *server);
+void covers_fail(struct server *server, const struct error *cause);
+
+/* disks.c: watches the free space from now on, for as long as the jail has processes. */
+void disks_watch(struct server *server);
+
+/* disks.c: whether there is room for an fallocate with that mode and length. */
+bool disks_admit(struct server *server, uint64_t mode, uint64_t length);
 
 /* calls.c */
 int calls_start(struct server *server);

@@ -7,6 +7,7 @@
 #include "lib/cleanup.h"
 #include "lib/credential.h"
 #include "lib/file.h"
+#include "lib/forced_commands.h"
 #include "lib/process.h"
 #include "lib/text.h"
 #include "libexec/warden/serve.h"
@@ -78,7 +79,9 @@ static int attach(struct session *session, const struct login *login, struct err
 	const struct jail *jail = server->jail;
 	AUTO_CREDENTIAL struct credential credential = { 0 };
 
-	if (credential_parse(login->key, &credential, err) < 0)
+	strings_free(&server->forced_commands);
+	if (credential_parse(login->key, &credential, err) < 0 ||
+	    forced_commands_read(&jail->account, &server->forced_commands, err) < 0)
 		return -1;
 
 	AUTO_FREE char *fingerprint = credential_fingerprint(&credential);

@@ -79,7 +79,8 @@ static int fill(struct jail *jail, const struct tree *tree)
 	    tree_file(tree, "/etc/nsswitch.conf", 0444, "hosts: files\n") < 0 ||
 	    tree_node(tree, "/dev/null", S_IFCHR | 0666, makedev(1, 3)) < 0 ||
 	    tree_node(tree, "/dev/tty", S_IFCHR | 0666, makedev(5, 0)) < 0 ||
-	    add_syslog(tree) < 0 || tree_dir(tree, RUN_DIR, tree->parents) < 0 ||
+	    add_syslog(tree) < 0 || tree_link(tree, VESTIBULE_MARK, "/") < 0 ||
+	    tree_dir(tree, RUN_DIR, tree->parents) < 0 ||
 	    (most != UNLIMITED && tree_file(tree, OUTPUT_LIMIT_FILE, 0444, limit) < 0) ||
 	    (jail->agent_dir >= 0 && tree_mount(tree, "/tmp", take_fd(&jail->agent_dir)) < 0) ||
 	    (jail->host.mac == MAC_SELINUX && add_selinux(tree) < 0))
@@ -121,9 +122,7 @@ static int open_with_attributes(const struct jail *jail, pid_t child)
 		unshare(CLONE_NEWNS) < 0 || mount_attach_path(attributes, OWN_ATTRIBUTES) < 0
 			? -1
 			: openat(jail->proc_self, "ns/mnt", O_RDONLY | O_CLOEXEC);
-	/* Stranded there, we could not even log. The jail dies with us. */
-	if (setns(jail->host_mounts, CLONE_NEWNS) < 0)
-		_exit(1);
+	jail_return_to_host(jail);
 	return take_fd(&copy);
 }
 

@@ -8,6 +8,7 @@
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/launch.h"
+#include "lib/pattern.h"
 #include "lib/spawn.h"
 #include "lib/text.h"
 #include "libexec/warden/serve.h"
@@ -51,7 +52,8 @@ static int list_rules(const struct jail *jail, struct strings *rules, struct err
 				xformat("%d%s", writes ? RULE_REPORT_WRITES : RULE_REPORT, path));
 	}
 	for (size_t i = 0; i < hidden->count; i++)
-		strings_take(rules, xformat("%d%s", RULE_BLOCK, hidden->item[i]));
+		if (pattern_is_plain(hidden->item[i]))
+			strings_take(rules, xformat("%d%s", RULE_BLOCK, hidden->item[i]));
 	return 0;
 }
 

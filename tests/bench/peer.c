@@ -26,12 +26,12 @@
 
 static int compile_filter(void)
 {
-	struct syscall_set allowed = { 0 };
+	struct filter_order order = { 0 };
 	struct error problem = { 0 };
 	int filter = -1;
 
-	if (syscall_list_load(DATADIR "/syscalls", "dev", &allowed, &problem) < 0 ||
-	    (filter = filter_compile_list(&allowed, false, false, &problem)) < 0)
+	if (syscall_list_load(DATADIR "/syscalls", "dev", &order.passed, &problem) < 0 ||
+	    (filter = filter_compile_list(&order, &problem)) < 0)
 		errx(1, "%s", problem.text);
 	return filter;
 }

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (config_add(&config, "shipped", shipped, strlen(shipped), &err) < 0)
 		abort();
 	if (config_add(&config, "input", (const char *)data, size, &err) == 0 &&
-	    config_finish(&config, &err) == 0 &&
+	    config_finish(&config, &err) == 0 && config_check_paths(&config, &err) == 0 &&
 	    policy_resolve(&config, "bot", &groups, &policy, &err) == 0)
 		check_values(&policy);
 	else if (!text_after(err.text, "input:") || strpbrk(err.text, "\r\n\x1b"))

@@ -35,13 +35,16 @@ TEST(an_account_owns_its_files_and_never_becomes_anyone_of_the_host)
 
 	for (int round = 0; round < 500; round++) {
 		uint32_t ids[8];
-		const struct id_set set = { RANGE_FIRST + (uint32_t)draw(1000) * RANGE_SIZE, ids,
-					    1 + draw(COUNT(ids)), draw(2) };
+		struct id_set set = { RANGE_FIRST + (uint32_t)draw(1000) * RANGE_SIZE, ids, 1 + draw(COUNT(ids)), draw(2), .shows_others = draw(2) };
 
 		for (size_t i = 0; i < set.count; i++)
 			ids[i] = draw(2) ? DRAW(odd) : 1 + (uint32_t)draw(200000);
 
+		idmap_name(&set, 1500000000);
+		idmap_name(&set, 300000);
+
 		AUTO_FREE char *jail = idmap_for_jail(&set);
+		AUTO_FREE char *read = idmap_for_read_shares(&set);
 		AUTO_FREE char *shares = idmap_for_shares(&set);
 		AUTO_FREE char *workspace = idmap_for_workspace(&set);
 		for (size_t i = 0; i < set.count; i++) {
@@ -50,7 +53,11 @@ TEST(an_account_owns_its_files_and_never_becomes_anyone_of_the_host)
 			assert_in_range(host, set.base + !set.as_root, set.base + RANGE_SIZE - 1);
 			assert_int_equal(look_up(shares, ids[i]), host);
 			assert_int_equal(look_up(workspace, ids[i]), host);
+			assert_int_equal(look_up(read, ids[i]), host);
+			assert_int_equal(idmap_unmap(&set, host), idmap_inside_id(&set, i));
 		}
+		assert_int_equal(look_up(read, 0), UNMAPPED);
+		assert_int_equal(look_up(shares, 300000), set.shows_others ? look_up(jail, 300000) : 300000);
 		assert_int_equal(look_up(workspace, 0), 0);
 		assert_int_equal(look_up(workspace, set.base + 65533), set.base + 65533);
 		assert_int_equal(look_up(jail, 0), set.base);
@@ -63,7 +70,7 @@ TEST(the_workspace_maps_one_id_in_four_extents_with_its_own_first)
 {
 	const uint32_t id = 1000;
 
-	assert_made(idmap_for_workspace(&(struct id_set){ 100000, &id, 1, false }),
+	assert_made(idmap_for_workspace(&(struct id_set){ 100000, &id, 1, .as_root = false }),
 		    "1000 101000 1\n0 0 1000\n1001 1001 99999\n101001 101001 4294866294\n");
 }
 

@@ -30,5 +30,19 @@ TEST(a_block_without_its_end_swallows_no_rule)
 	assert_contains(err.text, "\"# END agentjail\" is missing");
 }
 
-RUN_TESTS(T(our_block_comes_first_once_and_leaves_no_trace),
+TEST(rules_are_read_as_libpam_reads_them)
+{
+	AUTO_PAM_RULES struct pam_rules rules = { 0 };
+
+	pam_rules_parse(BLOCK "\t-Session [success=1 default=ignore] \\\n\n /lib/pam_a.so x=1 # y\r\n@include more", &rules);
+	assert_int_equal(rules.count, 2);
+	assert_true(rules.item[0].quiet);
+	assert_string_equal(rules.item[0].type, "session");
+	assert_string_equal(rules.item[0].control, "[success=1 default=ignore]");
+	assert_made(pam_rule_name(&rules.item[0]), "pam_a");
+	assert_string_equal(rules.item[0].arguments, "x=1 ");
+	assert_string_equal(rules.item[1].module, "more");
+}
+
+RUN_TESTS(T(rules_are_read_as_libpam_reads_them),T(our_block_comes_first_once_and_leaves_no_trace),
 	  T(a_block_without_its_end_swallows_no_rule))

@@ -14,8 +14,12 @@ TEST(later_kinds_win_wherever_they_are_written)
 TEST(a_profile_sets_only_what_it_and_its_parents_name)
 {
 	assert_policy("[defaults]\nsyscalls = strict\n", "syscalls=strict");
-	assert_policy("[defaults]\nwrite = /w\ntasks = 10\n[account bot]\nprofile = sealed\n",
-		      "profile=sealed tasks=10 workspace=ephemeral syscalls=strict");
+	assert_policy("[defaults]\nwrite = /w\ntasks = 10\nmay_request = write:/x auto\ntools = t\n"
+		      "device = /dev/x\nallow = a.test:1\nallow_syscalls = socket\nmode = learn\n"
+		      "scope = account\nlinger = 1h\nforward_agent = yes\n[tool t]\nexec = /t\n"
+		      "[account bot]\nprofile = sealed\n",
+		      "profile=sealed tasks=10 scope=connection linger=0s workspace=ephemeral "
+		      "forward_agent=no syscalls=strict mode=enforce");
 }
 
 static char *chain_of(int length)
@@ -34,7 +38,7 @@ TEST(inheritance_has_a_depth_and_no_loop)
 	AUTO_FREE char *too_deep = chain_of(INHERIT_DEPTH_MAX + 1);
 
 	assert_policy(deepest, "profile=p1 tasks=10");
-	assert_error(too_deep, "1:2", "longer than 8");
+	assert_error(too_deep, "1:4", "longer than 8");
 	assert_error("[profile a]\ninherit = b\n[profile b]\ninherit = a\n", "1:2", "is a loop");
 }
 

@@ -6,7 +6,7 @@
 #include "tests/unit/unit.h"
 
 /* A form feed starts another file. The files are called 1, 2 and so on. */
-static inline int load(struct config *config, const char *text, struct error *err)
+static inline int load_sound_parts(struct config *config, const char *text, struct error *err)
 {
 	AUTO_FREE char *shipped = file_read(AT_FDCWD, "conf/profiles.conf");
 	AUTO_STRINGS struct strings files = { 0 };
@@ -20,7 +20,15 @@ static inline int load(struct config *config, const char *text, struct error *er
 		if (config_add(config, name, files.item[i], strlen(files.item[i]), err) < 0)
 			return -1;
 	}
-	return config_finish(config, err);
+	return config_finish(config, err) < 0 ? -1 : config_check_paths(config, err);
+}
+
+/* The same, and fails on a mistake in any section. */
+static inline int load(struct config *config, const char *text, struct error *err)
+{
+	if (load_sound_parts(config, text, err) < 0)
+		return -1;
+	return sections_check(config->sections, config->count, err);
 }
 
 /* What is not built in for bot, of the groups ci and ops: "KEY=VALUE ...". Or else the error. */

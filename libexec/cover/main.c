@@ -1,0 +1,143 @@
+#include <fcntl.h>
+#include <git2.h>
+#include <poll.h>
+#include <sys/inotify.h>
+#include <sys/resource.h>
+
+#include "lib/cleanup.h"
+#include "lib/launch.h"
+#include "lib/process.h"
+#include "lib/text.h"
+#include "libexec/cover/cover.h"
+
+#define BLIND_WALK_MS 2000
+#define NICENESS 10
+
+static int jail_ended = -1; /* the init's pidfd */
+
+/* The kernel would allow every open once no process has the group, so we outlast the jail. */
+__attribute__((noreturn)) static void leave(int status)
+{
+	close(PARENT_FD);
+	if (jail_ended >= 0)
+		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ jail_ended, POLLIN, 0 }, 1, -1));
+	_exit(status);
+}
+
+void give_up(const char *what, const char *path)
+{
+	struct error err;
+
+	fail_errno(&err, "%s %.300s", what, path);
+	message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
+	leave(1);
+}
+
+/* Returns false for new rules, which wait until the present walk is done. */
+static bool hear_warden(struct coverer *coverer)
+{
+	AUTO_MESSAGE struct message order = { 0 };
+
+	if (message_receive(PARENT_FD, &order) <= 0)
+		leave(0);
+	if (order.type != MSG_COVER_RULES)
+		return true;
+	close_fd(&coverer->next_rules);
+	coverer->next_rules = take_fd(&order.fds[0]);
+	return false;
+}
+
+void order_cover(struct coverer *coverer, enum cover_kind kind, int dir, const char *path)
+{
+	struct message order = { .type = MSG_COVER_PLACE, .place.kind = kind, .fds = { dir } };
+
+	text_copy(order.place.path, sizeof(order.place.path), path);
+	if (message_send(PARENT_FD, &order) < 0)
+		leave(1);
+	while (!hear_warden(coverer))
+		continue;
+}
+
+static void take_rules(struct coverer *coverer)
+{
+	AUTO_CLOSE int file = take_fd(&coverer->next_rules);
+
+	strings_free(&coverer->rules);
+	if (strings_read(file, 0, &coverer->rules) < 0)
+		give_up("read", "the rules");
+	opens_follow(&coverer->rules);
+	opens_forget(coverer->opens);
+	walk_all(coverer);
+	if (message_send_bare(PARENT_FD, MSG_OK) < 0)
+		leave(1);
+	/* An agent can make us walk at will, and we are outside its limits. */
+	setpriority(PRIO_PROCESS, 0, NICENESS);
+}
+
+/* Where it finds certificates, libgit2 takes longer over them than a whole login does. */
+static int start_libgit2(void)
+{
+	AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
+
+	if (root < 0 || chroot("/proc/self/fdinfo") < 0)
+		return -1;
+
+	const int started = git_libgit2_init();
+	return fchdir(root) < 0 || chroot(".") < 0 ? -1 : started;
+}
+
+static int start(struct coverer *coverer, struct error *err)
+{
+	AUTO_MESSAGE struct message plan = { 0 };
+
+	if (start_libgit2() < 0)
+		return fail_errno(err, "start libgit2");
+	if (message_expect(PARENT_FD, MSG_COVER, "the warden", -1, &plan, err) < 0)
+		return -1;
+	jail_ended = take_fd(&plan.fds[COVER_INIT]);
+	coverer->opens = plan.cover.judges_opens ? take_fd(&plan.fds[COVER_OPENS]) : -1;
+
+	const int descriptors = isolate(&plan.cover, plan.fds[COVER_MOUNTS], err);
+	if (descriptors < 0)
+		return -1;
+	if ((coverer->changes = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) < 0 ||
+	    (coverer->opens >= 0 && opens_start(coverer->opens, descriptors) < 0))
+		return fail_errno(err, "watch for the host's changes");
+	return 0;
+}
+
+int main(void)
+{
+	struct coverer coverer = { .next_rules = -1 };
+	struct error err;
+
+	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
+		report("the coverer is started by the warden alone");
+		return 2;
+	}
+	/* Here, since jansson would read /dev/urandom later, when that is the jail's. */
+	coverer.watched = json_object();
+	coverer.depended = json_object();
+	coverer.unsettled = json_object();
+	coverer.pinned = json_object();
+	if (start(&coverer, &err) < 0) {
+		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
+		leave(1);
+	}
+	for (uint64_t walked_ms = 0;;) {
+		struct pollfd sources[] = { { PARENT_FD, POLLIN, 0 },
+					    { coverer.changes, POLLIN, 0 } };
+
+		if (coverer.next_rules >= 0) {
+			take_rules(&coverer);
+		} else if (coverer.blind && clock_ms() - walked_ms >= BLIND_WALK_MS) {
+			walk_all(&coverer);
+			walked_ms = clock_ms();
+		} else if (poll(sources, COUNT(sources), coverer.blind ? BLIND_WALK_MS : -1) > 0) {
+			if (sources[0].revents)
+				hear_warden(&coverer);
+			else
+				walk_changes(&coverer);
+		}
+	}
+}
