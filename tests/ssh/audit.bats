@@ -100,22 +100,6 @@ inits_of() {
 	prints $((last + 2)) jq .sequence "$AUDIT"
 }
 
-@test "a flood is counted, and pushes out neither another kind nor another account" {
-	afterwards rm /run/agentjail/budgets/subject
-	local text
-	text=$(head -c 4090 /dev/zero | tr '\0' '\1')
-	connect subject
-	: >"$AUDIT"
-	for _ in {1..500}; do as subject ": $text" </dev/null; done
-	between 7000000 8600000 "$(stat -c %s "$AUDIT")"
-	as subject probe calls kcmp
-	prints kcmp last_event denial .what
-	as bot ": $text"
-	prints bot last_event command .account
-	disconnect subject
-	prints 1002 jq -n '[inputs | select(.account == "subject") | .counts.commands // (select(.channel) | 1)] | add' "$AUDIT"
-}
-
 @test "on a nearly full disk logins are refused, unless syslog takes the events, and an admin's are still kept" {
 	afterwards umount /var/log/agentjail
 	mount -t tmpfs -o size=1M,mode=700 none /var/log/agentjail

@@ -5,8 +5,9 @@ load helpers
 make_devices() {
 	afterwards rm -r /dev/dummy{0,s} /dev/other
 	mkdir /dev/dummys
-	mknod -m 600 /dev/dummy0 c 10 229
-	mknod -m 600 /dev/dummys/1 c 10 229
+	mknod -m 666 /dev/dummy0 c 10 229
+	mknod -m 660 /dev/dummys/1 c 10 229
+	chgrp users /dev/dummys/1
 	mknod -m 666 /dev/other c 10 200
 }
 
@@ -27,6 +28,26 @@ opens_in_cgroup() {
 	opens_in_cgroup subject /dev/dummy0
 	fails 'not permitted' opens_in_cgroup subject /dev/other
 	says /dev/pts/0 once subject -tt -- tty
+}
+
+@test "a pattern or a directory leaves out the devices that are root's alone, and a full path passes one" {
+	make_devices
+	mknod -m 400 /dev/dummys/secret c 10 200
+	mknod -m 644 /dev/dummys/readable c 10 200
+	mknod -m 660 /dev/dummys/group c 10 200
+	mkdir -m 700 /dev/dummys/closed
+	mknod -m 666 /dev/dummys/closed/within c 10 200
+	for value in '/dev/dummy*' /dev/dummys; do
+		policy "device = $value"
+		prints /dev/dummys/1 as subject find /dev/dummys -type c
+		fails 'not permitted' opens_in_cgroup subject /dev/dummys/secret
+	done
+	policy 'device = /dev/dummys/s*'
+	refused "root's alone; name each by its path"
+	fails "root's alone" agentjail check
+	policy 'device = /dev/dummy* /dev/dummys/secret'
+	as subject test -r /dev/dummys/secret -a -w /dev/dummys/secret
+	opens_in_cgroup subject /dev/dummys/secret
 }
 
 @test "a device that is absent, a disk, or a terminal refuses the login" {

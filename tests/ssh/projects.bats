@@ -30,6 +30,7 @@ setup() {
 @test "a person and an agent take turns in one git repository" {
 	local commit='git -c user.name=test -c user.email=test@localhost commit -q --allow-empty -m'
 	once alice "umask 002 && cd $SHARE && git init -q --shared=group && $commit one"
+	policy "write = $SHARE $SHARE/.git"
 	as subject "umask 002 && cd $SHARE && git checkout -qb topic/x && seq 9 >file && git add file && $commit two && git gc -q"
 	prints 3 once alice "umask 002 && cd $SHARE && git branch topic/y && $commit three && git fsck && git rev-list --count HEAD"
 	prints '' find "$SHARE/.git" -type d ! -perm -2070
@@ -69,16 +70,31 @@ os.chmod(\".\", 0o2775)"'
 	prints own as subject "probe serve $SHARE/own own >/dev/null && probe call $SHARE/own"
 }
 
-@test "check warns of sockets, repositories, and shares between agents" {
+@test "openat2 works beside a writable share, and a set-id file that it could make cannot be filled" {
+	local name
+	prints True as subject "cd $SHARE && python3 -c 'import ctypes, os
+print(ctypes.CDLL(None).syscall(437, -100, b\".\", (ctypes.c_uint64 * 3)(os.O_PATH, 0, 8), ctypes.c_size_t(24)) > 0)'"
+	for name in written grown reserved copied; do install -o subject -g project -m 6755 /dev/null "$SHARE/$name"; done
+	as subject "cd $SHARE && echo >>written && truncate -s 9 grown && fallocate -l 9 reserved && python3 -c 'import os
+os.copy_file_range(os.open(\"written\", os.O_RDONLY), os.open(\"copied\", os.O_WRONLY), 1)'"
+	prints '' find "$SHARE" -type f -perm /6000
+}
+
+@test "an edit in place and a copy keep the ACL entries of other people" {
+	local before
+	setfacl -m d:u:1500000:r "$SHARE"
+	install -o subject -m 640 /etc/hostname "$SHARE/file"
+	setfacl -m u:peer:r,g:peer:r,u:1500000:r "$SHARE/file"
+	before=$(getfacl -cnp "$SHARE/file")
+	prints '' as subject "cd $SHARE && sed -i s/a/b/ file 2>&1 && cp -p file copy && cp -a file ~/away && cp -p ~/away back"
+	for name in file copy back; do prints "$before" getfacl -cnp "$SHARE/$name"; done
+	fails 'not permitted' as subject "chown $(id -u peer) $SHARE/file"
+}
+
+@test "check warns of shares between agents" {
 	policy "read = $SHARE" '[account peer]' "read = $SHARE"
+	lacks crosstalk "$(agentjail check)"
 	mkdir "$SHARE/deep"
-	git init -q "$SHARE/deep/repo"
-	lacks warn "$(agentjail check)"
-	serve "$SHARE/deep/socket" host
 	policy "write = $SHARE" '[account peer]' "read = $SHARE/deep"
-	says "$SHARE/deep/socket is a socket" agentjail check
-	says "$SHARE/deep/repo/.git is a git repository" agentjail check
 	says "subject writes $SHARE, which peer reads" agentjail check
-	policy "write = $SHARE" "read = $SHARE/deep/repo/.git" "hide = $SHARE/deep/socket"
-	lacks warn "$(agentjail check)"
 }

@@ -98,7 +98,7 @@ setup() {
 	refused 'test.conf:3: a hidden path passes through a symbolic link'
 	fails 'name the real path' agentjail check
 	afterwards rm /opt/link
-	ln -s "$SHARE/sub" /opt/link
+	ln -s "$SHARE/current" /opt/link
 	policy "write = $SHARE" 'hide = /opt/link/file'
 	refused 'passes through a symbolic link'
 	fails 'name the real path' agentjail check

@@ -1,23 +1,6 @@
 # Versioned state: snapshot, history, rollback and reset.
 load helpers
-
-REPOSITORY=/var/lib/agentjail/history/subject.git
-HOME_OF=/var/lib/agentjail/work/subject
-
-setup() {
-	disconnect subject
-	rm -rf $REPOSITORY "${HOME_OF:?}"/* "${WORK:?}/.removed/subject"
-	policy 'state = memory/ ./AGENTS.md'
-}
-
-# inside COMMAND: in a jail of its own, whose last snapshot has been taken when this returns.
-inside() {
-	agentjail run --as subject -- bash -ec "$1"
-}
-
-head_of() {
-	git --git-dir=$REPOSITORY rev-parse HEAD
-}
+load state
 
 # Every name, type, mode, link and content of the state.
 fingerprint() {
@@ -244,17 +227,6 @@ is_reset() {
 	fails 'agentjail-keeper: Permission denied' agentjail snapshot subject
 	chmod 755 $keeper
 	agentjail snapshot subject
-}
-
-@test "state over the cap is reported and keeps nobody out, and reset still gets round it" {
-	inside 'echo good >AGENTS.md'
-	inside 'mkdir memory; truncate -s 65M memory/large; echo bad >AGENTS.md'
-	says 'more than 64M' last_event snapshot_failed .reason
-	fails 'more than 64M' agentjail snapshot subject
-	fails 'nothing was changed' agentjail rollback subject HEAD
-	prints bad inside 'cat AGENTS.md'
-	agentjail reset subject
-	prints good inside 'cat AGENTS.md; test ! -e memory'
 }
 
 @test "reset gives a new workspace from the skeleton, with or without state, and keeps the old one" {

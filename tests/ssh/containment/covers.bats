@@ -1,0 +1,171 @@
+# hide, and read within write, hold by name while the host changes.
+load ../helpers
+
+setup() {
+	make_share
+	mkdir -m 777 "$SHARE"/{conf,sub,sub/deep}
+	echo secret | tee "$SHARE"/{.env,conf/key,sub/deep/.env} >/dev/null
+	echo plain >"$SHARE/plain"
+	chmod 666 "$SHARE"/{.env,conf/key}
+}
+
+# poll COMMAND: the agent repeats it, with its output in ~/seen, until stop_polling.
+poll() {
+	as subject "cd $SHARE && rm -f /tmp/stop && : >~/seen && (until [ -e /tmp/stop ]; do $1; done; touch /tmp/stopped) >>~/seen 2>/dev/null &"
+	eventually test -s "$WORK/subject/seen"
+}
+
+stop_polling() {
+	as subject 'touch /tmp/stop && until [ -e /tmp/stopped ]; do sleep 0.1; done'
+}
+
+rounds() {
+	if [ -d /run/systemd/system ]; then seq 15; else seq 300; fi
+}
+
+@test "a hidden file that the host keeps replacing is never read, moved or linked" {
+	policy "write = $SHARE" "hide = $SHARE/.env"
+	poll 'for f in plain .env sed?????? .env.?????? .env~; do read -r l <$f && echo $l; done; ln .env stolen; mv .env stolen'
+	for _ in $(rounds); do
+		sed -i s/x/y/ "$SHARE/.env"
+		cp "$SHARE/.env" "$SHARE/.env~"
+		rsync -I "$SHARE/sub/deep/.env" "$SHARE/.env"
+	done
+	stop_polling
+	prints plain sort -u "$WORK/subject/seen"
+	exits 1 test -e "$SHARE/stolen"
+	eventually fails 'Permission denied' as subject "cat $SHARE/.env"
+}
+
+@test "a hidden path whose directory is replaced, or that is made later, is hidden in a read-only share" {
+	policy "read = $SHARE" "hide = $SHARE/conf/key $SHARE/later/on"
+	poll 'for f in plain conf/key later/on/file; do read -r l <$f && echo $l; done'
+	for _ in $(rounds); do
+		rm -rf "${SHARE:?}"/{conf,later}
+		mkdir -p "$SHARE"/{conf,later/on}
+		echo secret | tee "$SHARE"/{conf/key,later/on/file} >/dev/null
+	done
+	stop_polling
+	prints plain sort -u "$WORK/subject/seen"
+	fails denied as subject "agentjail why read $SHARE/later/on/file"
+}
+
+@test "a pattern hides at any depth, also a file that gets the name after it was read" {
+	policy "write = $SHARE" "hide = $SHARE/**/.env $SHARE/*/*.pem"
+	fails 'Permission denied' as subject "cat $SHARE/.env"
+	fails 'Permission denied' as subject "cat $SHARE/sub/deep/.env"
+	prints plain as subject "cat $SHARE/plain"
+	mv "$SHARE/plain" "$SHARE/sub/tls.pem"
+	eventually fails 'Permission denied' as subject "cat $SHARE/sub/tls.pem"
+	fails 'hide covers it' as subject "agentjail why read $SHARE/new/.env"
+	fails 'busy' as subject "mv $SHARE/sub $SHARE/conf/sub"
+	as subject "mv $SHARE/sub/deep $SHARE/sub/moved"
+	fails 'Permission denied' as subject "cat $SHARE/sub/moved/.env"
+	exits 1 as subject "touch $SHARE/conf/.env"
+	exits 1 test -e "$SHARE/conf/.env"
+}
+
+@test "a hidden path two levels deep cannot be moved out by either of its parents" {
+	policy "write = $SHARE" "hide = $SHARE/sub/deep/.env"
+	fails 'busy' as subject "mv $SHARE/sub $SHARE/moved"
+	fails 'busy' as subject "mv $SHARE/sub/deep $SHARE/sub/moved"
+	# The mounts say so by themselves, without the deputy.
+	prints "$SHARE/sub $SHARE/sub/deep" as subject "cut -d' ' -f5 /proc/self/mountinfo | grep -x '$SHARE/sub\\(/deep\\)*' | sort -u | xargs"
+	as subject "mv $SHARE/conf $SHARE/moved"
+}
+
+@test "a path is hidden under the names that a link and a bind mount of the host give it" {
+	afterwards rm /srv/link
+	ln -s share /srv/link
+	afterwards rmdir /srv/alias
+	mkdir /srv/alias
+	afterwards umount /srv/alias
+	mount --bind "$SHARE" /srv/alias
+	policy "read = $SHARE" 'hide = /srv/link/conf/key /srv/alias/**/.env'
+	prints plain as subject "cd $SHARE && cat conf/key .env sub/deep/.env plain || true"
+	policy "read = $SHARE /srv/alias/conf" "hide = $SHARE/conf/key"
+	fails 'Permission denied' as subject cat /srv/alias/conf/key
+}
+
+@test "read within write stays read-only while the host replaces it" {
+	policy "write = $SHARE" "read = $SHARE/.env $SHARE/conf"
+	poll 'echo tried; echo agent >>.env; echo agent >>conf/key; echo agent >conf/new; mkdir conf/dir; rm conf/key; echo agent >own; mv own .env'
+	for _ in $(rounds); do
+		sed -i s/x/y/ "$SHARE/.env"
+		install -d -m 777 "$SHARE/../next"
+		install -m 666 "$SHARE/sub/deep/.env" "$SHARE/../next/key"
+		[ "$(mac)" != SELinux ] || chcon -R -t agentjail_share_t "$SHARE/../next"
+		mv "$SHARE/conf" "$(mktemp -ud /srv/old.XXXXXX)"
+		mv -T "$SHARE/../next" "$SHARE/conf"
+	done
+	afterwards sh -c 'rm -rf /srv/old.*'
+	stop_polling
+	prints secret sh -c "cat $SHARE/.env $SHARE/conf/* /srv/old.*/* | sort -u"
+	prints '' find "$SHARE/conf" /srv/old.* -mindepth 1 -type d
+	eventually fails 'Read-only' as subject "echo agent >>$SHARE/conf/key"
+	prints secret as subject "cat $SHARE/conf/key && echo agent >$SHARE/other"
+}
+
+@test "a hidden path in a grant holds when the host replaces it, and the grant still ends" {
+	policy "may_request = write:$SHARE auto" "hide = $SHARE/**/.env"
+	as subject agentjail request "write:$SHARE"
+	sed -i s/x/y/ "$SHARE/sub/deep/.env"
+	prints plain as subject "cd $SHARE && cat .env sub/deep/.env plain || true"
+	as subject agentjail release --all
+	fails 'No such file' as subject "cat $SHARE/plain"
+}
+
+@test "where names are guarded, the calls on other names do what they do on the host" {
+	local try='cd "$(mktemp -d)" && umask 027 && python3 -c "
+import ctypes, errno, os
+def show(act, *args, **named):
+    try: act(*args, **named); print(\"ok\")
+    except OSError as error: print(errno.errorcode[error.errno])
+ctypes.CDLL(None).prctl(4, 0)  # not dumpable
+for name in \"d\", \"d\", \"d/e/\", \"x/y\", \"/\", \"\": show(os.mkdir, name)
+open(\"f\", \"w\").write(\"text\")
+d = os.open(\"d\", os.O_RDONLY)
+show(os.link, \"f\", \"g\", dst_dir_fd=d); show(os.link, \"f\", \"f\"); show(os.symlink, \"../f\", \"l\", dir_fd=d)
+show(os.truncate, \"d/l\", 2); show(os.mkfifo, \"p\"); show(os.rename, \"f\", \"d\"); show(os.rename, \"f/\", \"h\")
+show(os.rename, \"g\", \"h\", src_dir_fd=d); show(os.unlink, \"d\"); show(os.rmdir, \"d\"); show(os.rmdir, \"e\", dir_fd=d)
+show(os.rmdir, \".\"); show(os.unlink, \"f\"); show(os.unlink, \"f\", dir_fd=99); show(os.unlink, \"a\" * 5000)
+" && find . -printf "%p %M %n\n" | sort && cat h'
+	policy "write = $SHARE" "hide = $SHARE/.env"
+	prints "$(once alice "$try")" as subject "$try"
+}
+
+@test "a jail that is busy with guarded names freezes at once, and loses no call" {
+	policy "write = $SHARE" "hide = $SHARE/.env"
+	poll 'echo begun; python3 -c "
+import os
+while not os.path.exists(\"/tmp/stop\"): os.mkdir(\"a\"); os.rename(\"a\", \"b\"); os.rmdir(\"b\")" 2>&1'
+	for _ in {1..5}; do
+		sleep 0.2
+		agentjail freeze subject
+		agentjail thaw subject
+	done
+	stop_polling
+	prints begun cat "$WORK/subject/seen"
+}
+
+@test "the jail ends when its coverer dies, and a read-only share without hide has none" {
+	policy "read = $SHARE"
+	connect subject
+	exits 1 pgrep -P "$(jails_of subject warden)" -x agentjail-cover
+	policy "read = $SHARE" "hide = $SHARE/.env"
+	connect subject
+	pkill -KILL -P "$(jails_of subject warden)" -x agentjail-cover
+	eventually has_no_jail subject
+	eventually prints cover_lost last_event jail_end .reason
+}
+
+@test "a socket and a FIFO in a read-only share are shut" {
+	without_selinux
+	serve "$SHARE/socket" host
+	mkfifo -m 666 "$SHARE/fifo"
+	prints host once alice probe call "$SHARE/socket"
+	once alice ": <>$SHARE/fifo"
+	policy "read = $SHARE"
+	fails EACCES as subject probe call "$SHARE/socket"
+	fails 'Permission denied' as subject ": <>$SHARE/fifo"
+}
