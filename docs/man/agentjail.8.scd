@@ -29,8 +29,10 @@ The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 
 *setup* [*--storage* _SIZE_ | *--undo*]
 	Puts agentjail's lines first in the PAM stacks of sshd, cron and at, writes a drop-in for
-	sshd, loads the AppArmor or SELinux policy, and reloads sshd if it runs. It checks the result
-	with *sshd -T*, and on failure puts every file back. It is safe to run again.
+	sshd, loads the AppArmor or SELinux policy, and reloads sshd if it runs. A stack that took
+	its rules from _other_ goes on doing so. It checks the result with *sshd -T*, and by trying a
+	person's PAM stack before and after. On failure it puts every file back. It is safe to run
+	again.
 
 	*--storage* also moves the workspaces to a filesystem image of that size, at least 32M, which
 	has the quotas that *disk* needs. See _hosts.md_.
@@ -40,7 +42,9 @@ The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 
 *edit* [_FILE_]
 	Opens a copy of _/etc/agentjail.conf_, or of the drop-in _FILE_, in an editor. It replaces the
-	file only if *check* finds no new fault. Otherwise it keeps your text, and says where.
+file only if *check* finds no new fault, and no new line that a later file overrides. Otherwise
+	it keeps your text, and says where. A *profile* that you choose replaces that of
+	*add --profile*.
 
 *check* [*--json*] [*--strict*] [_FILE_ | *--as* _PLACE_ _FILE_ [_NAME_...]]
 	Checks the configuration, and as root that this host can apply it to every agent. With _FILE_,
@@ -60,10 +64,14 @@ The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 
 *doctor* [*--json*]
 	Says which layers the host has and how to get the others, and looks for ways around the jail.
-	It mends nothing. It looks at *sshd -T* for each agent (PAM, forwards, internal-sftp), the
+It mends nothing. It looks at *sshd -T* for each agent (PAM, forwards, internal-sftp), the
 	order of the PAM stacks, accounts with *jailsh* outside the group, homes and keys that an agent
 	can write, overlapping id ranges, cron and at jobs, lingering, and processes of an agent's uid
 	outside any jail.
+
+	It also tries each agent's login, as if from where it last came: sshd's *AllowUsers* and the
+	like, PAM's account stack, and the building of its jail. It warns of state that is not
+	versioned.
 
 *verify* [*--json*] _NAME_
 	Runs harmless probes in a new jail of the agent, which no login can join, against dummy targets,
@@ -81,9 +89,13 @@ A name has up to 63 letters, digits or any of "\_ . @ - + \\"; *useradd*(8) take
 	Makes the account, its range of ids and its workspace. _FILE_ has up to 256 public keys, as in
 	_authorized_keys_; "-" is stdin, and *none* is no key. A line that starts with *cert-authority*
 	admits that authority's certificates. A later account of the same name gets a new uid, a new
-	range and an empty workspace.
+range and an empty workspace.
 
-	*--profile* writes _/etc/agentjail.conf.d/account-NAME.conf_, which *remove* takes away again.
+	A key that sshd would not take is refused, with the reason. Afterwards the login is tried as
+	*doctor* does, and a setting that would stop it is named.
+
+	*--profile* writes _/etc/agentjail.conf.d/account-NAME.conf_, which *remove* takes away again
+	unless you have changed it.
 
 *add* _NAME_ *--adopt* [*--key* _FILE_] [*--profile* _PROFILE_]
 	Takes over an account that exists. It ends the account's processes, moves its cron and at jobs
@@ -125,9 +137,12 @@ A name has up to 63 letters, digits or any of "\_ . @ - + \\"; *useradd*(8) take
 	_/var/lib/agentjail/work/.removed/NAME_.
 
 	*--purge* deletes the account and all its data, also its recordings and what was set aside. Its
-	events stay in the log.
+	events stay in the log. It refuses while anything is mounted within that data.
 
 # JAILS
+
+*kill*, *freeze*, *disable* and *remove* work on a full disk, and wait at most two seconds for each
+lock.
 
 *run* *--as* _NAME_ [*--* _COMMAND_ [_ARGUMENT_...]]
 	Opens the agent's jail through PAM, without SSH, and runs the command or else a shell.
@@ -150,7 +165,8 @@ A name has up to 63 letters, digits or any of "\_ . @ - + \\"; *useradd*(8) take
 	Lets them go on.
 
 *log* [_NAME_] [*--jail* _JAIL_] [*--kind* _KIND_,...] [*--since* _TIME_] [*--until* _TIME_] [*-f* | *--follow*] [*--json*]
-	Prints the audit log and its rotated files, oldest first. _audit.md_ lists the kinds of event.
+Prints the audit log and its rotated files, compressed or not, oldest first. It fails for a
+	_NAME_ or _JAIL_ that neither the host nor the log knows. _audit.md_ lists the kinds of event.
 	_TIME_ is a span back from now, such as 2h, or a moment in UTC, such as 2026-03-02T09:15.
 	*--follow* starts near the end, or at *--since*, and goes on as events come. JSON is one object
 	a line.
@@ -177,8 +193,8 @@ _grants.md_ describes requests, grants and learning.
 
 *why* *--as* _NAME_ [*--json*] [_QUESTION_]
 	As inside a jail. The denials come from the last 16M of the log's current file. A question goes
-	to the newest live jail, or else to the policy, and its path is taken as written, whatever its
-	mode.
+	to the newest live jail, or else to one that is built for it. A path is also checked against
+	the account's rights on the host.
 
 *learn* [*--json*] [*--purge*] _NAME_
 	Prints the profile for what *mode = learn* has seen. JSON has the lists *allow*,
@@ -189,11 +205,11 @@ _grants.md_ describes requests, grants and learning.
 _state.md_ describes what is versioned, and how. A _REVISION_ is git's, such as HEAD~2.
 
 *snapshot* [*--json*] _NAME_
-	Commits the agent's state now. JSON has *commit* and *changed*.
+	Commits the agent's state now. JSON has *commit*, *changed* and *left_out*.
 
 *history* [*--json*] _NAME_ [_REVISION_]
 	Lists the snapshots, newest first, or shows the lines that one has changed. JSON has *commit*,
-	*time*, *message* and *changes*.
+*time*, *message*, *changes* and *left_out*.
 
 *rollback* _NAME_ _REVISION_
 	Ends the agent's jails and puts its state back.
@@ -201,11 +217,14 @@ _state.md_ describes what is versioned, and how. A _REVISION_ is git's, such as 
 *reset* _NAME_ [_REVISION_ | *none*]
 	Ends its jails, and gives it a new workspace with that state, the newest, or none.
 
+*rollback* and *reset* exit 1 if the snapshot had left something out, after restoring the rest.
+
 # INSIDE A JAIL
 
 *status* [*--json*]
 	Says what the agent may read, write, reach and ask for, what persists, and its limits with
-	their use.
+	their use. It names shares that the account has no right to use (*closed_shares* in JSON), and
+	state that is not versioned (*state_problem*).
 
 *why* [*--json*] [_QUESTION_]
 	Lists the recent denials, each with what would allow it. Given a question, it tries nothing,

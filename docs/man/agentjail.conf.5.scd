@@ -65,14 +65,18 @@ Lists
 	with "...", and is empty unless a default is given.
 
 _PATH_
-	Absolute, without wildcards or "..". Quote one that has a space or a comma. "/a /b" is
-	refused as two paths, unless the host has a directory "/a ".
+Absolute, without "..". Only *hide* takes wildcards. Quote one that has a space or a comma.
+	"/a /b" is refused as two paths, unless the host has a directory "/a ".
 
 _SIZE_
 	512M, 2G, 2GB or 1.5 GiB, all in powers of 1024. Only 0 may go without a unit.
 
 _MEMORY_
 	A size, or a share of the host's RAM such as 25%.
+
+_TASKS_
+	A number, or a share such as 25% of what the host allows: the less of _kernel.pid_max_ and
+	_kernel.threads-max_.
 
 _RATE_
 	Bytes a second, such as 50M/s.
@@ -139,10 +143,11 @@ chain.
 	What one command may send to the client, stdout and stderr together. There it is killed, with
 	status 254.
 
-*account_memory* = _MEMORY_ (default: unlimited)++
+*account_memory* = _MEMORY_ (default: 50%)++
 *account_cpu* = _PERCENT_ (default: unlimited)++
-*account_tasks* = _COUNT_ (default: unlimited)
-	For all jails of the account together.
+*account_tasks* = _TASKS_ (default: 25%)
+	For all jails of the account together. A default is lowered to two thirds of the total for all
+	agents, and raised to what one jail has or may ask for.
 
 *max_jails* = _COUNT_ (default: 64)
 	Live jails of the account. One that has ended takes no place while its last snapshot is made.
@@ -150,10 +155,11 @@ chain.
 
 *disk* = _SIZE_ (default: 10G)
 	The workspace, with one inode for each 16K. At least 1M. The default holds only where quotas
-	exist; see _hosts.md_.
+	exist. Elsewhere, and in writable shares, a jail ends before it fills the filesystem, unless
+	this is *unlimited*; see _hosts.md_.
 
 *total_memory* = _MEMORY_ (default: 75%)++
-*total_tasks* = _COUNT_ (default: unlimited)
+*total_tasks* = _TASKS_ (default: 50%)
 	For all agents together. Only in *[defaults]*.
 
 An agent that runs into a limit gets one line on stderr, such as "agentjail: limit reached: memory =
@@ -192,7 +198,8 @@ policy until it ends or you kill it, and while it only lingers it does not count
 	The same, writable.
 
 *hide* = _PATH_...
-	Paths in the jail that are covered, so that they cannot be opened, listed or moved.
+	Paths in the jail that cannot be opened, listed, moved or made. Within a name, \* stands for any
+	characters and ? for one. The name \*\* stands for any directories, as in /srv/app/\*\*/.env.
 
 *device* = _PATTERN_...
 	Character devices, by path or by a pattern such as /dev/nvidia\*. A directory stands for all in
@@ -201,33 +208,46 @@ policy until it ends or you kill it, and while it only lingers it does not count
 *workspace* = *persistent* | *ephemeral* (default: persistent)
 	An ephemeral one is an empty home that goes with the jail.
 
-A share gives just what the account has on the host, by owner, group and ACL. Files of other users
-show as nobody's, and git is told to trust them. A share is refused if it is missing, passes through
-a symbolic link, is on a filesystem without idmapped mounts (such as NFS), or overlaps agentjail's
-own files, _/etc/ssh_, _/proc_, _/sys_ or _/dev_ under any name. A share of one file stays that file
-if the host replaces it by renaming.
+A share gives just what the account has on the host, by owner, group and ACL. In a read-only share,
+other users' files show as nobody's, and their sockets and FIFOs are shut. git is told to trust
+other users' files. A share is refused if it is missing, passes through a symbolic link, is on a
+filesystem without idmapped mounts (such as NFS), or overlaps agentjail's own files, _/etc/ssh_,
+_/proc_, _/sys_ or _/dev_ under any name. A share of one file stays that file if the host replaces
+it by renaming.
 
-A path that does not exist when the jail starts is not hidden from that jail. A hidden path that
-passes through a symbolic link in or into a share or the workspace refuses the login, since the
-agent could change the link.
+*hide*, and a *read* within a *write*, hold by name for the jail's whole life, also when the host
+makes or replaces the path later. If that cannot be kept up, the jail ends. *hide* also covers the
+copies that editors and rsync keep beside a file, and the other names that the host's links and bind
+mounts give it when the jail starts. A hidden path that passes through a link within a share or the
+workspace refuses the login, since the agent could change the link.
+
+A person's git runs what a repository's settings name. So in a writable share, another user's git
+directory is read-only, with its hooks and each file that its settings run or include. Where such a
+file is missing, its directory is read-only. To let the agent commit there, name that _.git_ in
+*write*. Each writable share is searched for repositories when a jail starts, and one that the host
+makes later is covered a moment afterwards.
 
 In a jail that has or may ask for a writable share, no file can be made set-uid or set-gid,
-anywhere: *chmod*(2) drops those bits, creating a file with them fails with EPERM, and *openat2*(2)
-answers ENOSYS. Directories keep their set-gid bit, but setting it fails with EPERM for a process
-that has changed user or is not dumpable, and where Yama's ptrace_scope is 2 or more.
+anywhere: *chmod*(2) drops those bits, and creating a file with them fails with EPERM. Directories
+keep their set-gid bit.
 
-*agentjail check* warns of a socket in a share, of a writable git repository, and of a share that
-one agent writes and another reads. It looks at up to 100,000 entries of each.
+In a writable share, other users keep their ids, so that a copy of a file keeps its ACL. That holds
+for ids below 65533, and for 16 larger ones from the ACL of the share's top directory. With
+*capabilities*, all show as nobody, and a copy loses their ACL entries.
+
+*agentjail check* warns of a socket in a writable share, of a share that the account has no right to
+use, and of one that an agent writes and another reads. It looks at up to 100,000 entries of each.
 
 The rest of the jail's root is the list in _@DATADIR@/root.list_, or else all of *base* but its
 _/dev_, _/home_, _/proc_, _/run_, _/sys_ and _/tmp_. Only root may be able to replace a base, and no
 jail changes it. For *user = root*, anyone must be able to enter it. Its system accounts stay known
 inside. For sftp, it needs *sftp-server*(8) where the host has it.
 
-The agent can read and write each *device*, whatever its mode on the host, and a cgroup filter
-refuses all others. There may be 256. Disks, consoles, ptys and the machine's memory are refused,
-and so is a pattern that matches nothing. That check is against slips: serial ports and all other
-drivers are yours to judge. No real GPU has been tried.
+The agent can read and write each *device*, and a cgroup filter refuses all others. A node that only
+root may use must be named in full: patterns and directories leave it out. There may be 256. Disks,
+consoles, ptys and the machine's memory are refused, and so is a pattern that matches nothing. That
+check is against slips: serial ports and all other drivers are yours to judge. No real GPU has been
+tried.
 
 ## Process
 
@@ -250,7 +270,7 @@ drivers are yours to judge. No real GPU has been tried.
 
 *secret* = _NAME_ _PATH_
 	The text of a file that only root can read, as a variable. Up to 64 KiB; a last line end is
-	dropped. agentjail never prints a secret, but the agent can.
+	dropped. It is masked in the log and in recordings. The agent can print it.
 
 *forward_agent* = *yes* | *no* (default: no)
 	Makes the client's ssh-agent (*ssh -A*) usable inside. It needs an sshd that makes the socket
@@ -326,7 +346,7 @@ _grants.md_ describes these, and tools.
 
 *waive* = _FINDING_...
 	Findings of *agentjail check --strict* that you accept: *tool-scope*, *tool-writable*,
-	*share-secret* and *exfiltration*.
+*share-secret*, *share-git* and *exfiltration*.
 
 ## Tools
 
@@ -353,7 +373,7 @@ _watching.md_ and _state.md_ describe these.
 	Has the kernel report each exec and more, through BPF LSM.
 
 *alert* = _KIND_ _COUNT_ *in* _TIME_ _ACTION_
-	Goes off at that many events in that time. The action is *log*, *freeze* or *kill*. Five rules
+	Goes off at that many events in that time. The action is *log*, *freeze* or *kill*. Six rules
 	that only log are built in.
 
 *state* = _RELATIVE-PATH_...

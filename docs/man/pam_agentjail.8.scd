@@ -19,13 +19,24 @@ It acts for a member of the group *agentjail-agents*, and for any account whose 
 For anyone else it reads no configuration and starts nothing.
 
 When the policy or a layer cannot be applied, the login is refused. The reason goes to syslog and
-the audit log, and to the client as "agentjail: login refused: ...".
+the audit log, and to the client as "agentjail: login refused: ...". The refusal does not count
+towards sshd's *PerSourcePenalties*, so people at the same address still log in.
 
 Do not add the module by hand. *agentjail setup* puts its lines first in sshd's stack, between
 "BEGIN agentjail" and "END agentjail", and *agentjail doctor* checks that they still are. In those
 lines, people jump over the module with *pam_succeed_if*(8), so a missing module refuses agents
-only. An agent's session stack ends at the module, after *pam_loginuid*(8) and *pam_limits*(8), so
-it gets no *pam_systemd*(8), *pam_env*(8) or *pam_motd*(8).
+only. Without the lines, sshd refuses agents by itself, since it cannot find their
+*ChrootDirectory*.
+
+An agent's session stack ends at the module, which runs the rest of sshd's session stack itself. So
+a gate by *pam_exec*(8) holds for agents, and so does *pam_umask*(8). It leaves out modules that
+would start something outside the jail, or move, label or write for sshd's process: *pam_systemd*,
+*pam_env*, *pam_motd*, *pam_mail*, *pam_selinux*, *pam_namespace*, *pam_mount*, *pam_mkhomedir* and
+their like.
+
+A *ForceCommand* runs inside the jail, where it cannot be a gate. So one that applies to an agent
+refuses its login, unless it stands under a *Match* that names that user or the group
+*agentjail-agents*.
 
 It needs *UsePAM yes* in *sshd_config*(5), and follows the order in which OpenSSH calls PAM. It is
 not for other login programs. _@DOCDIR@/architecture.md_ has that order.
@@ -46,7 +57,7 @@ All three are needed.
 	Builds or finds the jail.
 
 *session*
-	Logs the login, and at its end leaves the jail.
+Runs the host's session modules and logs the login. At its end, leaves the jail.
 
 # RETURN VALUES
 
@@ -72,6 +83,9 @@ _/etc/pam.d/agentjail_
 
 _/etc/pam.d/cron_, _/etc/pam.d/crond_, _/etc/pam.d/atd_
 	Where they exist, start with a line that refuses agents, whose jobs would run outside a jail.
+
+_/run/agentjail/pam/_
+	sshd's session stack as it runs for agents, copied at each login.
 
 _@LIBEXECDIR@/agentjail-warden_
 	The warden.

@@ -13,7 +13,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "All agents are refused on {{ $labels.instance }}; run: agentjail check"
+          summary: "Agents are refused on {{ $labels.instance }}; run: agentjail check"
 
       - alert: AgentjailAuditFileFailing
         expr: agentjail_audit_file_writable == 0

@@ -66,7 +66,7 @@ b"'
 	lacks $'\e' "$(agentjail history subject HEAD)"
 	lacks root: "$(agentjail history subject HEAD)"
 	inside 'rm -rf memory AGENTS.md; ln -s /etc memory; mkfifo AGENTS.md'
-	agentjail rollback subject "$first"
+	fails 'what it leads to is not kept' agentjail rollback subject "$first"
 	equal "$before" "$(fingerprint)"
 	[ ! -e /tmp/ran ]
 	[ ! -e /etc/crlf ]
@@ -253,9 +253,11 @@ is_reset() {
 @test "a removed account's history is set aside, and is not its successor's" {
 	add_agent brief
 	printf '[account brief]\nstate = .\n' >>"$POLICY"
-	agentjail snapshot brief
+local earlier
+	earlier=$(agentjail snapshot --json brief | jq -r '.commit[:12]')
+	says "$earlier" agentjail history brief
 	agentjail remove brief
 	git --git-dir="$(echo "$WORK"/.removed/brief/*/brief.git)" cat-file -e HEAD:.profile
 	agentjail add brief --key "$KEY"
-	fails 'has no snapshot yet' agentjail history brief
+lacks "$earlier" "$(agentjail history brief)"
 }

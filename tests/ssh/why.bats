@@ -46,7 +46,7 @@ why() {
 	fails denied: agentjail why --as subject connect asked.test:25
 	as subject agentjail request net:asked.test:25
 	says allowed: why connect asked.test:25
-	says 'a new one would differ' agentjail why --as subject connect asked.test:25
+	says 'a new one may differ' agentjail why --as subject connect asked.test:25
 	lacks quiet "$(cat "$FAR/queries")"
 	fails 'metadata service, which no setting opens' why connect 169.254.169.254:80
 	fails 'no setting allows' why syscall mount
