@@ -135,12 +135,14 @@ static void mask_named(const char *name, struct text rest)
 		mask_value(rest);
 		return;
 	}
-	if (!option)
-		skip(&rest, "\\\"'");
+	skip(&rest, option ? "\\\"'," : "\\\"'");
 	if (option ? !starts(rest, " ") : !take(&rest, ":") && !take(&rest, " = "))
 		return;
 	skip(&rest, " ");
-	if (!starts(rest, "-") && !starts(rest, "/"))
+
+	struct text bare = rest;
+	skip(&bare, option ? "\\\"'" : "");
+	if (!starts(bare, "-") && !starts(bare, "/"))
 		mask_value(rest);
 }
 
@@ -214,6 +216,8 @@ void mask_forms(char *start, size_t length)
 		} else if (take(&text, "-u ") || take(&text, "--user ")) {
 			skip(&text, " \"'");
 			mask_login(text, false);
+		} else if (take(&text, "-----END")) {
+			skip(&text, " ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 		} else if (take(&text, "PRIVATE KEY-----") || take(&text, "Private-Lines:")) {
 			key_end = word < key_end ? key_end : mask_private_key(text);
 		} else if (take(&text, "Bearer ")) {

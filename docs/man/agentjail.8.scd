@@ -42,7 +42,7 @@ The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 
 *edit* [_FILE_]
 	Opens a copy of _/etc/agentjail.conf_, or of the drop-in _FILE_, in an editor. It replaces the
-file only if *check* finds no new fault, and no new line that a later file overrides. Otherwise
+	file only if *check* finds no new fault, and no new line that a later file overrides. Otherwise
 	it keeps your text, and says where. A *profile* that you choose replaces that of
 	*add --profile*.
 
@@ -64,7 +64,7 @@ file only if *check* finds no new fault, and no new line that a later file overr
 
 *doctor* [*--json*]
 	Says which layers the host has and how to get the others, and looks for ways around the jail.
-It mends nothing. It looks at *sshd -T* for each agent (PAM, forwards, internal-sftp), the
+	It mends nothing. It looks at *sshd -T* for each agent (PAM, forwards, internal-sftp), the
 	order of the PAM stacks, accounts with *jailsh* outside the group, homes and keys that an agent
 	can write, overlapping id ranges, cron and at jobs, lingering, and processes of an agent's uid
 	outside any jail.
@@ -89,7 +89,7 @@ A name has up to 63 letters, digits or any of "\_ . @ - + \\"; *useradd*(8) take
 	Makes the account, its range of ids and its workspace. _FILE_ has up to 256 public keys, as in
 	_authorized_keys_; "-" is stdin, and *none* is no key. A line that starts with *cert-authority*
 	admits that authority's certificates. A later account of the same name gets a new uid, a new
-range and an empty workspace.
+	range and an empty workspace.
 
 	A key that sshd would not take is refused, with the reason. Afterwards the login is tried as
 	*doctor* does, and a setting that would stop it is named.
@@ -165,7 +165,7 @@ lock.
 	Lets them go on.
 
 *log* [_NAME_] [*--jail* _JAIL_] [*--kind* _KIND_,...] [*--since* _TIME_] [*--until* _TIME_] [*-f* | *--follow*] [*--json*]
-Prints the audit log and its rotated files, compressed or not, oldest first. It fails for a
+	Prints the audit log and its rotated files, compressed or not, oldest first. It fails for a
 	_NAME_ or _JAIL_ that neither the host nor the log knows. _audit.md_ lists the kinds of event.
 	_TIME_ is a span back from now, such as 2h, or a moment in UTC, such as 2026-03-02T09:15.
 	*--follow* starts near the end, or at *--since*, and goes on as events come. JSON is one object
@@ -209,7 +209,7 @@ _state.md_ describes what is versioned, and how. A _REVISION_ is git's, such as 
 
 *history* [*--json*] _NAME_ [_REVISION_]
 	Lists the snapshots, newest first, or shows the lines that one has changed. JSON has *commit*,
-*time*, *message*, *changes* and *left_out*.
+	*time*, *message*, *changes* and *left_out*.
 
 *rollback* _NAME_ _REVISION_
 	Ends the agent's jails and puts its state back.

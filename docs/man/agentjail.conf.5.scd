@@ -65,7 +65,7 @@ Lists
 	with "...", and is empty unless a default is given.
 
 _PATH_
-Absolute, without "..". Only *hide* takes wildcards. Quote one that has a space or a comma.
+	Absolute, without "..". Only *hide* takes wildcards. Quote one that has a space or a comma.
 	"/a /b" is refused as two paths, unless the host has a directory "/a ".
 
 _SIZE_
@@ -346,7 +346,7 @@ _grants.md_ describes these, and tools.
 
 *waive* = _FINDING_...
 	Findings of *agentjail check --strict* that you accept: *tool-scope*, *tool-writable*,
-*share-secret*, *share-git* and *exfiltration*.
+	*share-secret*, *share-git* and *exfiltration*.
 
 ## Tools
 

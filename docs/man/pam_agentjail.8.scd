@@ -19,8 +19,9 @@ It acts for a member of the group *agentjail-agents*, and for any account whose 
 For anyone else it reads no configuration and starts nothing.
 
 When the policy or a layer cannot be applied, the login is refused. The reason goes to syslog and
-the audit log, and to the client as "agentjail: login refused: ...". The refusal does not count
-towards sshd's *PerSourcePenalties*, so people at the same address still log in.
+the audit log, and to the client as "agentjail: login refused: ...". sshd does not pass the
+reason on after a password login, or when a session module refuses. No refusal counts towards sshd's
+*PerSourcePenalties*, so people at the same address still log in.
 
 Do not add the module by hand. *agentjail setup* puts its lines first in sshd's stack, between
 "BEGIN agentjail" and "END agentjail", and *agentjail doctor* checks that they still are. In those
@@ -57,7 +58,7 @@ All three are needed.
 	Builds or finds the jail.
 
 *session*
-Runs the host's session modules and logs the login. At its end, leaves the jail.
+	Runs the host's session modules and logs the login. At its end, leaves the jail.
 
 # RETURN VALUES
 

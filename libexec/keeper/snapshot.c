@@ -56,6 +56,7 @@ static int read_files(const struct keeper *keeper, struct entries *entries, stru
 		struct entry *entry = &entries->item[i];
 		size_t length = 0;
 
+		progress(keeper, "Reading", i, entries->count);
 		if (!is_unread(entry))
 			continue;
 
@@ -66,6 +67,7 @@ static int read_files(const struct keeper *keeper, struct entries *entries, stru
 		entry->mode = found ? entry->mode : 0;
 		entry->size = length;
 	}
+	progress(keeper, "Reading", entries->count, entries->count);
 	return 0;
 }
 

@@ -129,7 +129,7 @@ socket.send_fds(a, [b\"x\"], [fd]); os.close(fd); print(\"up\"); time.sleep(300)
 	as subject touch "$SHARE"/data/sub/new
 	fails 'Permission denied' as subject cat "$SHARE"/data/sub/file
 	fails 'Permission denied' as subject ls "$SHARE"/other
-fails 'Permission denied' as subject "echo >>$SHARE/data/file"
+	fails 'Permission denied' as subject "echo >>$SHARE/data/file"
 	once alice ": >>$SHARE/data/file"
 	fails 'busy' as subject mv "$SHARE"/data/sub "$SHARE"/data/moved
 	behind "cd $SHARE/data/sub; echo up; exec sleep 300"

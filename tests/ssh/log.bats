@@ -15,20 +15,16 @@ count_of() {
 }
 
 @test "in a flood, commands are slowed and all logged, an alert goes off, and others are not held up" {
-	local text number said
+	local text number=0 said=
 	afterwards rm /run/agentjail/budgets/subject
 	text=$(head -c 4000 /dev/zero | tr '\0' '\1')
 	connect subject
 	: >"$AUDIT"
-	for ((number = 1; number < 450; number++)); do
+	while [ -z "$said" ]; do
+		((++number < 5000)) || complain 'never slowed'
 		# Shorter towards the end of the budget, or one wait would take half a minute.
 		(($(stat -c %s "$AUDIT") < 8330000)) || text=${text:0:100}
 		said=$(as subject ": $number $text" </dev/null 2>&1)
-		[ -z "$said" ] || break
-	done
-	while [ -z "$said" ]; do
-		said=$(as subject ": $((++number)) $text" </dev/null 2>&1)
-		((number < 5000)) || complain 'never slowed'
 	done
 	contains 'had to wait' "$said"
 	prints "$number $number" echo "$(count_of command)" "$(count_of exit)"

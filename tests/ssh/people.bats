@@ -67,7 +67,8 @@ add_session() {
 	afterwards rm -f /usr/local/bin/gate /tmp/asked /tmp/approved /etc/pam.d/inner
 	echo 'session required pam_exec.so quiet /usr/local/bin/gate' >/etc/pam.d/inner
 	add_session 'substack inner'
-	refused 'a session module of the host' peer
+	exits 255 once peer true
+	says 'a session module of the host' last_event refusal .reason
 	touch /tmp/approved
 	prints in once peer echo in
 	eventually says 'close_session peer 127.0.0.1' cat /tmp/asked
@@ -127,17 +128,18 @@ add_session() {
 }
 
 @test "a jail's inotify instances are not root's" {
-	local take='python3 -c "
+	local most taken take='ulimit -n $(ulimit -Hn) && python3 -c "
 import ctypes, sys
-count = 0
-while count < 900 and ctypes.CDLL(None).inotify_init() >= 0: count += 1
+count, libc = 0, ctypes.CDLL(None)
+while libc.inotify_init() >= 0: count += 1
 print(count, flush=True)
 sys.stdin.read()"'
-	(($(cat /proc/sys/fs/inotify/max_user_instances) < 900)) || skip 'this host allows too many to use up'
+	most=$(cat /proc/sys/fs/inotify/max_user_instances)
+	((most < $(ulimit -Hn))) || skip 'this host allows more than one process can hold'
 	coproc TAKER { once peer "$take"; }
 	afterwards kill "$TAKER_PID"
 	read -r -u "${TAKER[0]}" taken
-	between 100 899 "$taken"
-	between 1 899 "$(sh -c "$take" </dev/null)"
-	between 100 899 "$(once bot "$take" </dev/null)"
+	equal "$most" "$taken"
+	python3 -c 'import ctypes; assert ctypes.CDLL(None).inotify_init() >= 0'
+	prints "$most" once bot "$take" </dev/null
 }

@@ -67,9 +67,9 @@ module() {
 @test "a missing module file" {
 	preserve "$(module)"
 	rm "$(module)"
-	fails 'Connection closed' once subject true
+	exits 255 once subject true
 	serve 4108 host
-	fails 'Connection closed' once subject -W localhost:4108
+	exits 255 once subject -W localhost:4108
 	prints host once alice -W localhost:4108
 }
 

@@ -245,19 +245,19 @@ is_reset() {
 	inside 'mkdir memory; touch memory/{1..9}'
 	local slowly='strace -f -o /dev/null -e inject=sync_file_range:delay_enter=100000 agentjail snapshot subject'
 	touch $HOME_OF/memory/*
-	says 'Storing: 9 of 9 files' script -qec "$slowly" /dev/null
+	says 'Reading: 10 of 10 files' script -qec "$slowly" /dev/null
 	touch $HOME_OF/memory/*
-	lacks Storing "$($slowly 2>&1)"
+	lacks files "$($slowly 2>&1)"
 }
 
 @test "a removed account's history is set aside, and is not its successor's" {
 	add_agent brief
 	printf '[account brief]\nstate = .\n' >>"$POLICY"
-local earlier
+	local earlier
 	earlier=$(agentjail snapshot --json brief | jq -r '.commit[:12]')
 	says "$earlier" agentjail history brief
 	agentjail remove brief
 	git --git-dir="$(echo "$WORK"/.removed/brief/*/brief.git)" cat-file -e HEAD:.profile
 	agentjail add brief --key "$KEY"
-lacks "$earlier" "$(agentjail history brief)"
+	lacks "$earlier" "$(agentjail history brief)"
 }

@@ -30,12 +30,17 @@ TEST(the_usual_forms_are_masked)
 		"A=1\\nAWS_SECRET_ACCESS_KEY=\"^a/b+c^\" aws",
 		"sh -c 'X_API_KEY='\\\\''^abc^'\\\\'' run'",
 		"login --password ^abc^ --token=^def^ -v",
+		"'login' '--password' '^abc^' '--token' '-v'",
+		"run([\"login\", \"--password\", \"^abc^\"])",
 		"curl -H 'Authorization: Bearer ^abc^' -H \"x-api-key: ^def^\" -u me:^ghi^ host",
-		"curl -d '{\"client_secret\": \"^abc^\", \"a\": 1}' https://h/?access_token=^def^&b=2",
+		"curl -d '{\"client_secret\": \"^abc^\", \"a\": 1}' "
+		"https://h/?access_token=^def^&b=2",
 		"git clone https://me:^p@ss^@host:8443/a",
-		"echo ghp_^0123456789abcdefghij^ sk-^ant-api03-0123456789abcdef^ AKIA^IOSFODNN7EXAMPLE^ .",
+		"echo ghp_^0123456789abcdefghij^ sk-^ant-api03-0123456789abcdef^ "
+		"AKIA^IOSFODNN7EXAMPLE^ .",
 		"cut off ghp_^01234^",
-		"-----BEGIN OPENSSH PRIVATE KEY-----\\n^" LINE "^\\n^short=^\\n-----END OPENSSH PRIVATE KEY----- rest",
+		"-----BEGIN OPENSSH PRIVATE KEY-----\\n^" LINE
+		"^\\n^short=^\\n-----END OPENSSH PRIVATE KEY----- rest",
 		"-----BEGIN RSA PRIVATE KEY-----\r\nProc-Type: 4,ENCRYPTED\r\n^" LINE "^\r\n^cut^",
 	};
 
@@ -68,4 +73,5 @@ TEST(a_secret_is_masked_whole_and_where_the_text_is_cut)
 	assert_string_equal(text, "a ******** b hunter2 c ****");
 }
 
-RUN_TESTS(T(the_usual_forms_are_masked), T(ordinary_text_and_what_a_shell_would_run_stay), T(a_secret_is_masked_whole_and_where_the_text_is_cut))
+RUN_TESTS(T(the_usual_forms_are_masked), T(ordinary_text_and_what_a_shell_would_run_stay),
+	  T(a_secret_is_masked_whole_and_where_the_text_is_cut))

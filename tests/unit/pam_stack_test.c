@@ -1,4 +1,5 @@
 #include "cli/host/pam_stack.h"
+#include "lib/pam_rules.h"
 #include "tests/unit/unit.h"
 
 #define BLOCK                                                                                      \
@@ -34,7 +35,9 @@ TEST(rules_are_read_as_libpam_reads_them)
 {
 	AUTO_PAM_RULES struct pam_rules rules = { 0 };
 
-	pam_rules_parse(BLOCK "\t-Session [success=1 default=ignore] \\\n\n /lib/pam_a.so x=1 # y\r\n@include more", &rules);
+	pam_rules_parse(BLOCK "\t-Session [success=1 default=ignore] \\\n\n /lib/pam_a.so x=1 # "
+			      "y\r\n@include more",
+			&rules);
 	assert_int_equal(rules.count, 2);
 	assert_true(rules.item[0].quiet);
 	assert_string_equal(rules.item[0].type, "session");
@@ -44,5 +47,5 @@ TEST(rules_are_read_as_libpam_reads_them)
 	assert_string_equal(rules.item[1].module, "more");
 }
 
-RUN_TESTS(T(rules_are_read_as_libpam_reads_them),T(our_block_comes_first_once_and_leaves_no_trace),
+RUN_TESTS(T(rules_are_read_as_libpam_reads_them), T(our_block_comes_first_once_and_leaves_no_trace),
 	  T(a_block_without_its_end_swallows_no_rule))

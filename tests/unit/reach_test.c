@@ -32,7 +32,7 @@ TEST(a_mistake_refuses_those_to_whom_its_section_applies)
 {
 	static const char *const mistakes[] = {
 		"memroy = 2G",	   "memory = 2",       "memory 2G",	  "read = \"/a",
-		"hide = /caf\xe9", "total_tasks = 99", "profile = no",	  "inherit = no",
+		"hide = /caf\xe9", "total_tasks = x",  "profile = no",	  "inherit = no",
 		"tools = no",	   "read = \"/a /b\"", "allow = [::1]:x", "tasks = 10\ntasks = 11",
 	};
 
@@ -58,6 +58,7 @@ TEST(a_mistake_refuses_those_to_whom_its_section_applies)
 		}
 	}
 	assert_refuses("[account bot]\nprofile = a\n[profile a]\ninherit = a\n", "bot");
+	assert_refuses("[account bot]\ntotal_tasks = 99\n", "bot");
 	assert_refuses("[account bot]\nmemory\n[account eve]\nmemory", "boteve");
 }
 

@@ -11,7 +11,7 @@ setup() {
 
 # poll COMMAND: the agent repeats it, with its output in ~/seen, until stop_polling.
 poll() {
-	as subject "cd $SHARE && rm -f /tmp/stop && : >~/seen && (until [ -e /tmp/stop ]; do $1; done; touch /tmp/stopped) >>~/seen 2>/dev/null &"
+	as subject "cd $SHARE && : >~/seen || exit; (until [ -e /tmp/stop ]; do $1; done; touch /tmp/stopped) >>~/seen 2>/dev/null &"
 	eventually test -s "$WORK/subject/seen"
 }
 
