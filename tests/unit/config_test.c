@@ -109,7 +109,7 @@ TEST(what_is_ambiguous_is_an_error)
 	assert_error(D "tasks =\n", "1:2", "the value is empty");
 	assert_error(D "memory = 2048\n", "1:2", "has no unit");
 	assert_error(D "cpu = 2\n", "1:2", "100% for each core");
-	assert_error(D "hide = /srv/*\n", "1:2", "write each path out");
+	assert_error(D "write = /srv/*\n", "1:2", "write each path out");
 	assert_error(D "hide = ~/x\n", "1:2", "not an absolute path");
 	assert_error(D "read = /srv/../etc\n", "1:2", "write the path without it");
 	assert_error("[account a b]\n", "1:1", "with one name");

@@ -106,20 +106,23 @@ setup_file() {
 	stored >"$BEFORE/stored"
 }
 
-@test "make install and setup upgrade a host that is in use, and check and doctor pass" {
+@test "make install and setup upgrade a host that is in use, and check passes" {
 	# The tree is built, and read-only here.
 	make -s -C /src -o "$B/build.h" -o "$B/man/paths" install
 	cmp "$B/agentjail-warden" /usr/local/libexec/agentjail/agentjail-warden
 	prints hello once alice echo hello
 	agentjail setup
 	agentjail check
-	agentjail doctor
 	says 'Nothing to change' agentjail setup
 	prints hello once alice echo hello
 }
 
 @test "the upgrade has changed no stored file" {
 	kept stored stored
+}
+
+@test "doctor passes" {
+	agentjail doctor
 }
 
 @test "the live jail keeps its connection, processes, files, network and grant" {
@@ -138,7 +141,7 @@ setup_file() {
 	prints mark as live cat /tmp/mark
 }
 
-@test "the new commands manage the live jail, and its end is versioned and logged" {
+@test "the new commands manage the live jail, and the next login versions what it has left" {
 	local jail
 	jail=$(cat "$BEFORE/jail")
 	says "$(cat "$BEFORE/grant")" agentjail requests
@@ -156,8 +159,9 @@ setup_file() {
 	eventually says 'reason=killed' agentjail log --jail "$jail" --kind jail_end
 	agentjail kill --all
 	eventually has_no_jail live
+	once live true
 	says +after agentjail history live HEAD
-	lacks snapshot_failed "$(agentjail log live)"
+	lacks 'warn  state' "$(agentjail doctor)"
 }
 
 @test "agents have their workspaces, keys, profiles and shares" {
