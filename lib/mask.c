@@ -204,7 +204,8 @@ static char *mask_private_key(struct text text)
 
 void mask_forms(char *start, size_t length)
 {
-	struct text text = { start, start + length };
+	char *const end = start + length;
+	struct text text = { start, end };
 	const char *key_end = start;
 
 	while (text.at < text.end) {

@@ -51,8 +51,8 @@ void walk_watch(struct coverer *coverer, int dir, const char *path, uint32_t eve
 
 static bool is_mask(int dir, const char *name, const struct stat *status)
 {
-	return !(status->st_mode & 07777) &&
-	       mount_is_root(dir, name) > 0 && !is_writable(dir, name);
+	return !(status->st_mode & 07777) && mount_is_root(dir, name) > 0 &&
+	       !is_writable(dir, name);
 }
 
 static void hide(struct coverer *coverer, int dir, const char *name, const char *path)

@@ -63,14 +63,15 @@ static int write_notes(git_repository *git, const struct entries *entries,
 	(void)fprintf(notes, NOTES_VERSION "%c", 0);
 	for (size_t i = 0; i < scope->count; i++)
 		(void)fprintf(notes, "state %s%c", scope->item[i], 0);
-	for (const struct entry *entry = entries->item;
-	     entry && entry < entries->item + entries->count; entry++)
+	for (size_t i = 0; i < entries->count; i++) {
+		const struct entry *entry = &entries->item[i];
+
+		if (entry->gap)
+			(void)fprintf(notes, "without %s %s%c", gaps[entry->gap].word, entry->path,
+				      0);
 		if (entry_is_kept(entry) && entry->mode != usual_mode(git_mode(entry->mode)))
 			(void)fprintf(notes, "mode %04o %s%c", entry->mode & 07777, entry->path, 0);
-	for (size_t i = 0; i < entries->count; i++)
-		if (entries->item[i].gap)
-			(void)fprintf(notes, "without %s %s%c", gaps[entries->item[i].gap].word,
-				      entries->item[i].path, 0);
+	}
 	return fclose(notes) != 0 ? -1 : git_blob_create_from_buffer(id, git, text, size);
 }
 

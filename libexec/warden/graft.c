@@ -136,7 +136,9 @@ static int make_mask(const struct surgery *surgery, int place)
 
 	if (place < 0 || fstat(place, &status) < 0)
 		return -1;
-	return mount_copy(surgery->jail->covers.pins, S_ISDIR(status.st_mode) ? "closed-dir" : "closed-file", MOUNT_READ_ONLY, -1);
+	return mount_copy(surgery->jail->covers.pins,
+			  S_ISDIR(status.st_mode) ? "closed-dir" : "closed-file", MOUNT_READ_ONLY,
+			  -1);
 }
 
 /* A path within the grant on which the policy has its own say. */
@@ -182,7 +184,8 @@ static int restore(const struct surgery *surgery, const struct grant *grant,
 		return exception->hidden && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;
 
 	AUTO_CLOSE int place = open_beneath(surgery->root, exception->path, O_PATH);
-	if (attach(surgery, PIECE_COVER, exception->path, exception->hidden ? make_mask(surgery, place) : take_fd(&exception->mount)) < 0)
+	if (attach(surgery, PIECE_COVER, exception->path,
+		   exception->hidden ? make_mask(surgery, place) : take_fd(&exception->mount)) < 0)
 		return exception->hidden && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;
 	return 0;
 }

@@ -192,7 +192,8 @@ static int stage_pins(struct stage *stage, struct error *err)
 {
 	const struct tree closed = { stage->root.top, 0, 0, 0 };
 
-	if (tree_dir(&closed, PINS_DIR "/closed-dir", 0) < 0 || tree_file(&closed, PINS_DIR "/closed-file", 0, "") < 0)
+	if (tree_dir(&closed, PINS_DIR "/closed-dir", 0) < 0 ||
+	    tree_file(&closed, PINS_DIR "/closed-file", 0, "") < 0)
 		return fail_errno(err, "make %s", PINS_DIR);
 	return 0;
 }

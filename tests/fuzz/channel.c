@@ -1,4 +1,5 @@
 /* What travels with a command: messages between our processes, the launch, a terminal's output. */
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 
@@ -125,18 +126,19 @@ static bool is_utf8(const char *bytes, size_t size)
 	return string != NULL;
 }
 
-/* The length of each read, and the output. However it is cut, valid text is recorded exactly. */
+/* The length of each read, and the output. However it is cut, valid text is recorded exactly,
+ * unless some is masked. */
 static void recording(const char *input, size_t size)
 {
 	static struct flow terminal;
 	struct output output = { .limit = UINT64_MAX };
 	AUTO_STRINGS struct strings lines = { 0 };
 	const size_t step = (unsigned char)input[0] + 1U;
-	const bool valid = size && is_utf8(input + 1, size - 1);
 	size_t at;
 
 	plant(NULL, "", 0);
-	REQUIRE(output_record(&output, planted_open(O_WRONLY), &terminal) == 0);
+	REQUIRE(output_record(&output, planted_open(O_WRONLY), memfd_create("secrets", 0),
+			      &terminal) == 0);
 	for (at = 1; at < size; at += step) {
 		const size_t length = MIN(step, size - at);
 
@@ -147,6 +149,7 @@ static void recording(const char *input, size_t size)
 
 	AUTO_CLOSE int file = planted_open(O_RDONLY);
 	AUTO_FREE char *text = file_read_fd(file, NULL);
+	const bool valid = size && is_utf8(input + 1, size - 1) && !strchr(text, '*');
 	text_split(text, "\n", &lines);
 	at = 1;
 	for (size_t i = 1; i < lines.count; i++) {

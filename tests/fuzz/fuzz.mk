@@ -3,8 +3,8 @@
 FUZZERS = $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 FUZZ_SECONDS ?= 60
 FUZZED = $(UNDER_TEST) $(addprefix jailsh/,environment.c output.c) cli/log.c \
-	$(addprefix cli/host/,events.c keys.c sshd.c) \
-	$(addprefix libexec/keeper/,cache.c entries.c format.c)
+	$(addprefix cli/host/,events.c keys.c rotated.c sshd.c) \
+	$(addprefix libexec/keeper/,cache.c entries.c format.c gaps.c scope.c)
 WRAPPED = open openat fopen
 
 $(B)/fuzzing/%.o: %.c $(B)/build.h

@@ -13,14 +13,16 @@ static void match(const char *input, size_t size)
 	AUTO_FREE char *first = xstrndup(input, strcspn(input, "\n"));
 	struct error err;
 	AUTO_FREE char *pattern = path_normalise(first, &err);
-	AUTO_FREE char *path = strlen(first) < size ? path_normalise(input + strlen(first) + 1, &err) : NULL;
+	AUTO_FREE char *path =
+		strlen(first) < size ? path_normalise(input + strlen(first) + 1, &err) : NULL;
 	AUTO_STRINGS struct strings rules = { 0 }, moved = { 0 };
 
 	if (!pattern || !path || !pattern_fits(pattern))
 		return;
 	strings_take(&rules, xformat("%c%s", RULE_HIDE, pattern));
 	REQUIRE(pattern_covers(pattern, pattern));
-	REQUIRE(!pattern_is_plain(pattern) || pattern_covers(pattern, path) == path_within(path, pattern));
+	REQUIRE(!pattern_is_plain(pattern) ||
+		pattern_covers(pattern, path) == path_within(path, pattern));
 	pattern_move(pattern, path, "/alias", &moved);
 	REQUIRE((moved.count > 0) == (pattern_progress(pattern, path) != 0));
 	cover_is_copy(&rules, path);
@@ -69,7 +71,9 @@ static void read_sshd(const char *input, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct parser parsers[] = { { 'p', match }, { 'm', mask }, { 'a', read_pam }, { 's', read_sshd } };
+	static const struct parser parsers[] = {
+		{ 'p', match }, { 'm', mask }, { 'a', read_pam }, { 's', read_sshd }
+	};
 
 	return dispatch(parsers, COUNT(parsers), data, size);
 }

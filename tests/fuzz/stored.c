@@ -57,7 +57,7 @@ static void learned(const char *input, size_t size)
 			REQUIRE(strcmp(grants.item[i - 1], grants.item[i]) < 0);
 }
 
-/* An event is written or counted, and never lost. */
+/* Whatever the budget's file holds, a command is written. */
 static void budget(const char *input, size_t size)
 {
 	AUTO_JSON json_t *counts = NULL;
@@ -65,7 +65,8 @@ static void budget(const char *input, size_t size)
 	plant(BUDGETS_DIR "/bot", input, size);
 
 	AUTO_JSON json_t *before = budget_totals("bot");
-	budget_admit("bot", "command", 200, &counts);
+	AUTO_JSON json_t *event = json_pack("{ss ss}", "account", "bot", "event", "command");
+	REQUIRE(budget_admit(event, &counts));
 
 	AUTO_JSON json_t *after = budget_totals("bot");
 	REQUIRE(json_get_quantity(after, "commands") == json_get_quantity(before, "commands") + 1);

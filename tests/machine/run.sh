@@ -8,8 +8,8 @@ cache=${VM_DIR:-/var/cache/agentjail-vm}
 [ "$(id -u)" = 0 ] || { echo "run.sh: this needs root; use sudo" >&2 && exit 1; }
 umask 022
 
-# Between them, these use sshd's helpers and most programs that the tests need.
-[ -z "${SHORT-}" ] || : "${FILES:=$(echo tests/ssh/{lab,transfer,terminal,workloads}.bats)}"
+# Between them, these use sshd's helpers and penalties, and most programs that the tests need.
+[ -z "${SHORT-}" ] || : "${FILES:=$(echo tests/ssh/{lab,people,transfer,terminal,workloads}.bats)}"
 
 # make_image SUITE: unless it is there, and was made by the same script.
 make_image() {

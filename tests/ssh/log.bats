@@ -80,7 +80,7 @@ count_of() {
 	said=$(agentjail add new --key "$private" 2>&1 || agentjail key add bot "$private" 2>&1 ||
 		agentjail key remove bot -- "$private" 2>&1 || true)
 	contains 'that is a private key' "$said"
-	for line in $(sed '1d;$d' <<<"$private"); do lacks "$line" "$said$(cat "$AUDIT")"; done
+	sed '1d;$d' <<<"$private" | while read -r line; do lacks "$line" "$said$(cat "$AUDIT")"; done
 }
 
 @test "log reads older files that are compressed, dated or after a gap, and says when one is damaged" {

@@ -4,20 +4,20 @@ load state
 
 # Every name, type, mode, link and content of the state.
 fingerprint() {
-	(cd $HOME_OF && find memory AGENTS.md -printf '%y %m %U %p %l\0' 2>/dev/null | sort -z | cat -v &&
+	(cd "$HOME_OF" && find memory AGENTS.md -printf '%y %m %U %p %l\0' 2>/dev/null | sort -z | cat -v &&
 		find memory AGENTS.md -type f -print0 2>/dev/null | sort -z | xargs -0r cksum | cat -v)
 }
 
 @test "the state is committed at a jail's end and start when it has changed, and nothing else is" {
 	once subject 'mkdir memory; echo one >memory/note; echo rules >AGENTS.md; echo other >other'
 	eventually has_no_jail subject
-	prints $'%state\nAGENTS.md\nmemory/note' git --git-dir=$REPOSITORY ls-tree -r --name-only HEAD
+	prints $'%state\nAGENTS.md\nmemory/note' git --git-dir="$REPOSITORY" ls-tree -r --name-only HEAD
 	local before
 	before=$(head_of)
 	prints "$before" last_event snapshot .commit
 	inside 'echo more >>other; touch memory/note'
 	says "Nothing has changed since ${before:0:12}" agentjail snapshot subject
-	echo two >$HOME_OF/memory/note
+	echo two >"$HOME_OF"/memory/note
 	connect subject
 	prints 'Start of jail changed memory/note' sh -c 'agentjail history --json subject | jq -r ".[0] | \"\(.message[:13]) \(.changes[0] | .change + \" \" + .path)\""'
 	says $'-one\n+two' agentjail history subject HEAD
@@ -27,7 +27,7 @@ fingerprint() {
 @test "a change that keeps a file's size and times is noticed" {
 	inside 'echo one >AGENTS.md; touch -d 2020-01-01 AGENTS.md; sleep 0.2'
 	inside 'echo two >AGENTS.md; touch -d 2020-01-01 AGENTS.md; sleep 0.2'
-	prints two git --git-dir=$REPOSITORY show HEAD:AGENTS.md
+	prints two git --git-dir="$REPOSITORY" show HEAD:AGENTS.md
 }
 
 @test "a rollback ends the jails, restores only the state, and can be undone" {
@@ -61,7 +61,7 @@ fingerprint() {
 b"'
 	local before first
 	before=$(fingerprint) first=$(head_of)
-	git --git-dir=$REPOSITORY fsck --strict
+	git --git-dir="$REPOSITORY" fsck --strict
 	says 'memory/\x1b[2J\xff' agentjail history subject HEAD
 	lacks $'\e' "$(agentjail history subject HEAD)"
 	lacks root: "$(agentjail history subject HEAD)"
@@ -91,7 +91,7 @@ b"'
 @test "the keeper does its work as the account, confined" {
 	inside 'echo text >AGENTS.md'
 	local trace=$BATS_TEST_TMPDIR/trace
-	echo more >>$HOME_OF/AGENTS.md
+	echo more >>"$HOME_OF"/AGENTS.md
 	strace -f -o "$trace" -e trace=pivot_root,setresuid,seccomp,%file agentjail snapshot subject
 	prints "pivot_root setresuid($(id -u subject), seccomp(SECCOMP_SET_MODE_FILTER, AGENTS.md" sh -c \
 		'grep -o "pivot_root\|setresuid([0-9]*,\|seccomp(SECCOMP_SET_MODE_FILTER,\|AGENTS.md" "$1" | uniq | xargs' - "$trace"
@@ -117,13 +117,13 @@ b"'
 		inside "set +e; ($script) 2>/dev/null; echo $round >AGENTS.md"
 		commits[round]=$(head_of) trees[round]=$(fingerprint)
 	done
-	between 5 100 "$(find $HOME_OF/memory | wc -l)"
+	between 5 100 "$(find "$HOME_OF"/memory | wc -l)"
 	for _ in {1..30}; do
 		round=$((RANDOM % 16))
 		agentjail rollback subject "${commits[round]}" >/dev/null
 		equal "${trees[round]}" "$(fingerprint)"
 	done
-	git --git-dir=$REPOSITORY fsck --strict
+	git --git-dir="$REPOSITORY" fsck --strict
 }
 
 # Starts from the same two snapshots and one uncommitted change each time.
@@ -132,13 +132,13 @@ prepare() {
 		inside 'mkdir -p memory/dir; echo good | tee memory/{a,dir/b} AGENTS.md >/dev/null'
 		GOOD=$(fingerprint)
 		inside 'rm -r memory/dir; echo bad | tee memory/{a,c} >/dev/null; echo precious >other'
-		echo unsaved >$HOME_OF/memory/c
+		echo unsaved >"$HOME_OF"/memory/c
 		mkdir "$BATS_TEST_TMPDIR/saved"
-		cp -a $REPOSITORY $HOME_OF "$BATS_TEST_TMPDIR/saved"
+		cp -a "$REPOSITORY" "$HOME_OF" "$BATS_TEST_TMPDIR/saved"
 	fi
-	rm -rf $REPOSITORY $HOME_OF "${WORK:?}/.removed/subject"
-	cp -a "$BATS_TEST_TMPDIR/saved/subject.git" $REPOSITORY
-	cp -a "$BATS_TEST_TMPDIR/saved/subject" $HOME_OF
+	rm -rf "$REPOSITORY" "$HOME_OF" "${WORK:?}/.removed/subject"
+	cp -a "$BATS_TEST_TMPDIR/saved/subject.git" "$REPOSITORY"
+	cp -a "$BATS_TEST_TMPDIR/saved/subject" "$HOME_OF"
 }
 
 # at_each_step FAULT CHECK COMMAND...: has the Nth of each call that changes a file meet the fault.
@@ -150,10 +150,10 @@ at_each_step() {
 			strace -f -o "$BATS_TEST_TMPDIR/trace" -e trace=$call -e "inject=$call:$1:when=$n" "${@:3}" >"$BATS_TEST_TMPDIR/said" 2>/dev/null || true
 			grep -q 'INJECTED\|killed by SIGKILL' "$BATS_TEST_TMPDIR/trace" || break
 			# A fault after the last step leaves nothing to complete, and HEAD~1 would mean another.
-			[ "$(git --git-dir=$REPOSITORY log -1 --format=%s | cut -c1-4)" = Roll ] && [ ! -e $REPOSITORY/agentjail-rollback ] ||
+			[ "$(git --git-dir="$REPOSITORY" log -1 --format=%s | cut -c1-4)" = Roll ] && [ ! -e "$REPOSITORY"/agentjail-rollback ] ||
 				"${@:3}" >/dev/null || complain "after $call number $n"
 			"$2" || complain "after $call number $n"
-			git --git-dir=$REPOSITORY fsck --strict --no-dangling
+			git --git-dir="$REPOSITORY" fsck --strict --no-dangling
 			steps=$((steps + 1))
 		done
 	done
@@ -161,15 +161,15 @@ at_each_step() {
 }
 
 has_unsaved() {
-	git --git-dir=$REPOSITORY log -p | grep -qx +unsaved
+	git --git-dir="$REPOSITORY" log -p | grep -qx +unsaved
 }
 
 is_rolled_back() {
-	equal "$GOOD" "$(fingerprint)" && has_unsaved && prints precious cat $HOME_OF/other
+	equal "$GOOD" "$(fingerprint)" && has_unsaved && prints precious cat "$HOME_OF"/other
 }
 
 is_reset() {
-	equal "$GOOD" "$(fingerprint)" && [ ! -e $HOME_OF/other ] && grep -qrx unsaved "$WORK/.removed/subject" &&
+	equal "$GOOD" "$(fingerprint)" && [ ! -e "$HOME_OF"/other ] && grep -qrx unsaved "$WORK/.removed/subject" &&
 		grep -qrx precious "$WORK/.removed/subject"
 }
 
@@ -189,7 +189,7 @@ is_reset() {
 @test "so is a reset" {
 	prepare
 	local good
-	good=$(git --git-dir=$REPOSITORY rev-parse HEAD~1)
+	good=$(git --git-dir="$REPOSITORY" rev-parse HEAD~1)
 	at_each_step signal=KILL is_reset agentjail reset subject "$good"
 	at_each_step error=ENOSPC is_reset agentjail reset subject "$good"
 }
@@ -198,23 +198,23 @@ is_reset() {
 	prepare
 	exits 1 strace -f -o /dev/null -e inject=mkdirat:signal=KILL agentjail rollback subject HEAD~1
 	[ "$GOOD" != "$(fingerprint)" ]
-	echo meanwhile >$HOME_OF/memory/later
+	echo meanwhile >"$HOME_OF"/memory/later
 	prints good once subject cat memory/dir/b
-	says +meanwhile git --git-dir=$REPOSITORY log -p
+	says +meanwhile git --git-dir="$REPOSITORY" log -p
 	eventually has_no_jail subject
 	is_rolled_back
 }
 
 @test "a disk that is really full refuses a rollback before it changes anything" {
 	prepare
-	afterwards umount $REPOSITORY
-	mount -t tmpfs -o size=1M none $REPOSITORY
-	cp -a "$BATS_TEST_TMPDIR/saved/subject.git/." $REPOSITORY
-	exits 1 cp /dev/zero $REPOSITORY/filler
+	afterwards umount "$REPOSITORY"
+	mount -t tmpfs -o size=1M none "$REPOSITORY"
+	cp -a "$BATS_TEST_TMPDIR/saved/subject.git/." "$REPOSITORY"
+	exits 1 cp /dev/zero "$REPOSITORY"/filler
 	fails 'No space left' agentjail rollback subject HEAD~1
 	prints unsaved once subject cat memory/c
 	eventually has_no_jail subject
-	rm $REPOSITORY/filler
+	rm "$REPOSITORY"/filler
 	agentjail rollback subject HEAD~1
 	is_rolled_back
 }
@@ -244,9 +244,9 @@ is_reset() {
 @test "a long snapshot shows its progress on a terminal, and nowhere else" {
 	inside 'mkdir memory; touch memory/{1..9}'
 	local slowly='strace -f -o /dev/null -e inject=sync_file_range:delay_enter=100000 agentjail snapshot subject'
-	touch $HOME_OF/memory/*
+	touch "$HOME_OF"/memory/*
 	says 'Reading: 10 of 10 files' script -qec "$slowly" /dev/null
-	touch $HOME_OF/memory/*
+	touch "$HOME_OF"/memory/*
 	lacks files "$($slowly 2>&1)"
 }
 

@@ -19,7 +19,8 @@ static bool covers(const char *pattern, const char *path)
 	if (!pattern[0])
 		return true;
 
-	const char *more = strchrnul(pattern + 1, '/'), *rest = path[0] ? strchrnul(path + 1, '/') : NULL;
+	const char *more = strchrnul(pattern + 1, '/'),
+		   *rest = path[0] ? strchrnul(path + 1, '/') : NULL;
 	AUTO_FREE char *name = xstrndup(pattern, (size_t)(more - pattern));
 	if (text_equal(name, "/**"))
 		return covers(more, path) || (rest && covers(pattern, rest));
@@ -59,7 +60,9 @@ TEST(brackets_are_plain_characters)
 	assert_int_equal(pattern_stem("/srv/app/a*/b"), strlen("/srv/app"));
 }
 
-static const struct strings rules = { (char *[]){ "w/s", "r/s/conf/ro", "w/s/conf/ro/rw", "r/other", "h/s/**/.env", "h/s/a/key", NULL }, 6 };
+static const struct strings rules = { (char *[]){ "w/s", "r/s/conf/ro", "w/s/conf/ro/rw", "r/other",
+						  "h/s/**/.env", "h/s/a/key", NULL },
+				      6 };
 
 TEST(the_longer_path_wins_and_hide_beats_both)
 {
@@ -72,8 +75,13 @@ TEST(the_longer_path_wins_and_hide_beats_both)
 
 TEST(an_editors_copy_is_known_and_a_sample_is_not_one)
 {
-	static const char *const copies[] = { "/s/sedAb12cd", "/s/.env~", "/s/.env.swp", "/s/a/.key.swp", "/s/#.env#", "/s/.env.Xy3abc", "/s/a/.key.Xy3abc", "/s/conf/.ro.Xy3abc" };
-	static const char *const others[] = { "/s/.env.sample", "/s/.env.example", "/other/sedAb12cd", "/s/key~", "/s/conf/ro~", "/s/~" };
+	static const char *const copies[] = { "/s/sedAb12cd",	  "/s/.env~",
+					      "/s/.env.swp",	  "/s/a/.key.swp",
+					      "/s/#.env#",	  "/s/.env.Xy3abc",
+					      "/s/a/.key.Xy3abc", "/s/conf/.ro.Xy3abc" };
+	static const char *const others[] = { "/s/.env.sample",	  "/s/.env.example",
+					      "/other/sedAb12cd", "/s/key~",
+					      "/s/conf/ro~",	  "/s/~" };
 
 	for (size_t i = 0; i < COUNT(copies); i++)
 		assert_true(cover_is_copy(&rules, copies[i]));
@@ -88,6 +96,7 @@ TEST(a_directory_moves_only_where_the_same_names_are_covered)
 	assert_false(cover_alike(&rules, "/s/y", "/s/conf"));
 }
 
-RUN_TESTS(T(a_pattern_covers_what_backtracking_finds_under_any_name_of_a_directory), T(brackets_are_plain_characters),
-	  T(the_longer_path_wins_and_hide_beats_both), T(an_editors_copy_is_known_and_a_sample_is_not_one),
+RUN_TESTS(T(a_pattern_covers_what_backtracking_finds_under_any_name_of_a_directory),
+	  T(brackets_are_plain_characters), T(the_longer_path_wins_and_hide_beats_both),
+	  T(an_editors_copy_is_known_and_a_sample_is_not_one),
 	  T(a_directory_moves_only_where_the_same_names_are_covered))

@@ -35,7 +35,8 @@ TEST(an_account_owns_its_files_and_never_becomes_anyone_of_the_host)
 
 	for (int round = 0; round < 500; round++) {
 		uint32_t ids[8];
-		struct id_set set = { RANGE_FIRST + (uint32_t)draw(1000) * RANGE_SIZE, ids, 1 + draw(COUNT(ids)), draw(2), .shows_others = draw(2) };
+		struct id_set set = { RANGE_FIRST + (uint32_t)draw(1000) * RANGE_SIZE, ids,
+				      1 + draw(COUNT(ids)), draw(2), .shows_others = draw(2) };
 
 		for (size_t i = 0; i < set.count; i++)
 			ids[i] = draw(2) ? DRAW(odd) : 1 + (uint32_t)draw(200000);
@@ -57,7 +58,8 @@ TEST(an_account_owns_its_files_and_never_becomes_anyone_of_the_host)
 			assert_int_equal(idmap_unmap(&set, host), idmap_inside_id(&set, i));
 		}
 		assert_int_equal(look_up(read, 0), UNMAPPED);
-		assert_int_equal(look_up(shares, 300000), set.shows_others ? look_up(jail, 300000) : 300000);
+		assert_int_equal(look_up(shares, 300000),
+				 set.shows_others ? look_up(jail, 300000) : 300000);
 		assert_int_equal(look_up(workspace, 0), 0);
 		assert_int_equal(look_up(workspace, set.base + 65533), set.base + 65533);
 		assert_int_equal(look_up(jail, 0), set.base);
