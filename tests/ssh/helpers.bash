@@ -15,7 +15,7 @@ SHARE=/srv/share
 
 # once USER [COMMAND]: over a connection of its own, and so in a new jail.
 once() {
-	timeout 120 ssh -S none "$1@host" "${@:2}"
+	timeout 120 ssh -S none ${FROM:+-b "$FROM"} "$1@host" "${@:2}"
 }
 
 # with_password PASSWORD USER METHOD COMMAND

@@ -1,11 +1,6 @@
 # People are never locked out, and the host's own gates hold for agents.
 load helpers
 
-# from ADDRESS USER: a login from another loopback address, which sshd may penalise.
-from() {
-	once "$2" -b "$1" -- echo in
-}
-
 # add_session LINE: at the end of sshd's stack.
 add_session() {
 	preserve /etc/pam.d/sshd
@@ -39,13 +34,15 @@ add_session() {
 	prints "$before" cat /etc/pam.d/sshd
 }
 
-@test "refused agents do not shut their address, and wrong keys still do" {
+@test "refused agents do not shut their address, and wrong passwords still do" {
 	sshd -T | grep -qi '^persourcepenalties' || skip 'this sshd has no penalties'
 	policy 'memroy = 1G'
-	for _ in {1..8}; do fails 'login refused' from 127.0.0.2 subject; done
-	prints in from 127.0.0.2 alice
-	for _ in {1..8}; do exits 255 from 127.0.0.3 nobody; done
-	exits 255 from 127.0.0.3 alice
+	# The lab exempts only 127.0.0.1.
+	export FROM=127.0.0.2
+	for _ in {1..20}; do fails 'login refused' once subject true; done
+	once alice true
+	for _ in {1..8}; do exits 255 with_password wrong alice password true; done
+	exits 255 once alice true
 }
 
 @test "without our PAM lines, sshd itself refuses an agent's forward and sftp" {
@@ -60,8 +57,8 @@ add_session() {
 }
 
 @test "the host's session modules run for an agent, as soon as they are added" {
-	add_session 'optional pam_umask.so umask=0077'
-	prints 0077 once peer umask
+	add_session 'optional pam_umask.so umask=0005'
+	prints 0005 once peer umask
 	printf '%s\n' '#!/bin/sh' 'echo "$PAM_TYPE $PAM_USER $PAM_RHOST" >>/tmp/asked; [ -e /tmp/approved ]' >/usr/local/bin/gate
 	chmod 755 /usr/local/bin/gate
 	afterwards rm -f /usr/local/bin/gate /tmp/asked /tmp/approved /etc/pam.d/inner
