@@ -2,7 +2,6 @@
 
 #include <grp.h>
 #include <linux/magic.h>
-#include <sched.h>
 #include <sys/statfs.h>
 
 #include "lib/cleanup.h"
@@ -14,29 +13,9 @@
 #include "lib/process.h"
 #include "lib/share.h"
 #include "lib/text.h"
+#include "libexec/warden/surgery.h"
 
 #define HOLDERS_MS 2000
-
-/* One change to the jail's mounts. While it is `inside`, no path of the host means anything. */
-struct surgery {
-	struct jail *jail;
-	struct graft *graft;
-	struct pause pause;
-	int root;
-};
-
-static int enter(struct surgery *surgery)
-{
-	if (setns(surgery->jail->mounts, CLONE_NEWNS) < 0)
-		return -1;
-	return surgery->root = open("/", O_PATH | O_CLOEXEC);
-}
-
-static void leave(struct surgery *surgery)
-{
-	close_fd(&surgery->root);
-	jail_return_to_host(surgery->jail);
-}
 
 static int freeze(struct surgery *surgery, struct error *err)
 {
@@ -48,15 +27,6 @@ static int freeze(struct surgery *surgery, struct error *err)
 static void thaw(struct surgery *surgery)
 {
 	cgroup_resume(surgery->jail->entry.account, surgery->jail->entry.id, &surgery->pause);
-}
-
-/* Takes over `parent`. */
-static void add_piece(struct graft *graft, enum piece_kind kind, int parent, const char *path,
-		      uint64_t mount)
-{
-	graft->pieces = xgrow(graft->pieces, graft->count, sizeof(*graft->pieces));
-	graft->pieces[graft->count++] =
-		(struct piece){ kind, parent, xstrdup(strrchr(path, '/') + 1), mount };
 }
 
 static int open_parent(const struct surgery *surgery, const char *path)
@@ -96,7 +66,7 @@ static int make_place(const struct surgery *surgery, const char *path, bool dire
 		return -1;
 
 	const int given = fchownat(parent, name, owner, owner, AT_SYMLINK_NOFOLLOW);
-	add_piece(surgery->graft, PIECE_PLACE, take_fd(&parent), path, 0);
+	piece_add(surgery->graft, PIECE_PLACE, take_fd(&parent), path, 0);
 	return given;
 }
 
@@ -109,7 +79,7 @@ static int attach(const struct surgery *surgery, enum piece_kind kind, const cha
 
 	if (mount_attach(owned, place) < 0)
 		return -1;
-	add_piece(surgery->graft, kind, take_fd(&parent), path,
+	piece_add(surgery->graft, kind, take_fd(&parent), path,
 		  mount_id(surgery->jail->proc_self, owned));
 	return 0;
 }
@@ -128,17 +98,6 @@ static int pin(const struct surgery *surgery, const char *top, const char *path)
 	if (dir < 0 || mount_is_root(dir, "") > 0)
 		return dir < 0 ? -1 : 0;
 	return attach(surgery, PIECE_GRANTED, parent, mount_copy(dir, "", 0, -1));
-}
-
-static int make_mask(const struct surgery *surgery, int place)
-{
-	struct stat status;
-
-	if (place < 0 || fstat(place, &status) < 0)
-		return -1;
-	return mount_copy(surgery->jail->covers.pins,
-			  S_ISDIR(status.st_mode) ? "closed-dir" : "closed-file", MOUNT_READ_ONLY,
-			  -1);
 }
 
 /* A path within the grant on which the policy has its own say. */
@@ -185,7 +144,8 @@ static int restore(const struct surgery *surgery, const struct grant *grant,
 
 	AUTO_CLOSE int place = open_beneath(surgery->root, exception->path, O_PATH);
 	if (attach(surgery, PIECE_COVER, exception->path,
-		   exception->hidden ? make_mask(surgery, place) : take_fd(&exception->mount)) < 0)
+		   exception->hidden ? surgery_mask(surgery, place) : take_fd(&exception->mount)) <
+	    0)
 		return exception->hidden && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;
 	return 0;
 }
@@ -264,9 +224,10 @@ static int add_view(struct jail *jail, int top, const char *ceiling, struct erro
 	AUTO_CLOSE int spot = mkdirat(jail->covers.pins, name, 0) < 0 && errno != EEXIST
 				      ? -1
 				      : open_beneath(jail->covers.pins, name, O_PATH);
-	const bool done = enter(&surgery) >= 0 && mount_restrict(view, MOUNT_ATTR_RDONLY) == 0 &&
+	const bool done = surgery_enter(&surgery) >= 0 &&
+			  mount_restrict(view, MOUNT_ATTR_RDONLY) == 0 &&
 			  mount_attach(view, spot) == 0;
-	leave(&surgery);
+	surgery_leave(&surgery);
 	if (!done)
 		return fail_errno(err, "look for repositories in %s", ceiling);
 	strings_add(views, ceiling);
@@ -290,13 +251,6 @@ static int copy_source(struct jail *jail, const struct grant *grant, const char 
 	return share_copy(jail, source, path, writable ? MOUNT_PLAIN : MOUNT_READ_ONLY, err);
 }
 
-static bool is_in_place(const struct jail *jail, const struct piece *piece)
-{
-	AUTO_CLOSE int there = open_beneath(piece->parent, piece->name, O_PATH | O_NOFOLLOW);
-
-	return there >= 0 && mount_id(jail->proc_self, there) == piece->mount;
-}
-
 /* Returns 0 once the piece is gone, and with it all access through it. */
 static int take_out(const struct surgery *surgery, const struct piece *piece)
 {
@@ -306,7 +260,7 @@ static int take_out(const struct surgery *surgery, const struct piece *piece)
 		return 0;
 	}
 
-	const bool same = is_in_place(surgery->jail, piece);
+	const bool same = piece_is_in_place(surgery->jail, piece);
 
 	/* If the host removes a mount point, the kernel detaches the mount with its users on it. */
 	errno = ESTALE;
@@ -322,14 +276,14 @@ static int take_out(const struct surgery *surgery, const struct piece *piece)
 static int take_all_out(struct surgery *surgery)
 {
 	struct graft *graft = surgery->graft;
-	int result = enter(surgery);
+	int result = surgery_enter(surgery);
 
 	while (result >= 0 && graft->count &&
 	       (result = take_out(surgery, &graft->pieces[graft->count - 1])) == 0) {
 		close(graft->pieces[--graft->count].parent);
 		free(graft->pieces[graft->count].name);
 	}
-	leave(surgery);
+	surgery_leave(surgery);
 	return result < 0 ? -1 : 0;
 }
 
@@ -364,9 +318,10 @@ int graft_add(struct jail *jail, const struct grant *grant, const char *ceiling,
 	/* Nothing may run between the grant's mount and the masks on it. */
 	int result = copy < 0 || ((count || graft->covered) && freeze(&surgery, err) < 0) ? -1 : 0;
 	if (result == 0) {
-		if (enter(&surgery) < 0 || insert(&surgery, grant, &copy, exceptions, count) < 0)
+		if (surgery_enter(&surgery) < 0 ||
+		    insert(&surgery, grant, &copy, exceptions, count) < 0)
 			result = fail_errno(err, "mount %s in the jail", grant->subject);
-		leave(&surgery);
+		surgery_leave(&surgery);
 	}
 	for (size_t i = 0; i < count; i++)
 		close_fd(&exceptions[i].mount);
@@ -399,95 +354,4 @@ int graft_remove(struct jail *jail, struct graft *graft)
 	}
 	close_fd(&surgery.pause.lock);
 	return killed;
-}
-
-int graft_find_pins(struct jail *jail)
-{
-	struct surgery surgery = { jail, .root = -1 };
-
-	jail->covers.pins = enter(&surgery) < 0 ? -1 : open_beneath(surgery.root, PINS_DIR, O_PATH);
-	leave(&surgery);
-	return jail->covers.pins;
-}
-
-/*
- * No directory can be renamed while something is mounted on it anywhere in the namespace. Doing
- * that out of sight, on a copy, leaves the mounts that the jail's processes are on as they are.
- */
-static int pin_aside(const struct surgery *surgery, int place)
-{
-	struct covers *covers = &surgery->jail->covers;
-	AUTO_FREE char *name = xformat("%u", covers->pin_count++);
-	AUTO_CLOSE int spot =
-		mkdirat(covers->pins, name, 0) < 0 ? -1 : open_beneath(covers->pins, name, O_PATH);
-	AUTO_CLOSE int lid = make_mask(surgery, spot);
-	AUTO_CLOSE int copy =
-		lid < 0 ? -1 : mount_copy(place, "", MOUNT_READ_ONLY | MOUNT_RECURSIVE, -1);
-
-	return mount_attach(copy, spot) < 0 ? -1 : mount_attach(lid, copy);
-}
-
-/* The live grant that `place` belongs to, or NULL. It also drops the covers that the host has
- * undone. */
-static struct graft *graft_holding(const struct jail *jail, int place)
-{
-	const uint64_t mount = mount_id(jail->proc_self, place);
-	struct graft *graft;
-
-	LIST_FOREACH(graft, &jail->covers.grafts, link) {
-		bool holds = false;
-		size_t kept = 0;
-
-		for (size_t i = 0; i < graft->count; i++) {
-			const struct piece piece = graft->pieces[i];
-
-			holds = holds || (piece.kind == PIECE_GRANTED && piece.mount == mount);
-			if (piece.kind != PIECE_COVER || is_in_place(jail, &piece)) {
-				graft->pieces[kept++] = piece;
-			} else {
-				close(piece.parent);
-				free(piece.name);
-			}
-		}
-		graft->count = kept;
-		if (holds)
-			return graft;
-	}
-	return NULL;
-}
-
-static int put_cover(const struct surgery *surgery, enum cover_kind kind, int dir, const char *path)
-{
-	const struct jail *jail = surgery->jail;
-	const char *name = strrchr(path, '/') + 1;
-	AUTO_CLOSE int place = open_beneath(dir, name, O_PATH | O_NOFOLLOW);
-
-	if (place < 0 || kind == COVER_PIN)
-		return place < 0 ? -1 : pin_aside(surgery, place);
-
-	/* In a grant, each mount must be a piece, so the coverer makes those within this one anew.
-	 */
-	struct graft *graft = graft_holding(jail, place);
-	const bool masks = kind == COVER_WITH_MASK;
-	AUTO_CLOSE int cover = masks ? make_mask(surgery, place)
-				     : mount_copy(place, "", graft ? 0 : MOUNT_RECURSIVE, -1);
-	if (cover < 0 || mount_restrict(cover, MOUNT_ATTR_RDONLY) < 0 ||
-	    (!masks && jail->access.hidden.count && covers_mark(jail, cover) < 0) ||
-	    mount_attach(cover, place) < 0)
-		return -1;
-	if (graft)
-		add_piece(graft, masks ? PIECE_COVER : PIECE_GRANTED,
-			  fcntl(dir, F_DUPFD_CLOEXEC, 0), path, mount_id(jail->proc_self, cover));
-	return 0;
-}
-
-int graft_cover(struct jail *jail, enum cover_kind kind, int dir, const char *path)
-{
-	struct surgery surgery = { jail, .root = -1 };
-	const int result = enter(&surgery) < 0 ? -1 : put_cover(&surgery, kind, dir, path);
-
-	leave(&surgery);
-	/* The host has replaced it again, or its grant has ended. The coverer hears of what comes
-	 * next. */
-	return result < 0 && errno != ENOENT && errno != ENOTDIR && errno != ESTALE ? -1 : 0;
 }

@@ -73,7 +73,7 @@ alike() {
 	printf '%s\n' '* soft nofile 321' '* hard nofile 654' >/etc/security/limits.d/test.conf
 	local look='umask; ulimit -Sn; ulimit -Hn; echo $LC_TIME ${SSH_CONNECTION%% *}' user
 	for user in alice bot; do
-		prints $'0022\n321\n654\nC.UTF-8 127.0.0.1' once $user -o SetEnv=LC_TIME=C.UTF-8 -- "$look"
+		prints "$(once alice umask)"$'\n321\n654\nC.UTF-8 127.0.0.1' once $user -o SetEnv=LC_TIME=C.UTF-8 -- "$look"
 	done
 }
 

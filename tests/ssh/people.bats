@@ -99,7 +99,7 @@ add_session() {
 }
 
 @test "doctor tries pam_access from where the agent last came" {
-	from 127.0.0.4 peer
+	FROM=127.0.0.4 once peer true
 	preserve /etc/pam.d/sshd
 	preserve /etc/security/access.conf
 	echo 'account required pam_access.so' >>/etc/pam.d/sshd

@@ -112,7 +112,7 @@ undo() {
 	local real
 	real=$(command -v sshd)
 	cp "$real" "$BATS_TEST_TMPDIR/real"
-	printf '%s\n' '#!/bin/sh' "$BATS_TEST_TMPDIR/real \"\$@\" && echo PAMServiceName other" >"$BATS_TEST_TMPDIR/sshd"
+	printf '%s\n' '#!/bin/sh' "$BATS_TEST_TMPDIR/real \"\$@\" | grep -vi ^pamservicename; echo PAMServiceName other" >"$BATS_TEST_TMPDIR/sshd"
 	chmod 755 "$BATS_TEST_TMPDIR/sshd"
 	afterwards umount -l "$real"
 	mount --bind "$BATS_TEST_TMPDIR/sshd" "$real"

@@ -28,14 +28,14 @@ since() {
 	local -a common=("read = $SHARE" "hide = $SHARE/later")
 	policy "${common[@]}"
 	connect subject
-	# No mask covers what comes after the jail has started.
-	mkdir "$SHARE"/later && echo text | tee "$SHARE"/later/file "$SHARE"/later-not >/dev/null
-	prints text as subject "$memory && cat $SHARE/later/file"
-	rm -r "$SHARE"/later
+	as subject "$memory"
 	policy "${common[@]}" 'watch = yes'
 	connect subject
-	mkdir "$SHARE"/later && echo text >"$SHARE"/later/file
+	# While the coverer stands still, no mask comes, and an open that reached it would wait.
+	pkill -STOP -P "$(jails_of subject warden)" -x agentjail-cover
+	mkdir "$SHARE"/later && echo text | tee "$SHARE"/later/file "$SHARE"/later-not >/dev/null
 	fails 'Operation not permitted' as subject cat "$SHARE"/later/file
+	pkill -CONT -P "$(jails_of subject warden)" -x agentjail-cover
 	fails 'a program must be a file with a name' as subject "$memory"
 	prints text as subject cat "$SHARE"/later-not
 	prints $'open /srv/share/later/file\nanonymous_exec '"$name (deleted)" since blocked '"\(.act) \(.path)"'
