@@ -2,7 +2,7 @@
 load ../ssh/helpers
 
 @test "setup --storage moves the workspaces whole onto a filesystem with quotas" {
-	says 'workspaces are unbounded' agentjail doctor
+	says 'no quotas' agentjail doctor
 	as bot 'mkdir -p old && head -c 1M /dev/urandom >old/file && sha256sum old/file >sum'
 	fails 'under live jails' agentjail setup --storage 200M
 	agentjail kill --all
