@@ -86,7 +86,8 @@ enum message_type {
 	MSG_COVER,
 	MSG_COVER_RULES,
 	MSG_COVER_PLACE,
-	/* From the keeper, around its reading of the files. The first is answered with MSG_OK. */
+	/* From the keeper, around its reading of the files. The first also goes to the coverer. It
+	 * is answered with MSG_OK. */
 	MSG_PAUSE,
 	MSG_RESUME,
 	MSG_TYPE_END,

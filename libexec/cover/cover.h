@@ -14,6 +14,7 @@ struct coverer {
 	int opens;	/* the fanotify group; -1 if no open needs judging */
 	int changes;	/* inotify */
 	int next_rules; /* they came while we waited for another answer; or -1 */
+	bool pausing;	/* the warden wants us to hold nothing open until it sends rules */
 	bool blind;	/* some directory could not be watched, so all are walked again and again */
 	json_t *watched;   /* each directory's path, by the number of its watch */
 	json_t *depended;  /* for each path that git's settings lead to or through, its repositories

@@ -33,15 +33,16 @@ void give_up(const char *what, const char *path)
 	leave(1);
 }
 
-/* Returns false for new rules, which wait until the present walk is done. */
+/* Returns false for new rules and for a pause, which wait until the present walk is done. */
 static bool hear_warden(struct coverer *coverer)
 {
 	AUTO_MESSAGE struct message order = { 0 };
 
 	if (message_receive(PARENT_FD, &order) <= 0)
 		leave(0);
+	coverer->pausing = coverer->pausing || order.type == MSG_PAUSE;
 	if (order.type != MSG_COVER_RULES)
-		return true;
+		return order.type != MSG_PAUSE;
 	close_fd(&coverer->next_rules);
 	coverer->next_rules = take_fd(&order.fds[0]);
 	return false;
@@ -56,6 +57,15 @@ void order_cover(struct coverer *coverer, enum cover_kind kind, int dir, const c
 		leave(1);
 	while (!hear_warden(coverer))
 		continue;
+}
+
+static void pause_for_rules(struct coverer *coverer)
+{
+	coverer->pausing = false;
+	if (message_send_bare(PARENT_FD, MSG_OK) < 0)
+		leave(1);
+	while (coverer->next_rules < 0)
+		hear_warden(coverer);
 }
 
 static void take_rules(struct coverer *coverer)
@@ -128,7 +138,9 @@ int main(void)
 		struct pollfd sources[] = { { PARENT_FD, POLLIN, 0 },
 					    { coverer.changes, POLLIN, 0 } };
 
-		if (coverer.next_rules >= 0) {
+		if (coverer.pausing) {
+			pause_for_rules(&coverer);
+		} else if (coverer.next_rules >= 0) {
 			take_rules(&coverer);
 		} else if (coverer.blind && clock_ms() - walked_ms >= BLIND_WALK_MS) {
 			walk_all(&coverer);

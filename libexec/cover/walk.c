@@ -13,6 +13,7 @@
 #include "libexec/cover/cover.h"
 
 #define NEW_ENTRIES (IN_CREATE | IN_MOVED_TO)
+#define EVENTS_BYTES (1 << 20)
 
 /* Any other error would leave something uncovered. What is closed to us is closed to the agent. */
 static bool is_out_of_reach(int problem)
@@ -140,8 +141,7 @@ static void walk_directory(struct coverer *coverer, int parent, const char *name
 	closedir(entries);
 }
 
-/* Returns whether there was any. */
-static bool settle_repositories(struct coverer *coverer)
+static void settle_repositories(struct coverer *coverer)
 {
 	AUTO_JSON json_t *paths = coverer->unsettled;
 	const char *path;
@@ -150,7 +150,6 @@ static bool settle_repositories(struct coverer *coverer)
 	coverer->unsettled = json_object();
 	json_object_foreach(paths, path, unused)
 		git_protect(coverer, path);
-	return json_object_size(paths);
 }
 
 /* If the directory has moved on, a later event tells where to. */
@@ -176,22 +175,26 @@ static void take_event(struct coverer *coverer, const struct inotify_event *even
 		give_up("open", path);
 }
 
+/* Only those that wait now, and each name once, since a busy share never runs out of them. */
 void walk_changes(struct coverer *coverer)
 {
-	_Alignas(struct inotify_event) char events[16384];
-	ssize_t length;
+	static _Alignas(struct inotify_event) char events[EVENTS_BYTES];
+	const ssize_t length = read(coverer->changes, events, sizeof(events));
+	AUTO_JSON json_t *seen = json_object();
 
-	do {
-		length = read(coverer->changes, events, sizeof(events));
-		if (length < 0 && errno != EAGAIN)
-			give_up("hear of", "the host's changes");
-		for (ssize_t at = 0; at < length;) {
-			const struct inotify_event *event = (const void *)(events + at);
+	if (length < 0 && errno != EAGAIN)
+		give_up("hear of", "the host's changes");
+	for (ssize_t at = 0; at < length;) {
+		const struct inotify_event *event = (const void *)(events + at);
+		AUTO_FREE char *key =
+			xformat("%d %x %s", event->wd, event->mask, event->len ? event->name : "");
 
+		if (!json_object_get(seen, key))
 			take_event(coverer, event);
-			at += (ssize_t)(sizeof(*event) + event->len);
-		}
-	} while (settle_repositories(coverer) || length > 0);
+		json_object_set_new_nocheck(seen, key, json_true());
+		at += (ssize_t)(sizeof(*event) + event->len);
+	}
+	settle_repositories(coverer);
 }
 
 void walk_all(struct coverer *coverer)

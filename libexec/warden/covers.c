@@ -139,6 +139,33 @@ static int hear(struct jail *jail, int timeout_ms, struct error *err)
 	return message_send_bare(socket, MSG_OK) < 0 ? fail_errno(err, "answer " PEER) : 0;
 }
 
+/* Makes the covers that it asks for, until it has done as it was told. */
+static int await_coverer(struct jail *jail, struct error *err)
+{
+	const uint64_t deadline = clock_ms() + SETTLE_MS;
+	int settled = 0;
+
+	while (settled == 0)
+		settled = clock_ms() >= deadline
+				  ? fail(err, "the shares change faster than they can be searched")
+				  : hear(jail, SETTLE_MS, err);
+	/* It may have more to cover. Its death ends the jail. */
+	if (settled < 0)
+		kill(jail->covers.coverer.pid, SIGKILL);
+	return settled;
+}
+
+int covers_pause(struct jail *jail)
+{
+	struct error ignored;
+
+	if (jail->covers.coverer.pid <= 0)
+		return 0;
+	return message_send_bare(jail->covers.coverer.socket, MSG_PAUSE) < 0
+		       ? -1
+		       : await_coverer(jail, &ignored);
+}
+
 static int send_rules(int socket, const struct strings *rules)
 {
 	AUTO_CLOSE int file = strings_pack(rules);
@@ -151,8 +178,6 @@ static int send_rules(int socket, const struct strings *rules)
 int covers_follow(struct jail *jail, const struct grant *coming, struct error *err)
 {
 	AUTO_STRINGS struct strings rules = { 0 };
-	const uint64_t deadline = clock_ms() + SETTLE_MS;
-	int settled = 0;
 
 	if (jail->covers.coverer.pid <= 0)
 		return 0;
@@ -164,15 +189,8 @@ int covers_follow(struct jail *jail, const struct grant *coming, struct error *e
 	if ((access_guards_names(&jail->access) && send_rules(jail->calls.deputy, &rules) < 0) ||
 	    (send_rules(jail->covers.coverer.socket, &rules) < 0 && errno != EPIPE))
 		return fail_errno(err, "write to " PEER);
-	while (settled == 0)
-		settled = clock_ms() >= deadline
-				  ? fail(err, "the shares change faster than they can be searched")
-				  : hear(jail, SETTLE_MS, err);
-	/* It may have more to cover. Its death ends the jail. */
-	if (settled < 0) {
-		kill(jail->covers.coverer.pid, SIGKILL);
+	if (await_coverer(jail, err) < 0)
 		return -1;
-	}
 	/* Again, for the mounts that have come along with a cover. */
 	return mark_all(jail, &rules) < 0 ? fail_errno(err, "have the jail's opens judged") : 0;
 }

@@ -266,10 +266,14 @@ static int take_out(const struct surgery *surgery, const struct piece *piece)
 	errno = ESTALE;
 	if (!same)
 		return piece->kind == PIECE_COVER ? 0 : -1;
-	return fchdir(piece->parent) < 0
-		       ? -1
-		       : umount2(piece->name,
-				 UMOUNT_NOFOLLOW | (piece->kind == PIECE_COVER ? MNT_DETACH : 0));
+	if (fchdir(piece->parent) < 0)
+		return -1;
+	if (piece->kind != PIECE_COVER)
+		return umount2(piece->name, UMOUNT_NOFOLLOW);
+	/* The host may have replaced it just now. A cover that stays keeps the grant's mount busy.
+	 */
+	umount2(piece->name, UMOUNT_NOFOLLOW | MNT_DETACH);
+	return 0;
 }
 
 /* From the last made to the first. It stops at one that stays. */
@@ -292,6 +296,8 @@ static int force_out(struct surgery *surgery)
 {
 	int killed = -1;
 
+	if (surgery->graft->covered && covers_pause(surgery->jail) < 0)
+		return -1;
 	for (uint64_t deadline = UINT64_MAX; take_all_out(surgery) < 0; usleep(1000)) {
 		if (errno != EBUSY || clock_ms() > deadline)
 			return -1;
@@ -340,13 +346,13 @@ int graft_remove(struct jail *jail, struct graft *graft)
 	struct error ignored;
 	int killed = 0;
 
-	if (graft->link.le_prev)
-		LIST_REMOVE(graft, link);
 	for (size_t i = 0; i < graft->count; i++)
 		mounts += graft->pieces[i].kind != PIECE_PLACE;
 	/* Most often there is one mount and nobody on it, and the jail need not stop. */
 	if (graft->count && (mounts > 1 || take_all_out(&surgery) < 0))
 		killed = freeze(&surgery, &ignored) < 0 ? -1 : force_out(&surgery);
+	if (graft->link.le_prev)
+		LIST_REMOVE(graft, link);
 	if (killed >= 0) {
 		thaw(&surgery);
 		free(graft->pieces);

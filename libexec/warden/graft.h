@@ -39,6 +39,9 @@ int graft_find_pins(struct jail *jail);
  * nothing. */
 int graft_cover(struct jail *jail, enum cover_kind kind, int dir, const char *path);
 
+/* covers.c: has the coverer let go of every directory, until the next covers_follow(). */
+int covers_pause(struct jail *jail);
+
 /* holders.c: kills those that use a granted mount. It may miss some; the unmount is the proof. */
 int holders_kill(const struct jail *jail, const struct graft *graft);
 

@@ -115,6 +115,22 @@ rounds() {
 	fails 'No such file' as subject "cat $SHARE/plain"
 }
 
+@test "a grant ends while the host keeps replacing a hidden file in it, and the jail lives" {
+	policy "may_request = write:$SHARE auto" "hide = $SHARE/.env"
+	connect subject
+	local jail replacer
+	jail=$(jails_of subject)
+	python3 -c 'import os, sys
+while True: open(sys.argv[1] + "~", "w").write("secret"); os.rename(sys.argv[1] + "~", sys.argv[1])' "$SHARE/.env" 3>&- &
+	replacer=$!
+	afterwards kill $replacer
+	for _ in $(rounds | head -n 30); do
+		lacks secret "$(as subject "agentjail request write:$SHARE -- cat $SHARE/.env" 2>&1)"
+	done
+	prints "$jail" jails_of subject
+	says released last_event grant_end .reason
+}
+
 @test "where names are guarded, the calls on other names do what they do on the host" {
 	local try='cd "$(mktemp -d)" && umask 027 && python3 -c "
 import ctypes, errno, os
