@@ -4,6 +4,7 @@
 #include <linux/capability.h>
 #include <strings.h>
 #include <sys/param.h>
+#include <sys/sysinfo.h>
 
 #include "lib/alert.h"
 #include "lib/cleanup.h"
@@ -23,11 +24,11 @@
 /* The built-in values are parsed first, so no text of an agent's leads to asking the kernel. */
 static int parse_memory(const char *text, uint64_t *bytes, struct error *err)
 {
-	static uint64_t ram;
+	static struct sysinfo host;
 
-	if (!ram)
-		ram = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-	return parse_size_of(text, ram, bytes, err);
+	if (!host.totalram && sysinfo(&host) < 0)
+		return fail_errno(err, "ask for the size of the host's memory");
+	return parse_size_of(text, (uint64_t)host.totalram * host.mem_unit, bytes, err);
 }
 
 /* A count, or a share of the tasks that the host can have. It is read as early as the RAM is. */

@@ -42,6 +42,13 @@ int sandbox_filter(const struct syscall_set *allowed, int (*more)(void *filter))
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
 	int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
 
+	if (result == 0)
+		result = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
+	/* libseccomp would do this too, and lose the error. */
+	if (result == 0)
+		result = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0
+				 ? -errno
+				 : seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 0);
 	for (int number = 0; result == 0 && number < SYSCALL_MAX; number++)
 		if (allowed->has[number])
 			result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 0);

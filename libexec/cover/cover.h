@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "lib/cover.h"
 #include "lib/json.h"
 #include "lib/message.h"
@@ -45,6 +47,12 @@ void walk_changes(struct coverer *coverer);
 
 /* walk.c: from now on, hears of the entries that come into this directory. */
 void walk_watch(struct coverer *coverer, int dir, const char *path, uint32_t events);
+
+/* walk.c: false if a call found its path missing or closed. Any other failure ends the coverer. */
+bool reached(int result, const char *path);
+
+/* walk.c: the same for the status of an entry, which may be a link. */
+bool look_at(int dir, const char *name, struct stat *status);
 
 /* walk.c: whether the entry is on a mount that can be written. */
 bool is_writable(int dir, const char *name);

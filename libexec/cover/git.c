@@ -58,8 +58,8 @@ static void order(const struct repository *repository, enum cover_kind kind, con
 
 	AUTO_CLOSE int dir =
 		open_resolved(AT_FDCWD, above, O_PATH | O_DIRECTORY, RESOLVE_NO_SYMLINKS);
-	if (dir < 0 || cover_judge(&coverer->rules, path) != COVER_WRITABLE ||
-	    !is_writable(dir, name) || fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+	if (!reached(dir, above) || cover_judge(&coverer->rules, path) != COVER_WRITABLE ||
+	    !is_writable(dir, name) || !look_at(dir, name, &status))
 		return;
 
 	AUTO_FREE char *inode = xformat("%lx:%lx", status.st_dev, status.st_ino);
@@ -134,7 +134,7 @@ static void watch(const struct repository *repository, const char *path)
 	AUTO_FREE char *seen = seen_at(repository->coverer, path);
 	AUTO_CLOSE int dir = open(seen, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	if (dir >= 0)
+	if (reached(dir, path))
 		walk_watch(repository->coverer, dir, path, IN_CLOSE_WRITE);
 }
 
@@ -151,7 +151,7 @@ static void protect_hooks(const struct repository *repository, const char *base,
 	watch(repository, dir);
 
 	AUTO_FREE char *seen = seen_at(repository->coverer, dir);
-	dir_list(AT_FDCWD, seen, &names);
+	reached(dir_list(AT_FDCWD, seen, &names), dir);
 	for (size_t i = 0; i < names.count; i++)
 		if (fnmatch("*.sample", names.item[i], 0) != 0)
 			free(protect(repository, dir, names.item[i]));
@@ -170,7 +170,7 @@ static void protect_command(const struct repository *repository, const char *com
 		AUTO_FREE char *seen = seen_at(repository->coverer, path);
 		struct stat status;
 
-		if (stat(seen, &status) == 0
+		if (reached(stat(seen, &status), path)
 			    ? S_ISREG(status.st_mode)
 			    : i == 0 && strchr(word, '/') && !strchr("~$", word[0]))
 			free(protect(repository, "/", path));
@@ -204,12 +204,17 @@ static void protect_settings(const struct repository *repository, const char *ba
 	git_config *settings = NULL;
 	struct stat status;
 
-	if (!path || depth > INCLUDE_DEPTH_MAX || stat(seen, &status) < 0 ||
+	if (!path || depth > INCLUDE_DEPTH_MAX || !reached(stat(seen, &status), path) ||
 	    !S_ISREG(status.st_mode))
 		return;
-	/* What libgit2 cannot read, git refuses too. */
-	if (git_config_open_ondisk(&settings, seen) == 0)
-		git_config_iterator_new(&entries, settings);
+	/* What libgit2 cannot parse, git refuses too. */
+	if ((git_config_open_ondisk(&settings, seen) < 0 ||
+	     git_config_iterator_new(&entries, settings) < 0) &&
+	    git_error_last() && git_error_last()->klass != GIT_ERROR_CONFIG &&
+	    reached(faccessat(AT_FDCWD, seen, R_OK, AT_EACCESS), path)) {
+		errno = EIO;
+		give_up("read the git settings in", path);
+	}
 	path_up(path);
 	for (git_config_entry *entry; entries && git_config_next(&entry, entries) == 0;) {
 		const char *key = entry->name, *value = entry->value;
@@ -268,7 +273,7 @@ void git_protect(struct coverer *coverer, const char *path)
 	AUTO_FREE char *seen = seen_at(coverer, path);
 	struct stat status;
 
-	if (lstat(seen, &status) < 0 || status.st_uid == getuid())
+	if (!look_at(AT_FDCWD, seen, &status) || status.st_uid == getuid())
 		return;
 	if (strcasecmp(strrchr(path, '/'), "/.git") == 0)
 		path_up(worktree);
@@ -279,10 +284,9 @@ bool git_is_bare(int dir)
 {
 	struct stat status;
 
-	return fstat(dir, &status) == 0 && status.st_uid != getuid() &&
-	       faccessat(dir, "HEAD", F_OK, AT_EACCESS) == 0 &&
-	       faccessat(dir, "objects", F_OK, AT_EACCESS) == 0 &&
-	       faccessat(dir, "refs", F_OK, AT_EACCESS) == 0;
+	return look_at(dir, ".", &status) && status.st_uid != getuid() &&
+	       look_at(dir, "HEAD", &status) && look_at(dir, "objects", &status) &&
+	       look_at(dir, "refs", &status);
 }
 
 void git_protect_enclosing(struct coverer *coverer)
@@ -298,7 +302,7 @@ void git_protect_enclosing(struct coverer *coverer)
 			AUTO_FREE char *git = xformat("%s/.git", above);
 			AUTO_CLOSE int dir = open(seen, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-			git_protect(coverer, git_is_bare(dir) ? above : git);
+			git_protect(coverer, reached(dir, above) && git_is_bare(dir) ? above : git);
 		}
 	}
 }

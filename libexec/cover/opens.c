@@ -100,8 +100,9 @@ static void *answer_all(void *unused)
 			event.fd, event.pid == self || admits(event.fd) ? FAN_ALLOW : FAN_DENY
 		};
 		pthread_mutex_unlock(&opens.lock);
-		/* This fails if the caller has been killed meanwhile. */
-		file_write_fd(opens.group, &response, sizeof(response));
+		/* The caller may have been killed meanwhile. */
+		if (file_write_fd(opens.group, &response, sizeof(response)) < 0 && errno != ENOENT)
+			give_up("answer", "the kernel");
 		close(event.fd);
 	}
 	return unused;

@@ -19,7 +19,19 @@
 static bool is_out_of_reach(int problem)
 {
 	return problem == ENOENT || problem == ENOTDIR || problem == ELOOP || problem == EACCES ||
-	       problem == ESTALE;
+	       problem == ESTALE || problem == ENAMETOOLONG;
+}
+
+bool reached(int result, const char *path)
+{
+	if (result < 0 && !is_out_of_reach(errno))
+		give_up("look at", path);
+	return result >= 0;
+}
+
+bool look_at(int dir, const char *name, struct stat *status)
+{
+	return reached(fstatat(dir, name, status, AT_SYMLINK_NOFOLLOW), name);
 }
 
 bool is_writable(int dir, const char *name)
@@ -27,11 +39,8 @@ bool is_writable(int dir, const char *name)
 	AUTO_CLOSE int place = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	struct statvfs mount;
 
-	if (place >= 0 && fstatvfs(place, &mount) == 0)
-		return !(mount.f_flag & ST_RDONLY);
-	if (!is_out_of_reach(errno))
-		give_up("look at", name);
-	return false;
+	return reached(place, name) && reached(fstatvfs(place, &mount), name) &&
+	       !(mount.f_flag & ST_RDONLY);
 }
 
 void walk_watch(struct coverer *coverer, int dir, const char *path, uint32_t events)
@@ -52,15 +61,16 @@ void walk_watch(struct coverer *coverer, int dir, const char *path, uint32_t eve
 
 static bool is_mask(int dir, const char *name, const struct stat *status)
 {
-	return !(status->st_mode & 07777) && mount_is_root(dir, name) > 0 &&
-	       !is_writable(dir, name);
+	const int mounted = status->st_mode & 07777 ? 0 : mount_is_root(dir, name);
+
+	return reached(mounted, name) && mounted && !is_writable(dir, name);
 }
 
 static void hide(struct coverer *coverer, int dir, const char *name, const char *path)
 {
 	struct stat status;
 
-	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || is_mask(dir, name, &status))
+	if (!look_at(dir, name, &status) || is_mask(dir, name, &status))
 		return;
 	/* The agent's own empty file is one that opens.c is about to take away. */
 	if (!S_ISREG(status.st_mode) || status.st_size || status.st_uid != getuid())
@@ -72,7 +82,7 @@ static bool is_anothers(int dir, const char *name)
 {
 	struct stat status;
 
-	return fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_uid != getuid();
+	return look_at(dir, name, &status) && status.st_uid != getuid();
 }
 
 /* One that `write` names is meant to be written. */

@@ -142,11 +142,14 @@ static int verify_limits(const struct jail *jail, enum cgroup_level most, struct
 		const uint64_t value = jail_setting(jail, limit->key);
 		const int dir = jail->cgroups[limit->level];
 
+		if (limit->level > most || value == UNLIMITED || limit_in_force(limit, dir, value))
+			continue;
+
+		const bool lacking = faccessat(dir, limit->file, F_OK, 0) < 0;
+		if (lacking && errno != ENOENT)
+			return fail_errno(err, "look for %s", limit->file);
 		/* Only what the host lacks is optional, not a value that it has rejected. */
-		if (limit->level > most || value == UNLIMITED ||
-		    limit_in_force(limit, dir, value) ||
-		    (policy_may_lack(&jail->policy, LAYER_LIMITS) &&
-		     faccessat(dir, limit->file, F_OK, 0) < 0 && errno == ENOENT))
+		if (lacking && policy_may_lack(&jail->policy, LAYER_LIMITS))
 			continue;
 
 		AUTO_FREE char *text = keys[limit->key].type->format(value);

@@ -18,6 +18,7 @@
 #define FASTEST_BYTES_PER_MS (4 * MIB)
 #define LOOK_MS_LEAST 10
 #define LOOK_MS_MOST 60000
+#define ROOM_UNKNOWN (INT64_MIN / 2) /* it counts as none */
 
 /* What is left to the host: a tenth, and on a small filesystem a quarter. */
 static int64_t reserve_of(uint64_t size)
@@ -32,7 +33,7 @@ static int64_t room_on(int fd, int64_t divisor)
 	struct statvfs space;
 
 	if (fstatvfs(fd, &space) < 0)
-		return -1;
+		return ROOM_UNKNOWN;
 
 	const int64_t bytes = (int64_t)(space.f_bavail * space.f_frsize) -
 			      reserve_of(space.f_blocks * space.f_frsize) / divisor;
@@ -49,10 +50,12 @@ int disks_add(struct jail *jail, int fd, const char *path, struct error *err)
 
 	if (jail_setting(jail, KEY_DISK) == UNLIMITED)
 		return 0;
-	if (fstat(fd, &status) < 0)
+
+	const int64_t room = room_on(fd, 2);
+	if (room == ROOM_UNKNOWN || fstat(fd, &status) < 0)
 		return fail_errno(err, "look at %s", path);
 	/* Until then it is let in, so that it can delete what it has written. */
-	if (room_on(fd, 2) < 0)
+	if (room < 0)
 		return fail(err,
 			    "the filesystem of %s is nearly full, and the rest is the host's; make "
 			    "room",

@@ -21,11 +21,12 @@ fill() {
 	once subject true
 }
 
-@test "with the workspaces' disk full, an agent gets in to make room, and loses nothing" {
-	policy 'state = notes'
+@test "with the workspaces' disk full, only an agent that may fill it gets in, and loses nothing" {
+	policy 'state = notes' 'disk = unlimited'
 	once subject 'echo first >notes'
 	eventually has_no_jail subject
 	fill /var/lib/agentjail
+	fails 'nearly full' once bot true
 	fails 'No space left on device' once subject 'head -c 1M /dev/zero >large'
 	once subject 'echo later 1<>notes'
 	eventually says 'No space left' last_event snapshot_failed .reason
