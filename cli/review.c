@@ -102,6 +102,7 @@ static void review_overrides(const struct section *sections, size_t count,
 static void review_hidden(const char *agent, const struct policy *policy, struct findings *findings)
 {
 	const struct setting *hidden = &policy->settings[KEY_HIDE];
+	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, agent);
 	AUTO_ACCESS struct access access = { 0 };
 	struct error err;
 
@@ -112,7 +113,7 @@ static void review_hidden(const char *agent, const struct policy *policy, struct
 		const char *pattern = hidden->values[i]->text;
 		AUTO_FREE char *stem = xstrndup(pattern, pattern_stem(pattern));
 
-		if (!stem[0] || file_exists(stem) || path_within(stem, JAIL_HOMES))
+		if (!stem[0] || file_exists(stem) || path_within(stem, home))
 			continue;
 		fail(&err, "%s does not exist yet; see that it is spelt right", stem);
 		note_at(findings, VERDICT_WARN, "hide", &hidden->values[i]->origin, err.text);

@@ -77,6 +77,13 @@ added() {
 	lacks warn "$(agentjail check)"
 }
 
+@test "check doubts a hidden path that is missing, unless it is in the workspace" {
+	policy 'hide = /home/subject/.later'
+	lacks warn "$(agentjail check)"
+	policy 'hide = /home/alice/.evn'
+	says '/home/alice/.evn does not exist yet' agentjail check
+}
+
 @test "check says once that many agents write one share" {
 	local name
 	make_share
