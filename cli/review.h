@@ -10,8 +10,10 @@ void review_config(const char *path, struct findings *findings);
 /* Fails unless our programs are there, and only root can change them. */
 int installation_check(struct error *err);
 
-/* Says on stderr why the host would now refuse this agent, or any new one for NULL. Returns whether
- * it found no such cause. */
+/*
+ * Says on stderr why the host would now refuse this agent, or any new one for NULL. Returns whether
+ * it found no such cause.
+ */
 bool review_prospects(const char *agent);
 
 /*

@@ -278,8 +278,10 @@ void review_strict(const struct config *config, bool on_host, struct findings *f
 	for (const struct subject *subject = all; subject < all + config->count; subject++) {
 		if (!subject->header)
 			continue;
-		/* A tool's program is the admin's, and holding a credential with its host is its
-		 * purpose. */
+		/*
+		 * A tool's program is the admin's, and holding a credential with its host is its
+		 * purpose.
+		 */
 		if (subject->policy.of_tool)
 			review_tool(findings, config, subject, all, config->count);
 		else

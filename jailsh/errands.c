@@ -160,7 +160,8 @@ static int change_mode(const struct deputy_call *call, int dir)
 			       (mode_t)call->number & (S_ISDIR(status.st_mode) ? 07777 : 01777));
 }
 
-/* A file that has lost its name may have had a covered one. Only a new one of O_TMPFILE had none.
+/*
+ * A file that has lost its name may have had a covered one. Only a new one of O_TMPFILE had none.
  */
 static int check_file(const struct strings *rules, const struct entry *file, uid_t own)
 {
@@ -222,7 +223,8 @@ static int use_name(const struct deputy_call *call, const int *dirs, const struc
 
 int errand_run(const struct deputy_call *call, const int *dirs, const struct strings *rules)
 {
-	/* These differ from ours only in a jail whose root can become other users, and so can we.
+	/*
+	 * These differ from ours only in a jail whose root can become other users, and so can we.
 	 */
 	errno = EPERM;
 	if (!set_file_ids(call->uid, call->gid))

@@ -157,7 +157,8 @@ enum reach access_path(const struct access *access, const char *path)
 		if (is_named_by_ceiling(access, access->grants[i]) &&
 		    path_within(path, access->grants[i]->subject))
 			named = MAX(named, strlen(access->grants[i]->subject));
-	/* What the admin names has the say over a git directory, and over all that lies further up.
+	/*
+	 * What the admin names has the say over a git directory, and over all that lies further up.
 	 */
 	for (size_t i = 0; found == REACH_WRITE && i < access->git.count; i++) {
 		const char *covered = access->git.item[i];

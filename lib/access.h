@@ -60,11 +60,14 @@ enum call_verdict access_call(const struct access *access, int number);
 /* Whether set-id bits must be kept off files, as the jail can or may come to write to the host. */
 bool access_guards_modes(const struct access *access);
 
-/* Whether a hidden or read-only name lies, or may come to lie, in something that the jail can
- * write. */
+/*
+ * Whether a hidden or read-only name lies, or may come to lie, in something that the jail can
+ * write.
+ */
 bool access_guards_names(const struct access *access);
 
-/* Adds the rules of lib/cover.h, as they are with the live grants and `coming`, which may be NULL.
+/*
+ * Adds the rules of lib/cover.h, as they are with the live grants and `coming`, which may be NULL.
  */
 void access_cover_rules(const struct access *access, const struct grant *coming,
 			struct strings *rules);

@@ -1,4 +1,5 @@
-/* The audit log: one JSON object a line, and the same in the journal. docs/audit.md has the schema.
+/*
+ * The audit log: one JSON object a line, and the same in the journal. docs/audit.md has the schema.
  */
 #pragma once
 

@@ -11,7 +11,8 @@
  */
 bool budget_admit(const json_t *event, json_t **counts);
 
-/* How long it takes until the event's class is out of debt. Whatever causes such events must wait.
+/*
+ * How long it takes until the event's class is out of debt. Whatever causes such events must wait.
  */
 uint64_t budget_wait_ms(const char *account, const char *event);
 

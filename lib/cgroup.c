@@ -23,7 +23,8 @@ char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail
 		return unit;
 	}
 	if (level == CGROUP_ACCOUNT) {
-		/* As systemd escapes them: a dash would nest the slice, and "@" marks a template.
+		/*
+		 * As systemd escapes them: a dash would nest the slice, and "@" marks a template.
 		 */
 		xappend(&unit, "-");
 		for (const char *c = account; *c; c++)

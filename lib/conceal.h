@@ -1,4 +1,5 @@
-/* Keeps this process's configured secrets, and the usual forms of others, out of what it records.
+/*
+ * Keeps this process's configured secrets, and the usual forms of others, out of what it records.
  */
 #pragma once
 

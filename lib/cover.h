@@ -14,7 +14,8 @@ enum {
 	RULE_READ = 'r',
 	RULE_WRITE = 'w',
 	RULE_NAMED = 'n', /* the admin has named this very path for writing */
-	/* A ceiling that the coverer can see at PINS_DIR/view-N, where N counts such rules from 0.
+	/*
+	 * A ceiling that the coverer can see at PINS_DIR/view-N, where N counts such rules from 0.
 	 */
 	RULE_VIEW = 'v',
 };

@@ -8,7 +8,8 @@
 
 #define SSHD_CONFIG "/etc/ssh/sshd_config"
 
-/* Adds each ForceCommand of sshd's files, unless its Match names the account or the agents' group.
+/*
+ * Adds each ForceCommand of sshd's files, unless its Match names the account or the agents' group.
  */
 int forced_commands_read(const struct account *account, struct strings *commands,
 			 struct error *err);

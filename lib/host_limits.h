@@ -19,7 +19,8 @@ extern const struct limit limits[];
 /* Whether the host has what the limit needs. */
 bool limit_available(const struct host *host, const struct limit *limit);
 
-/* Adds the MAJOR:MINOR of every disk. Which ones are behind a given path cannot be told in general.
+/*
+ * Adds the MAJOR:MINOR of every disk. Which ones are behind a given path cannot be told in general.
  */
 int host_list_disks(struct strings *disks);
 

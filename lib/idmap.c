@@ -85,8 +85,10 @@ char *idmap_for_jail(const struct id_set *set)
 	return map;
 }
 
-/* Maps the ids from `first` up to `end` to themselves, but for the range's and those that are
- * shown. */
+/*
+ * Maps the ids from `first` up to `end` to themselves, but for the range's and those that are
+ * shown.
+ */
 static void add_unchanged(char **map, const struct id_set *set, uint32_t first, uint32_t end)
 {
 	const uint32_t after = set->base + RANGE_SIZE;

@@ -19,7 +19,8 @@
 /* A place in the range that nothing in the jail can have. */
 #define BROKER_ID 65535U
 
-/* Another, which no process has. It owns the jail's user namespace, and so is charged for its use.
+/*
+ * Another, which no process has. It owns the jail's user namespace, and so is charged for its use.
  */
 #define OWNER_ID 65533U
 
@@ -31,8 +32,10 @@ struct id_set {
 	const uint32_t *ids;
 	size_t count;
 	bool as_root; /* the first of them is 0 inside */
-	/* Whether other people's small ids, and the large ones in `named`, show as they are in
-	 * shares. */
+	/*
+	 * Whether other people's small ids, and the large ones in `named`, show as they are in
+	 * shares.
+	 */
 	bool shows_others;
 	uint32_t named[NAMED_IDS_MAX];
 	size_t named_count;
@@ -66,10 +69,14 @@ char *idmap_for_jail(const struct id_set *set);
  */
 char *idmap_for_shares(const struct id_set *set);
 
-/* Only the account's own ids. So the kernel refuses to connect to others' sockets, or write to
- * their FIFOs. */
+/*
+ * Only the account's own ids. So the kernel refuses to connect to others' sockets, or write to
+ * their FIFOs.
+ */
 char *idmap_for_read_shares(const struct id_set *set);
 
-/* As for shares, and the jail's other ids are stored as they are, so that its root can give files
- * away. */
+/*
+ * As for shares, and the jail's other ids are stored as they are, so that its root can give files
+ * away.
+ */
 char *idmap_for_workspace(const struct id_set *set);

@@ -1,4 +1,5 @@
-/* Versioned state: having the keeper work on an account's repository, for the warden and the admin.
+/*
+ * Versioned state: having the keeper work on an account's repository, for the warden and the admin.
  */
 #pragma once
 
@@ -25,8 +26,10 @@ int keeper_finish(const char *account, struct helper *keeper, struct kept *kept,
 /* Notes how a snapshot has gone: `failure` is NULL if it was made. */
 void keeper_note(const char *account, const struct kept *kept, const struct error *failure);
 
-/* One line on what the last snapshot has left out, or why it failed. Allocated, or NULL if it was
- * whole. */
+/*
+ * One line on what the last snapshot has left out, or why it failed. Allocated, or NULL if it was
+ * whole.
+ */
 char *keeper_problem(const char *account);
 
 /* Whether a rollback has begun and not ended. */

@@ -81,13 +81,17 @@ enum message_type {
 	MSG_START,
 	/* The deputy's answer to MSG_DEPUTE. */
 	MSG_DEPUTED,
-	/* To the coverer, which answers the rules with MSG_OK, and back. The deputy gets the rules
-	   too. */
+	/*
+	 * To the coverer, which answers the rules with MSG_OK, and back. The deputy gets the rules
+	 * too.
+	 */
 	MSG_COVER,
 	MSG_COVER_RULES,
 	MSG_COVER_PLACE,
-	/* From the keeper, around its reading of the files. The first also goes to the coverer. It
-	 * is answered with MSG_OK. */
+	/*
+	 * From the keeper, around its reading of the files. The first also goes to the coverer. It
+	 * is answered with MSG_OK.
+	 */
 	MSG_PAUSE,
 	MSG_RESUME,
 	MSG_TYPE_END,
@@ -290,7 +294,8 @@ struct message {
 int socket_listen(const char *path);
 int socket_connect(const char *path);
 
-/* One packet of any content, with up to MESSAGE_FDS_MAX descriptors. Those received go to `holder`.
+/*
+ * One packet of any content, with up to MESSAGE_FDS_MAX descriptors. Those received go to `holder`.
  */
 int packet_send(int socket, const struct iovec *data, size_t count, const int *fds,
 		size_t fd_count);

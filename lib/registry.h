@@ -64,7 +64,8 @@ int registry_knock(const struct jail_entry *jail);
 /* Removes the caller's own jail and its cgroup. */
 int registry_remove(const struct jail_entry *jail, struct error *err);
 
-/* Kills or freezes all of an account's jails through their cgroups, without waiting. For a warden.
+/*
+ * Kills or freezes all of an account's jails through their cgroups, without waiting. For a warden.
  */
 int registry_stop(const char *account, bool kill, struct error *err);
 

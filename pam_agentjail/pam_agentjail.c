@@ -191,7 +191,8 @@ HOOK(pam_sm_acct_mgmt)
 	struct state *state = get_state(pam);
 	if (ensure_jail(pam, state, &login, &err) == 0)
 		return PAM_SUCCESS;
-	/* This may be a helper of sshd's. open_session then refuses, which costs no penalty either.
+	/*
+	 * This may be a helper of sshd's. open_session then refuses, which costs no penalty either.
 	 */
 	if (state && state->by_password)
 		return PAM_SUCCESS;

@@ -158,8 +158,10 @@ int agent_check_no_mounts(const char *path, struct error *err)
 	return 0;
 }
 
-/* rm walks by descriptor and follows no link, so the agent's own names cannot lead it astray. It
- * cannot tell a bind mount of the same filesystem. */
+/*
+ * rm walks by descriptor and follows no link, so the agent's own names cannot lead it astray. It
+ * cannot tell a bind mount of the same filesystem.
+ */
 int agent_delete_tree(const char *path, struct error *err)
 {
 	if (agent_check_no_mounts(path, err) < 0)

@@ -47,8 +47,10 @@ int agent_set_aside(const char *name, unsigned with, struct error *err);
 /* Deletes them for good. */
 int agent_delete_data(const char *name, unsigned with, struct error *err);
 
-/* Whether an account of that name exists and is a person's, whatever our records say. In doubt, it
- * is. */
+/*
+ * Whether an account of that name exists and is a person's, whatever our records say. In doubt, it
+ * is.
+ */
 bool is_a_person(const char *name);
 
 int agent_delete_record(const char *name, struct error *err);

@@ -24,10 +24,13 @@ size_t changes_print(const struct changes *changes);
 
 void changes_free(struct changes *changes);
 
-/* Takes the lock that the admin's commands hold while they change the host, and holds off Ctrl-C.
+/*
+ * Takes the lock that the admin's commands hold while they change the host, and holds off Ctrl-C.
  */
 int changes_begin(struct error *err);
 
-/* The same for what stops an agent, which goes on without the lock, and returns -1, if that is
- * held. */
+/*
+ * The same for what stops an agent, which goes on without the lock, and returns -1, if that is
+ * held.
+ */
 int changes_begin_urgently(void);

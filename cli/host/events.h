@@ -8,7 +8,8 @@
 #define RECENT_BYTES (16L * 1024 * 1024)
 
 struct reading {
-	/* It returns false to stop. A line that is no event, as after a full disk, is passed over.
+	/*
+	 * It returns false to stop. A line that is no event, as after a full disk, is passed over.
 	 */
 	bool (*each)(json_t *event, void *context);
 	void *context;

@@ -12,7 +12,8 @@
 
 #define AGE_DIGITS_MAX 5 /* more make a date */
 
-/* audit.jsonl.3 is older than audit.jsonl.2. Names with dates sort by themselves, ahead of those.
+/*
+ * audit.jsonl.3 is older than audit.jsonl.2. Names with dates sort by themselves, ahead of those.
  */
 static unsigned long age_of(const char *path)
 {

@@ -15,7 +15,8 @@ struct session {
 	const char *service, *source; /* the caller may set these */
 };
 
-/* Runs only the account stack, after which an agent has a jail. Call session_finish() in any case.
+/*
+ * Runs only the account stack, after which an agent has a jail. Call session_finish() in any case.
  */
 int session_admit(struct session *session, const char *account, struct error *err);
 

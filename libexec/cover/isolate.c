@@ -1,4 +1,5 @@
-/* The whole of the coverer's sandbox. It goes through this before it reads a name of the agent's.
+/*
+ * The whole of the coverer's sandbox. It goes through this before it reads a name of the agent's.
  */
 #include <fcntl.h>
 #include <grp.h>

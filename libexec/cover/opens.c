@@ -1,4 +1,5 @@
-/* The kernel holds each open on a marked mount of the jail until this thread has judged its name.
+/*
+ * The kernel holds each open on a marked mount of the jail until this thread has judged its name.
  */
 #include <pthread.h>
 #include <sys/fanotify.h>

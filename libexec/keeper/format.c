@@ -75,7 +75,8 @@ static int write_notes(git_repository *git, const struct entries *entries,
 	return fclose(notes) != 0 ? -1 : git_blob_create_from_buffer(id, git, text, size);
 }
 
-/* Writes the directory whose entries start at *next and with `prefix`, and moves *next past them.
+/*
+ * Writes the directory whose entries start at *next and with `prefix`, and moves *next past them.
  */
 static int write_directory(git_repository *git, const struct entries *entries, size_t *next,
 			   const char *prefix, const git_oid *notes, git_oid *id)

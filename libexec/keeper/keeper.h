@@ -108,7 +108,8 @@ bool scope_holds(const struct strings *scope, const char *path);
 int entries_scan(const struct keeper *keeper, const struct strings *scope, struct entries *entries,
 		 struct error *err);
 
-/* scope.c: adds what the links and databases among the entries stand for. Returns whether it did.
+/*
+ * scope.c: adds what the links and databases among the entries stand for. Returns whether it did.
  */
 bool scope_widen(const struct keeper *keeper, struct entries *entries, struct strings *scope);
 
@@ -139,7 +140,8 @@ int tree_read(git_repository *git, const git_oid *commit, struct entries *entrie
 int tree_read_gaps(git_repository *git, const git_oid *commit, struct entries *entries,
 		   struct error *err);
 
-/* format.c: the path in the workspace for one in a tree, or NULL for a file of our own. Allocated.
+/*
+ * format.c: the path in the workspace for one in a tree, or NULL for a file of our own. Allocated.
  */
 char *path_from_tree(const char *stored);
 

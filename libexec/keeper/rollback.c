@@ -115,7 +115,8 @@ static int note(const json_t *intent, struct error *err)
 		       : 0;
 }
 
-/* Once the branch has moved, HEAD~1 means another commit, and only the note knows which was meant.
+/*
+ * Once the branch has moved, HEAD~1 means another commit, and only the note knows which was meant.
  */
 static int keep_present(const struct keeper *keeper, const struct strings *scope, json_t *intent,
 			struct entries *present, git_oid *before, struct kept *kept,

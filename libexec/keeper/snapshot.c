@@ -148,7 +148,8 @@ static int scan(const struct keeper *keeper, struct strings *scope, struct entri
 	return 0;
 }
 
-/* While the account's jails stand still, so that it is all of one instant. It is stored afterwards.
+/*
+ * While the account's jails stand still, so that it is all of one instant. It is stored afterwards.
  */
 static int capture(const struct keeper *keeper, struct strings *scope, bool thorough, bool full,
 		   const git_oid *head, struct entries *entries, struct error *err)

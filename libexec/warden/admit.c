@@ -208,8 +208,10 @@ static int find_place(struct jail *jail, struct error *err)
 	return fail_within(err, "join the live jail");
 }
 
-/* The people whom the ACLs at the top of a writable share name, as a directory server's ids are
- * large. */
+/*
+ * The people whom the ACLs at the top of a writable share name, as a directory server's ids are
+ * large.
+ */
 static void name_people(struct jail *jail, const char *path)
 {
 	static const char *const kinds[] = { "system.posix_acl_access",

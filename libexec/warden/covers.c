@@ -77,8 +77,10 @@ static int mark_mounts(const struct jail *jail, const struct strings *rules)
 
 		AUTO_CLOSE int top =
 			open_resolved(AT_FDCWD, point, O_PATH | O_DIRECTORY, RESOLVE_NO_SYMLINKS);
-		/* A mount of one file has no names within it. A mask further up puts others out of
-		 * sight. */
+		/*
+		 * A mount of one file has no names within it. A mask further up puts others out of
+		 * sight.
+		 */
 		if (top < 0 ? errno != ENOTDIR && errno != ENOENT && errno != ELOOP
 			    : covers_mark(jail, top) < 0)
 			return -1;

@@ -130,7 +130,8 @@ static void conclude(struct jail *jail, struct deputed *deputed, int error)
 	*deputed = calls->deputed[--calls->deputed_count];
 }
 
-/* The deputy is in the jail, so all that it can have us do is fail a call, or say that it is done.
+/*
+ * The deputy is in the jail, so all that it can have us do is fail a call, or say that it is done.
  */
 static int take_result(struct jail *jail)
 {

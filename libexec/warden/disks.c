@@ -26,8 +26,10 @@ static int64_t reserve_of(uint64_t size)
 	return (int64_t)MIN(MAX(size / 10, MIN(size / 4, RESERVE_LEAST)), RESERVE_MOST);
 }
 
-/* The bytes that are free beyond that share of the reserve, or inodes worth as much if those are
- * fewer. */
+/*
+ * The bytes that are free beyond that share of the reserve, or inodes worth as much if those are
+ * fewer.
+ */
 static int64_t room_on(int fd, int64_t divisor)
 {
 	struct statvfs space;
@@ -132,8 +134,10 @@ bool disks_admit(struct server *server, uint64_t mode, uint64_t length)
 
 	if (!server->disk_timer || mode & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_COLLAPSE_RANGE))
 		return true;
-	/* Which file it is could change after we have looked, so each filesystem must have the
-	 * room. */
+	/*
+	 * Which file it is could change after we have looked, so each filesystem must have the
+	 * room.
+	 */
 	for (size_t i = 0; i < disks->count; i++) {
 		const int64_t room = room_on(disks->item[i].fd, 1) - (int64_t)disks->promised;
 

@@ -138,7 +138,8 @@ static void guard_sockets(struct builder *builder)
 
 int filter_compile_guard(struct error *err)
 {
-	/* Typing into a terminal, loading another line discipline, and fallocate under older names.
+	/*
+	 * Typing into a terminal, loading another line discipline, and fallocate under older names.
 	 */
 	static const uint32_t ioctls[] = { TIOCSTI,	    TIOCLINUX,	     TIOCSETD,
 					   RESERVATION(40), RESERVATION(42), RESERVATION(57) };
@@ -154,7 +155,8 @@ int filter_compile_guard(struct error *err)
 	refuse_bits(&builder, &(struct refusal){ "clone", EPERM, 0, NULL }, NAMESPACE_FLAGS);
 	refuse_bits(&builder, &(struct refusal){ "unshare", EPERM, 0, NULL },
 		    NAMESPACE_FLAGS | CLONE_NEWTIME);
-	/* A listener of the agent's own could answer for calls that a later filter passes to ours.
+	/*
+	 * A listener of the agent's own could answer for calls that a later filter passes to ours.
 	 */
 	refuse_bits(&builder, &(struct refusal){ "seccomp", EINVAL, 1, NULL },
 		    SECCOMP_FILTER_FLAG_NEW_LISTENER);

@@ -12,7 +12,8 @@
 /* All that the programs depend on. */
 struct filter_order {
 	struct syscall_set passed;
-	/* For a call that passes only without a set-id bit: the place of its mode, counted from 1.
+	/*
+	 * For a call that passes only without a set-id bit: the place of its mode, counted from 1.
 	 */
 	uint8_t mode_argument[SYSCALL_MAX];
 	bool modes; /* the third filter is needed */

@@ -270,7 +270,8 @@ static int take_out(const struct surgery *surgery, const struct piece *piece)
 		return -1;
 	if (piece->kind != PIECE_COVER)
 		return umount2(piece->name, UMOUNT_NOFOLLOW);
-	/* The host may have replaced it just now. A cover that stays keeps the grant's mount busy.
+	/*
+	 * The host may have replaced it just now. A cover that stays keeps the grant's mount busy.
 	 */
 	umount2(piece->name, UMOUNT_NOFOLLOW | MNT_DETACH);
 	return 0;

@@ -1,4 +1,5 @@
-/* The mounts behind a path grant: put into a live jail, and taken out so that the kernel confirms.
+/*
+ * The mounts behind a path grant: put into a live jail, and taken out so that the kernel confirms.
  */
 #pragma once
 
@@ -35,8 +36,10 @@ int graft_remove(struct jail *jail, struct graft *graft);
 /* Opens PINS_DIR, before the agent could move it. */
 int graft_find_pins(struct jail *jail);
 
-/* Does what the coverer has asked for the last name of `path`, in `dir`. What has gone needs
- * nothing. */
+/*
+ * Does what the coverer has asked for the last name of `path`, in `dir`. What has gone needs
+ * nothing.
+ */
 int graft_cover(struct jail *jail, enum cover_kind kind, int dir, const char *path);
 
 /* covers.c: has the coverer let go of every directory, until the next covers_follow(). */

@@ -31,8 +31,10 @@ static int pin_aside(const struct surgery *surgery, int place)
 	return mount_attach(copy, spot) < 0 ? -1 : mount_attach(lid, copy);
 }
 
-/* The live grant that `place` belongs to, or NULL. It also drops the covers that the host has
- * undone. */
+/*
+ * The live grant that `place` belongs to, or NULL. It also drops the covers that the host has
+ * undone.
+ */
 static struct graft *graft_holding(const struct jail *jail, int place)
 {
 	const uint64_t mount = mount_id(jail->proc_self, place);
@@ -69,7 +71,8 @@ static int put_cover(const struct surgery *surgery, enum cover_kind kind, int di
 	if (place < 0 || kind == COVER_PIN)
 		return place < 0 ? -1 : pin_aside(surgery, place);
 
-	/* In a grant, each mount must be a piece, so the coverer makes those within this one anew.
+	/*
+	 * In a grant, each mount must be a piece, so the coverer makes those within this one anew.
 	 */
 	struct graft *graft = graft_holding(jail, place);
 	const bool masks = kind == COVER_WITH_MASK;
@@ -91,7 +94,9 @@ int graft_cover(struct jail *jail, enum cover_kind kind, int dir, const char *pa
 	const int result = surgery_enter(&surgery) < 0 ? -1 : put_cover(&surgery, kind, dir, path);
 
 	surgery_leave(&surgery);
-	/* The host has replaced it again, or its grant has ended. The coverer hears of what comes
-	 * next. */
+	/*
+	 * The host has replaced it again, or its grant has ended. The coverer hears of what comes
+	 * next.
+	 */
 	return result < 0 && errno != ENOENT && errno != ENOTDIR && errno != ESTALE ? -1 : 0;
 }

@@ -74,7 +74,8 @@ static int mount_path(struct granted *granted, const char *ceiling, struct error
 				    &granted->mounting->graft, err);
 }
 
-/* For all but paths, has the jail follow what its access now says. Calls ask there by themselves.
+/*
+ * For all but paths, has the jail follow what its access now says. Calls ask there by themselves.
  */
 static int enforce(struct server *server, const struct grant *grant, struct error *err)
 {
@@ -118,7 +119,8 @@ static int unmount_path(struct server *server, struct mounting *mounting)
 	return killed;
 }
 
-/* Undoes a grant that is in no list, however far it got. If that cannot be proved, the jail ends.
+/*
+ * Undoes a grant that is in no list, however far it got. If that cannot be proved, the jail ends.
  */
 static int undo(struct granted *granted)
 {

@@ -135,7 +135,8 @@ enum admission { ADMIT_NEW, ADMIT_JOINED, ADMIT_LATER };
 /* admit.c: decides whether the login may have a jail, and finds or registers one. */
 int jail_admit(struct jail *jail, struct error *err);
 
-/* admit.c: whether there is room for one more beside the jail's `own`. Needs the registry's lock.
+/*
+ * admit.c: whether there is room for one more beside the jail's `own`. Needs the registry's lock.
  */
 int jail_check_connections(const struct jail *jail, uint64_t own, struct error *err);
 
@@ -153,26 +154,34 @@ int tool_borrow_range(struct jail *jail, struct error *err);
 /* calls.c: takes the seccomp listener from the init, and waits until that is confined. */
 int calls_await_init(struct jail *jail, struct error *err);
 
-/* calls.c: reads the caller's memory, as far as that is mapped. Ask afterwards whether it still
- * waits. */
+/*
+ * calls.c: reads the caller's memory, as far as that is mapped. Ask afterwards whether it still
+ * waits.
+ */
 ssize_t calls_read(const struct seccomp_notif *call, uint64_t address, void *buffer, size_t size);
 bool calls_still_waits(const struct jail *jail, const struct seccomp_notif *call);
 
 /* calls.c: ends a call with that errno, or with success for 0. */
 void calls_answer(const struct jail *jail, uint64_t id, int error);
 
-/* deputation.c: marks the calls that always go to the deputy, and for chmod the mode's place
- * from 1. */
+/*
+ * deputation.c: marks the calls that always go to the deputy, and for chmod the mode's place from
+ * 1.
+ */
 void deputation_list_calls(bool modes, bool names, struct syscall_set *always,
 			   uint8_t mode_argument[SYSCALL_MAX]);
 
-/* covers.c: starts the coverer early, since it takes a while to load, and gives it the finished
- * jail. */
+/*
+ * covers.c: starts the coverer early, since it takes a while to load, and gives it the finished
+ * jail.
+ */
 int covers_start(struct jail *jail, struct error *err);
 int covers_attach(struct jail *jail, struct error *err);
 
-/* covers.c: returns once all is covered as the live grants and `coming`, which may be NULL,
- * require. */
+/*
+ * covers.c: returns once all is covered as the live grants and `coming`, which may be NULL,
+ * require.
+ */
 int covers_follow(struct jail *jail, const struct grant *coming, struct error *err);
 
 /* covers.c: has each open through this mount judged, if the jail has any to be judged. */
@@ -181,8 +190,10 @@ int covers_mark(const struct jail *jail, int mount);
 /* disks.c: guards the filesystem of `fd`. Fails if that is too full already. */
 int disks_add(struct jail *jail, int fd, const char *path, struct error *err);
 
-/* namespaces.c: between true and false, what the kernel counts for each user is not charged to
- * root. */
+/*
+ * namespaces.c: between true and false, what the kernel counts for each user is not charged to
+ * root.
+ */
 int jail_act_as_owner(const struct jail *jail, bool owner);
 
 /* namespaces.c: leaves a mount namespace of the jail's. It keeps errno. */

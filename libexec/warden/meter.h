@@ -3,7 +3,8 @@
 
 #include "libexec/warden/jail.h"
 
-/* One bit for each key_id. The first two, which are no limits, stand for what the host itself has.
+/*
+ * One bit for each key_id. The first two, which are no limits, stand for what the host itself has.
  */
 typedef uint64_t limit_set;
 _Static_assert(KEY_COUNT <= 64, "a limit_set has a bit for each key");

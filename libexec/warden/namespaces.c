@@ -18,7 +18,8 @@
 #include "lib/text.h"
 #include "libexec/warden/jail.h"
 
-/* Under memory pressure the kernel takes an agent's commands before sshd's child or any person's.
+/*
+ * Under memory pressure the kernel takes an agent's commands before sshd's child or any person's.
  */
 #define OOM_SCORE "500"
 

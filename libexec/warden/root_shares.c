@@ -230,8 +230,10 @@ static int hide(const struct stage *stage, const char *written, struct error *er
 	AUTO_CLOSE int place = open_beneath(stage->root.top, path, O_PATH);
 	if (place < 0 && (errno == ENOENT || errno == ENOTDIR))
 		return 0;
-	/* The overlay for `user = root` keeps us out of a closed directory, which the host may
-	 * open. */
+	/*
+	 * The overlay for `user = root` keeps us out of a closed directory, which the host may
+	 * open.
+	 */
 	while (place < 0 && errno == EACCES && !is_shared(stage, path) && path_up(path))
 		place = open_beneath(stage->root.top, path, O_PATH);
 	return stage_mask(stage, place, false) < 0 ? fail_errno(err, "hide a path") : 0;

@@ -123,8 +123,10 @@ static int add_submount(struct system *system, const char *real, const char *ins
 		return follow_mount(system, real, place);
 	if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
 		return 0;
-	/* The overlay for `user = root` keeps us out of a closed directory, which the host may
-	 * open. */
+	/*
+	 * The overlay for `user = root` keeps us out of a closed directory, which the host may
+	 * open.
+	 */
 	while (place < 0 && errno == EACCES && path_up(above))
 		place = open_beneath(top, above, O_PATH);
 	return place < 0 ? -1 : cover(system, place, false);

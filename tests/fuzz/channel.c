@@ -126,8 +126,10 @@ static bool is_utf8(const char *bytes, size_t size)
 	return string != NULL;
 }
 
-/* The length of each read, and the output. However it is cut, valid text is recorded exactly,
- * unless some is masked. */
+/*
+ * The length of each read, and the output. However it is cut, valid text is recorded exactly,
+ * unless some is masked.
+ */
 static void recording(const char *input, size_t size)
 {
 	static struct flow terminal;

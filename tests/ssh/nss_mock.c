@@ -1,4 +1,5 @@
-/* An NSS module that stands for a directory server, which is down unless /etc/directory-up exists.
+/*
+ * An NSS module that stands for a directory server, which is down unless /etc/directory-up exists.
  */
 #include <errno.h>
 #include <grp.h>
@@ -8,8 +9,10 @@
 
 #define GID 5000
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,misc-unused-parameters):
- * libc's interface */
+/*
+ * NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,misc-unused-parameters):
+ * libc's interface
+ */
 static enum nss_status answer(int found, struct group *group, int *error)
 {
 	static char *members[] = { "subject", NULL };
