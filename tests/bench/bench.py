@@ -126,6 +126,25 @@ class Bench:
         heading("State of 10,000 unchanged files")
         row("adds to a login", show(more, 0) + " ms", "", verdict(statistics.median(more), 50))
 
+    def shares(self):
+        """Against a read-only share without hide, which has no coverer."""
+        policies = {"read": ["read = /srv/project"], "write": ["write = /srv/project"],
+                    "write and hide": ["write = /srv/project", "hide = /srv/project/**/.env"]}
+        tasks = {"a login": lambda user: timed(*login(user)),
+                 "reading them all": lambda user: timed(*over(user, "find /srv/project -type f -exec cat {} + | wc")),
+                 "making and removing 1,000 directories": lambda user: timed(
+                     *over(user, "mkdir /tmp/d{1..1000} && rmdir /tmp/d*"))}
+        users = {name: f"share{number}" for number, name in enumerate(policies)}
+        run("bash", "-c", "mkdir -p /srv/project/{1..1000} && for i in /srv/project/*; do cd $i; tee {1..10} <<<$i; done")
+        for name, user in users.items():
+            add_agent(user, *policies[name])
+            connect(user)
+        for title, cost in tasks.items():
+            costs = in_turns({name: partial(cost, user) for name, user in users.items()}, self.rounds, redraw_delays)
+            heading(f"A share of 10,000 files in 1,000 directories, against a read-only one: {title}")
+            for name in list(policies)[1:]:
+                row(name, show(ratios(costs, name, "read")))
+
     def flood(self):
         """Two processes that only spin take the cores too, so they are the measure."""
         def command_beside(kind):
@@ -149,13 +168,13 @@ class Bench:
         scale.log(self.rounds)
 
     def crowd(self):
-        for user in JAILED, "joined", "flooder":
+        for user in JAILED, "joined", "flooder", "share0", "share1", "share2":
             subprocess.run(["ssh", "-qS", f"/run/ssh-{user}", "-O", "exit", "host"], stderr=subprocess.DEVNULL)
         scale.crowd(self.rounds, self.jails)
 
 
 CASES = [Bench.command, Bench.connection, Bench.join, Bench.call, Bench.tasks, Bench.bulk, Bench.network,
-         Bench.grants, Bench.state, Bench.flood, Bench.crowd, Bench.growth]
+         Bench.grants, Bench.state, Bench.shares, Bench.flood, Bench.crowd, Bench.growth]
 
 
 def main():
