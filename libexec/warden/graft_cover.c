@@ -1,4 +1,6 @@
 /* Puts up the mounts that the coverer asks for. */
+#include <sys/statvfs.h>
+
 #include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/mounts.h"
@@ -62,6 +64,17 @@ static struct graft *graft_holding(const struct jail *jail, int place)
 	return NULL;
 }
 
+/* The coverer may have looked while a grant's own covers were still going up. */
+static bool is_covered(int place, bool by_mask)
+{
+	struct statvfs mount;
+	struct stat status;
+
+	return fstatvfs(place, &mount) == 0 && mount.f_flag & ST_RDONLY &&
+	       (!by_mask || (fstat(place, &status) == 0 && !(status.st_mode & 07777) &&
+			     mount_is_root(place, "") > 0));
+}
+
 static int put_cover(const struct surgery *surgery, enum cover_kind kind, int dir, const char *path)
 {
 	const struct jail *jail = surgery->jail;
@@ -71,11 +84,14 @@ static int put_cover(const struct surgery *surgery, enum cover_kind kind, int di
 	if (place < 0 || kind == COVER_PIN)
 		return place < 0 ? -1 : pin_aside(surgery, place);
 
+	const bool masks = kind == COVER_WITH_MASK;
+	if (is_covered(place, masks))
+		return 0;
+
 	/*
 	 * In a grant, each mount must be a piece, so the coverer makes those within this one anew.
 	 */
 	struct graft *graft = graft_holding(jail, place);
-	const bool masks = kind == COVER_WITH_MASK;
 	AUTO_CLOSE int cover = masks ? surgery_mask(surgery, place)
 				     : mount_copy(place, "", graft ? 0 : MOUNT_RECURSIVE, -1);
 	if (cover < 0 || mount_restrict(cover, MOUNT_ATTR_RDONLY) < 0 ||

@@ -131,6 +131,12 @@ while True: open(sys.argv[1] + "~", "w").write("secret"); os.rename(sys.argv[1] 
 	says released last_event grant_end .reason
 }
 
+@test "a grant with hidden paths in it ends cleanly, again and again" {
+	policy "may_request = write:$SHARE auto" "hide = $SHARE/sub/deep $SHARE/sub/other"
+	touch "$SHARE/sub/other"
+	as subject "for _ in $(rounds | xargs); do agentjail request write:$SHARE/sub -- true || exit; done"
+}
+
 @test "where names are guarded, the calls on other names do what they do on the host" {
 	local try='cd "$(mktemp -d)" && umask 027 && python3 -c "
 import ctypes, errno, os
