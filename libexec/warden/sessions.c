@@ -79,10 +79,14 @@ static int attach(struct session *session, const struct login *login, struct err
 	const struct jail *jail = server->jail;
 	AUTO_CREDENTIAL struct credential credential = { 0 };
 
-	strings_free(&server->forced_commands);
+	AUTO_STRINGS struct strings forced = { 0 };
 	if (credential_parse(login->key, &credential, err) < 0 ||
-	    forced_commands_read(&jail->account, &server->forced_commands, err) < 0)
+	    forced_commands_read(&jail->account, &forced, err) < 0)
 		return -1;
+	/* Only now, since the logins that are open go by this list too. */
+	strings_free(&server->forced_commands);
+	server->forced_commands = forced;
+	forced = (struct strings){ 0 };
 
 	AUTO_FREE char *fingerprint = credential_fingerprint(&credential);
 	if (note_key(server, credential.key, err) < 0 ||
