@@ -104,13 +104,14 @@ static const struct value *profile_in(const struct config *config, const char *a
 }
 
 /* The drop-ins of `add --profile` give way to a profile that the draft newly chooses. */
-static void list_superseded(const struct draft *draft, struct strings *paths)
+static struct strings list_superseded(const struct draft *draft)
 {
+	struct strings paths = { 0 };
 	AUTO_CONFIG struct config before = { 0 }, after = { 0 };
 	struct error ignored;
 
 	if (config_load(&before, &ignored) < 0 || config_load_draft(&after, draft, &ignored) < 0)
-		return;
+		return paths;
 	for (size_t i = 0; i < after.count; i++) {
 		const char *name = after.sections[i].name;
 		const struct value *old = profile_in(&before, name, draft->path);
@@ -119,9 +120,10 @@ static void list_superseded(const struct draft *draft, struct strings *paths)
 
 		if (new && !(old && value_equal(old, new)) && !text_equal(drop_in, draft->path) &&
 		    agent_config_is_ours(name))
-			strings_add(paths, drop_in);
+			strings_add(&paths, drop_in);
 	}
-	strings_sort(paths);
+	strings_sort(&paths);
+	return paths;
 }
 
 static int edit_until_valid(struct draft *draft, struct error *err)
@@ -132,11 +134,8 @@ static int edit_until_valid(struct draft *draft, struct error *err)
 		if (run_editor(draft->copy, err) < 0)
 			return -1;
 
-		AUTO_STRINGS struct strings superseded = { 0 };
 		strings_free(&draft->removed);
-		list_superseded(draft, &superseded);
-		for (size_t i = 0; i < superseded.count; i++)
-			strings_add(&draft->removed, superseded.item[i]);
+		draft->removed = list_superseded(draft);
 		review_draft(draft, NULL, &findings);
 
 		const bool worse = adds_a_fault(draft->path, &findings);

@@ -164,7 +164,7 @@ const struct command_spec why_command = {
 		"Given a\n"
 		"question, it answers for the newest live jail, or else for the next login, and "
 		"exits 0\n"
-		"for allowed and 1 for denied. \n",
+		"for allowed and 1 for denied.\n",
 	.options = TAKES(OPT_AS) | TAKES(OPT_JSON),
 	.most = 2,
 	.needs_root = true,

@@ -31,7 +31,7 @@ static bool is_base64(char c)
 	return isalnum((unsigned char)c) || is_one_of(c, "+/=");
 }
 
-/* Whatever ends a word for a shell, a URL or JSON. */
+/* False for whatever ends a word for a shell, a URL or JSON. */
 static bool is_in_value(char c)
 {
 	return (unsigned char)c > ' ' && !is_one_of(c, "\"'`$;|&<>()\\,{}");

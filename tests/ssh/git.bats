@@ -39,12 +39,12 @@ setup() {
 }
 
 @test "what the settings would run or include is read-only too" {
-	hers 'mkdir hooks tools && touch hooks/pre-push tools/{watch,clean,check,other,more.conf} shared.conf &&
-		git config -f shared.conf includeIf.onbranch:x.path tools/more.conf &&
+	hers 'mkdir hooks tools && touch hooks/pre-push tools/{watch,clean,check,other,more.conf} team.conf &&
+		git config -f team.conf includeIf.onbranch:x.path tools/more.conf &&
 		git config -f tools/more.conf filter.x.clean "sh tools/clean %f" &&
-		git config include.path ../shared.conf && git config core.fsmonitor ./tools/watch &&
+		git config include.path ../team.conf && git config core.fsmonitor ./tools/watch &&
 		git config core.hooksPath hooks && ln -s ../../tools/check .git/hooks/pre-commit'
-	is_read_only shared.conf hooks/{pre-push,new} tools/{watch,clean,check,more.conf}
+	is_read_only team.conf hooks/{pre-push,new} tools/{watch,clean,check,more.conf}
 	fails 'busy' as subject "mv $REPO/tools $REPO/old"
 	as subject "cd $REPO && echo x >>tools/other && mv file tools/"
 }
