@@ -10,7 +10,7 @@
 /*
  * The usual forms: private keys, the value of a variable, option, field or header that is named
  * like a secret, a URL's password, and tokens that are known by their start. The text may be
- * escaped as text_escape() does. Text that a shell would run is never masked.
+ * escaped as text_escape() does. A value ends ahead of $( or a backquote.
  */
 void mask_forms(char *text, size_t length);
 

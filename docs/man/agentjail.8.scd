@@ -217,7 +217,7 @@ _state.md_ describes what is versioned, and how. A _REVISION_ is git's, such as 
 *reset* _NAME_ [_REVISION_ | *none*]
 	Ends its jails, and gives it a new workspace with that state, the newest, or none.
 
-*rollback* and *reset* exit 1 if the snapshot had left something out, after restoring the rest.
+If the snapshot had left something out, both restore the rest and say so, and *rollback* exits 1.
 
 # INSIDE A JAIL
 
