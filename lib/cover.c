@@ -78,6 +78,7 @@ bool cover_is_copy(const struct strings *rules, const char *path)
 {
 	static const char *const endings[] = { "~",    "#",    ".swp",	".swo",	 ".tmp",
 					       ".new", ".bak", ".orig", ".save", ".lock" };
+	static const char *const templates[] = { "sample", "schema" };
 	const char *name = strrchr(path, '/') + 1;
 	const size_t length = strlen(name), stem = length - MIN(length, RANDOM_LENGTH);
 	AUTO_FREE char *dir = xstrdup(path);
@@ -85,9 +86,10 @@ bool cover_is_copy(const struct strings *rules, const char *path)
 	path_up(dir);
 	if (stem == strlen("sed") && text_after(name, "sed"))
 		return holds_covered_entry(rules, dir);
-	/* rsync's. One in lower case is more likely a name such as .env.sample. */
+	/* rsync's: any six characters, but for the words that mark a template, as in .env.sample.
+	 */
 	if (stem > 2 && name[0] == '.' && name[stem - 1] == '.' &&
-	    strspn(name + stem, "abcdefghijklmnopqrstuvwxyz") < RANDOM_LENGTH &&
+	    !text_among(name + stem, templates, COUNT(templates)) &&
 	    judge_part(rules, dir, name, stem - 1) >= COVER_READ_ONLY)
 		return true;
 	for (size_t i = 0; i < COUNT(endings); i++) {

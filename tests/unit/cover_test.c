@@ -78,7 +78,8 @@ TEST(an_editors_copy_is_known_and_a_sample_is_not_one)
 	static const char *const copies[] = { "/s/sedAb12cd",	  "/s/.env~",
 					      "/s/.env.swp",	  "/s/a/.key.swp",
 					      "/s/#.env#",	  "/s/.env.Xy3abc",
-					      "/s/a/.key.Xy3abc", "/s/conf/.ro.Xy3abc" };
+					      "/s/a/.key.Xy3abc", "/s/conf/.ro.Xy3abc",
+					      "/s/.env.qwzrtk" };
 	static const char *const others[] = { "/s/.env.sample",	  "/s/.env.example",
 					      "/other/sedAb12cd", "/s/key~",
 					      "/s/conf/ro~",	  "/s/~" };

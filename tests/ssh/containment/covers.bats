@@ -34,6 +34,10 @@ rounds() {
 	stop_polling
 	prints plain sort -u "$WORK/subject/seen"
 	exits 1 test -e "$SHARE/stolen"
+	# About one in 200 of rsync's names for its copy has only lower-case letters.
+	echo secret | tee "$SHARE"/.env.{qwzrtk,sample} >/dev/null
+	fails 'not permitted' as subject "cat $SHARE/.env.qwzrtk"
+	prints secret as subject "cat $SHARE/.env.sample"
 	eventually fails 'Permission denied' as subject "cat $SHARE/.env"
 }
 
