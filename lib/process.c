@@ -1,17 +1,13 @@
 #include "lib/process.h"
 
 #include <linux/seccomp.h>
-#include <sched.h>
 #include <signal.h>
-#include <stdalign.h>
 #include <stddef.h>
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
-
-#define BRIEF_STACK_BYTES (64 * 1024)
 
 int load_filter(const struct sock_fprog *filter)
 {
@@ -40,41 +36,6 @@ void signals_reset(void)
 	for (int number = 1; number < NSIG; number++)
 		syscall(SYS_rt_sigaction, number, (const uint64_t[4]){ 0 }, NULL, sizeof(uint64_t));
 	signals_unblock();
-}
-
-struct errand {
-	int (*work)(void *);
-	void *argument;
-	/* Says what wait() would, also to a caller that ignores SIGCHLD. */
-	bool done;
-};
-
-static int run_errand(void *given)
-{
-	struct errand *errand = given;
-	const int status = errand->work(errand->argument);
-
-	errand->done = true;
-	return status;
-}
-
-pid_t child_run_briefly(int namespaces, int (*work)(void *), void *argument)
-{
-	alignas(max_align_t) char stack[BRIEF_STACK_BYTES];
-	struct errand errand = { .work = work, .argument = argument };
-	sigset_t all, saved;
-
-	/* A handler that ran in the child would act on our memory. */
-	sigfillset(&all);
-	if (sigprocmask(SIG_SETMASK, &all, &saved) < 0)
-		return -1;
-
-	const pid_t child = clone(run_errand, stack + sizeof(stack),
-				  namespaces | CLONE_VM | CLONE_VFORK | SIGCHLD, &errand);
-	if (child > 0 && !errand.done)
-		kill(getpid(), SIGKILL);
-	sigprocmask(SIG_SETMASK, &saved, NULL);
-	return child;
 }
 
 int shell_status(int status)

@@ -15,14 +15,6 @@ bool set_file_ids(uid_t uid, gid_t gid);
 void signals_reset(void);
 void signals_unblock(void);
 
-/*
- * Runs `work` in a child that borrows our memory, which is quicker than copying it, and returns
- * the child's id once it has let go of it. The caller reaps it. `namespaces` are flags of clone().
- * The child has all signals blocked. If it ends before `work` returns, we are killed: it may have
- * left our memory in any state, or in use by a child of its own.
- */
-pid_t child_run_briefly(int namespaces, int (*work)(void *), void *argument);
-
 /* What a shell makes of a status from wait(). */
 int shell_status(int status);
 

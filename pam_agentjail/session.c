@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,75 +15,45 @@
 #define ANSWER_MS ((BUILD_SECONDS + 10) * 1000)
 #define CLOSE_MS 5000
 
-struct spawning {
-	posix_spawn_file_actions_t files;
-	posix_spawnattr_t session;
-	int problem;
-};
-
-/* The warden may outlive the caller's terminal and pipes, and has no use for them. An errno. */
-static int describe_spawning(struct spawning *how, int socket, int complaints)
-{
-	posix_spawn_file_actions_t *files = &how->files;
-	sigset_t none;
-	int problem;
-
-	sigemptyset(&none);
-	if ((problem = posix_spawnattr_setflags(&how->session,
-						POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK)) ||
-	    (problem = posix_spawnattr_setsigmask(&how->session, &none)) ||
-	    (problem = posix_spawn_file_actions_adddup2(files, complaints, STDERR_FILENO)) ||
-	    (problem = posix_spawn_file_actions_adddup2(files, socket, PARENT_FD)) ||
-	    (problem = posix_spawn_file_actions_addclosefrom_np(files, PARENT_FD + 1)))
-		return problem;
-	for (int fd = 0; fd <= STDOUT_FILENO && !problem; fd++)
-		problem = posix_spawn_file_actions_addopen(files, fd, "/dev/null", O_RDWR, 0);
-	return problem;
-}
-
-static int go_between(void *spawning)
+/* The warden may outlive sshd's terminal and pipes, so it gets none of them. */
+__attribute__((noreturn)) static void exec_warden(int socket, int errors)
 {
 	static char *const argv[] = { "agentjail-warden", NULL };
 	static char *const environment[] = { NULL };
-	struct spawning *how = spawning;
+	const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
-	how->problem =
-		posix_spawn(NULL, WARDEN_PATH, &how->files, &how->session, argv, environment);
-	return 0;
+	if (setsid() < 0 || dup2(errors, STDERR_FILENO) < 0 || dup2(null, STDIN_FILENO) < 0 ||
+	    dup2(null, STDOUT_FILENO) < 0 || dup2(socket, PARENT_FD) < 0 ||
+	    fcntl(PARENT_FD, F_SETFD, 0) < 0)
+		message_give_up(socket, "start " WARDEN_PATH);
+	closefrom(PARENT_FD + 1);
+	signals_reset();
+	execve(WARDEN_PATH, argv, environment);
+	message_give_up(PARENT_FD, "start " WARDEN_PATH);
 }
 
-/* A child in between leaves sshd none that it does not know about. An errno. */
-static int spawn_orphan(struct spawning *how)
+/* Double fork, so that sshd has no unknown child to reap. */
+static int spawn_warden(int socket, int errors)
 {
 	const struct sigaction plain = { .sa_handler = SIG_DFL };
 	struct sigaction saved;
 
 	sigaction(SIGCHLD, &plain, &saved);
 
-	const pid_t child = child_run_briefly(0, go_between, how);
-	if (child < 0)
-		how->problem = errno;
-	else
+	const pid_t child = fork();
+	if (child == 0) {
+		const pid_t grandchild = fork();
+
+		if (grandchild == 0)
+			exec_warden(socket, errors);
+		if (grandchild < 0)
+			message_give_up(socket, "start " WARDEN_PATH);
+		_exit(0);
+	}
+	if (child > 0)
 		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 	sigaction(SIGCHLD, &saved, NULL);
-	return how->problem;
-}
-
-/* An errno. */
-static int spawn_warden(int socket, int complaints)
-{
-	struct spawning how = { .problem = 0 };
-	int problem = posix_spawnattr_init(&how.session);
-
-	if (problem)
-		return problem;
-	if (!(problem = posix_spawn_file_actions_init(&how.files))) {
-		if (!(problem = describe_spawning(&how, socket, complaints)))
-			problem = spawn_orphan(&how);
-		posix_spawn_file_actions_destroy(&how.files);
-	}
-	posix_spawnattr_destroy(&how.session);
-	return problem;
+	return child < 0 ? -1 : 0;
 }
 
 /* *complaints gets its stderr, which it keeps only until it has started. */
@@ -102,7 +71,7 @@ static int start_warden(int *complaints, struct error *err)
 	*complaints = ends[0];
 
 	AUTO_CLOSE int their_stderr = ends[1];
-	if ((errno = spawn_warden(theirs, their_stderr)))
+	if (spawn_warden(theirs, their_stderr) < 0)
 		return fail_errno(err, "start %s", WARDEN_PATH);
 	return take_fd(&ours);
 }

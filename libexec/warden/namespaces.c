@@ -56,16 +56,13 @@ int init_namespace(const struct jail *jail, const char *name, struct error *err)
 					 : fd;
 }
 
-static int do_nothing(void *unused)
-{
-	(void)unused;
-	return 0;
-}
-
 /* A child holds its user namespace until it is reaped, so it need not be alive. */
 int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), struct error *err)
 {
-	const pid_t holder = child_run_briefly(CLONE_NEWUSER, do_nothing, NULL);
+	const pid_t holder = clone_with(&(struct clone_args){ .flags = CLONE_NEWUSER });
+
+	if (holder == 0)
+		_exit(0);
 
 	if (holder < 0)
 		return fail_errno(err, "make the user namespace for shares");
