@@ -46,7 +46,6 @@
 #define JAILS_DIR RUN_DIR "/jails"
 #define QUEUES_DIR RUN_DIR "/queues"
 #define BUDGETS_DIR RUN_DIR "/budgets"
-#define FILTERS_DIR RUN_DIR "/filters"
 #define ALERTS_DIR RUN_DIR "/alerts"
 #define HOLDS_DIR RUN_DIR "/holds"
 #define BARRED_DIR RUN_DIR "/barred"

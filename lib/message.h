@@ -75,8 +75,6 @@ enum message_type {
 	MSG_WATCHING,
 	MSG_KEEP,
 	MSG_KEPT,
-	/* From the child that compiles them to the warden. */
-	MSG_FILTERS,
 	/* MSG_RUN as the warden passes it to the init, with a socket for the cue to start. */
 	MSG_START,
 	/* The deputy's answer to MSG_DEPUTE. */
@@ -109,7 +107,6 @@ enum {
 	PLAN_DEPUTY,
 	PLAN_FDS
 };
-enum { FILTERS_GUARD, FILTERS_LIST, FILTERS_MODES, FILTERS_FDS };
 enum { RUN_STDIN, RUN_STDOUT, RUN_STDERR, RUN_LAUNCH, RUN_FDS };
 enum { START_CUE = RUN_FDS, START_FDS };
 enum { BROKER_ROOT, BROKER_RESOLVER, BROKER_LISTENER, BROKER_NAMES, BROKER_GATE, BROKER_FDS };

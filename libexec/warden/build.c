@@ -5,6 +5,7 @@
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "lib/cleanup.h"
@@ -14,7 +15,7 @@
 #include "lib/quantity.h"
 #include "lib/text.h"
 #include "lib/variables.h"
-#include "libexec/warden/compiler.h"
+#include "libexec/warden/filter.h"
 #include "libexec/warden/root.h"
 
 /* Nothing that is mounted from here on shows on the host, or outlives the jail. */
@@ -114,7 +115,27 @@ static int pack_variables(const struct policy *policy, struct error *err)
 	return fd < 0 ? fail_errno(err, "pack the variables") : fd;
 }
 
-static int send_plan(struct jail *jail, struct compiler *compiler, struct error *err)
+static int compile_filters(const struct jail *jail, int *fds, struct error *err)
+{
+	const struct access *access = &jail->access;
+	struct filter_order order = { access->listed, .modes = access_guards_modes(access) };
+	struct syscall_set heard = { 0 };
+
+	deputation_list_calls(order.modes, access_guards_names(access), &heard,
+			      order.mode_argument);
+	heard.has[SYS_fallocate] = true;
+	heard.has[SYS_openat2] = order.modes;
+	for (int number = 0; number < SYSCALL_MAX; number++)
+		if (heard.has[number] ||
+		    (policy_learns(&jail->policy) && filter_path_argument(number) >= 0))
+			order.passed.has[number] = false;
+	if ((fds[PLAN_GUARD] = filter_compile_guard(err)) < 0 ||
+	    (fds[PLAN_MODES] = filter_compile_modes(order.modes, err)) < 0)
+		return -1;
+	return fds[PLAN_FILTER] = filter_compile_list(&order, err);
+}
+
+static int send_plan(struct jail *jail, struct error *err)
 {
 	AUTO_MESSAGE struct message plan = {
 		.type = MSG_PLAN,
@@ -130,7 +151,7 @@ static int send_plan(struct jail *jail, struct compiler *compiler, struct error 
 	if (describe_plan(jail, &plan.plan, err) < 0 ||
 	    (plan.fds[PLAN_VARIABLES] = pack_variables(&jail->policy, err)) < 0 ||
 	    root_stage(jail, &plan.fds[PLAN_ROOT], &plan.fds[PLAN_LANDLOCK], err) < 0 ||
-	    compiler_finish(compiler, plan.fds, err) < 0)
+	    compile_filters(jail, plan.fds, err) < 0)
 		return -1;
 	/* An init that has gone may have left its reason. */
 	if (message_send(jail->control, &plan) < 0 && errno != EPIPE)
@@ -154,12 +175,10 @@ static int leave_staging(struct jail *jail, struct error *err)
 
 static int assemble(struct jail *jail, struct error *err)
 {
-	AUTO_COMPILER struct compiler compiler = { .child = HELPER_INIT };
-
-	if (covers_start(jail, err) < 0 || compiler_start(jail, &compiler, err) < 0 ||
-	    enter_staging(jail, err) < 0 || allow_open_files(jail, err) < 0 ||
-	    init_start(jail, err) < 0 || (jail->host.systemd && cgroups_request(jail, err) < 0) ||
-	    cgroups_verify(jail, err) < 0 || send_plan(jail, &compiler, err) < 0)
+	if (covers_start(jail, err) < 0 || enter_staging(jail, err) < 0 ||
+	    allow_open_files(jail, err) < 0 || init_start(jail, err) < 0 ||
+	    (jail->host.systemd && cgroups_request(jail, err) < 0) ||
+	    cgroups_verify(jail, err) < 0 || send_plan(jail, err) < 0)
 		return -1;
 	/* Meanwhile the init confines itself. */
 	if (network_build(jail, err) < 0 || leave_staging(jail, err) < 0 ||

@@ -6,11 +6,10 @@ setup() {
 }
 
 @test "whichever call fails, the login is refused with the cause, or its jail is whole" {
-	without_filter_store
 	leaves_nothing drive faults "$(size 0 300)"
 }
 
-@test "the same holds for an agent that is root in its jail, and whose filters are stored" {
+@test "the same holds for an agent that is root in its jail" {
 	printf '%s\n' 'user = root' 'capabilities = chown setuid setgid' >>/etc/agentjail.conf.d/policy.conf
 	says 0 as bot id -u
 	leaves_nothing drive faults "$(size 0 100)"

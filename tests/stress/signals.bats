@@ -2,7 +2,6 @@ load stress
 
 setup() {
 	rich_policy
-	without_filter_store
 }
 
 @test "whichever process is killed, and when, nothing runs outside a jail, hangs or stays" {

@@ -35,13 +35,6 @@ rich_policy() {
 	cp /src/tests/stress/policy.conf /etc/agentjail.conf.d
 }
 
-# So that every login of the test compiles its filters.
-without_filter_store() {
-	rm -rf /run/agentjail/filters
-	install -D /dev/null /run/agentjail/filters
-	afterwards rm /run/agentjail/filters
-}
-
 # In kilobytes.
 own_memory() {
 	awk '/^RssAnon:/ { print $2 }' "/proc/$1/status"
