@@ -226,9 +226,8 @@ int jail_build(struct jail *jail, struct error *err);
 /* serve.c: runs the jail until it should end. Returns why, or NULL if nobody ever logged in. */
 const char *jail_serve(struct jail *jail);
 
-/* namespaces.c: starts the init in new namespaces and in its cgroup. It waits to be released. */
+/* namespaces.c: starts the init in new namespaces and in its cgroup. */
 int init_start(struct jail *jail, struct error *err);
-int init_release(const struct jail *jail, struct error *err);
 
 /* namespaces.c: one of the init's namespaces, by its name in /proc. */
 int init_namespace(const struct jail *jail, const char *name, struct error *err);

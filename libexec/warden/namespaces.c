@@ -166,13 +166,9 @@ int init_start(struct jail *jail, struct error *err)
 			    "no task is left under account_tasks, total_tasks or the host's limit");
 	if (jail->init_pid < 0)
 		return fail_errno(err, "make the jail's namespaces");
-	if (write_maps(jail, jail->init_pid, idmap_for_jail, err) < 0)
+	if (write_maps(jail, jail->init_pid, idmap_for_jail, err) < 0 ||
+	    write_proc(jail->init_pid, "oom_score_adj", OOM_SCORE, err) < 0)
 		return -1;
-	return write_proc(jail->init_pid, "oom_score_adj", OOM_SCORE, err);
-}
-
-int init_release(const struct jail *jail, struct error *err)
-{
 	if (message_send_bare(jail->control, MSG_OK) < 0)
 		return fail_errno(err, "write to the jail's init");
 	return 0;

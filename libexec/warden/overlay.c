@@ -52,9 +52,8 @@ static int add_gate(const struct overlays *overlays, const char *lower, const ch
 {
 	const struct stage *stage = overlays->stage;
 	const struct tree *scratch = &stage->scratch;
-	AUTO_FREE char *empty = xformat("%s/nothing", overlays->layers);
 	AUTO_CLOSE int files = open_beneath(scratch->top, lower, O_PATH);
-	AUTO_CLOSE int nothing = files < 0 ? -1 : tree_open_dir(scratch, empty, 0555);
+	AUTO_CLOSE int nothing = files < 0 ? -1 : tree_open_dir(scratch, LAYERS "/nothing", 0555);
 	AUTO_FREE char *options =
 		xformat("lowerdir=/proc/self/fd/%d:/proc/self/fd/%d", files, nothing);
 
@@ -66,11 +65,11 @@ static int make_overlay(const struct overlays *overlays, const char *mount_point
 {
 	const struct tree *scratch = &overlays->stage->scratch;
 	const bool gated = policy_is_root(&overlays->stage->jail->policy);
-	AUTO_FREE char *lower = xformat("%s/%zu/lower", overlays->layers, number);
-	AUTO_FREE char *gate = xformat("%s/%zu/gate", overlays->layers, number);
-	AUTO_FREE char *upper = xformat("%s/%zu/upper", overlays->layers, number);
-	AUTO_FREE char *work = xformat("%s/%zu/work", overlays->layers, number);
-	AUTO_FREE char *merged = xformat("%s/%zu/merged", overlays->layers, number);
+	AUTO_FREE char *lower = xformat(LAYERS "/%zu/lower", number);
+	AUTO_FREE char *gate = xformat(LAYERS "/%zu/gate", number);
+	AUTO_FREE char *upper = xformat(LAYERS "/%zu/upper", number);
+	AUTO_FREE char *work = xformat(LAYERS "/%zu/work", number);
+	AUTO_FREE char *merged = xformat(LAYERS "/%zu/merged", number);
 	AUTO_FREE char *plain =
 		xformat("lowerdir=" STAGE_DIR "%s upperdir=" STAGE_DIR "%s workdir=" STAGE_DIR
 			"%s redirect_dir=on index=off metacopy=off",
@@ -114,6 +113,6 @@ int overlay_copy(struct overlays *overlays, const char *real)
 	}
 
 	AUTO_FREE char *path =
-		xformat(".%s/%zu/merged/%s", overlays->layers, number, real + strlen(mount_point));
+		xformat("." LAYERS "/%zu/merged/%s", number, real + strlen(mount_point));
 	return mount_copy(overlays->stage->scratch.top, path, MOUNT_PLAIN, -1);
 }

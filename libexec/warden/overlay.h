@@ -1,12 +1,13 @@
-/* The overlays through which a jail sees system directories: in a part, one for each host mount. */
+/* The overlays through which a jail sees system directories: one for each host mount. */
 #pragma once
 
 #include "libexec/warden/root.h"
 
+#define LAYERS "/layers" /* their directory in the scratch space */
+
 struct overlays {
 	const struct stage *stage;
 	int userns;
-	const char *layers;	     /* their directory in the scratch space */
 	struct strings mount_points; /* overlay N is of the Nth of these */
 };
 

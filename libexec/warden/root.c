@@ -78,17 +78,6 @@ static int stage_scratch(struct stage *stage, struct error *err)
 	return 0;
 }
 
-static int stage_etc(struct stage *stage, struct error *err)
-{
-	return stage_system(stage, SYSTEM_ETC, err);
-}
-
-/* Any earlier, it would hold the second processor, and the visitor would queue for ours. */
-static int release_init(struct stage *stage, struct error *err)
-{
-	return init_release(stage->jail, err);
-}
-
 static int stage_temporary(struct stage *stage, struct error *err)
 {
 	static const char *const shared[] = { "/tmp", "/var/tmp", "/run/lock" };
@@ -226,19 +215,17 @@ static int check_program(struct stage *stage, struct error *err)
 int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err)
 {
 	static int (*const parts[])(struct stage *, struct error *) = {
-		stage_scratch,	      stage_visitor_start, stage_etc,	   release_init,
-		stage_visitor_finish, stage_root_user,	   stage_identity, stage_temporary,
-		stage_command,	      stage_agent,	   stage_shares,   stage_ceilings,
-		stage_status,	      stage_socket,	   stage_canaries, stage_pins,
-		stage_hidden,	      check_program,
+		stage_scratch,	stage_system,	 stage_kernel_inside, stage_root_user,
+		stage_identity, stage_temporary, stage_command,	      stage_agent,
+		stage_shares,	stage_ceilings,	 stage_status,	      stage_socket,
+		stage_canaries, stage_pins,	 stage_hidden,	      check_program,
 	};
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, jail->account.name);
-	struct stage stage = { .jail = jail, .home = home, .root.top = -1, .visitor = HELPER_INIT };
+	struct stage stage = { .jail = jail, .home = home, .root.top = -1 };
 	int result = ruleset_open(&stage.rules, jail->host.landlock_abi, err);
 
 	for (size_t i = 0; result >= 0 && i < COUNT(parts); i++)
 		result = parts[i](&stage, err);
-	helper_await(&stage.visitor);
 	*root = stage.root.top;
 	*ruleset = stage.rules.fd;
 	return result < 0 ? -1 : 0;

@@ -13,7 +13,6 @@ struct stage {
 	struct tree root;    /* owned by the jail's root */
 	struct tree own;     /* the same tree, for what the agent is to own */
 	struct ruleset rules;
-	struct helper visitor;
 	char *home;
 	unsigned covers;
 };
@@ -27,10 +26,7 @@ int stage_empty_dir(struct stage *stage, const char *path, mode_t mode);
 /* A mount that covers a place: empty if `readable`, and otherwise closed to all. */
 int stage_mask(const struct stage *stage, int place, bool readable);
 
-/* The two share no directory, so they can be staged at the same time. */
-enum system_part { SYSTEM_ETC, SYSTEM_REST };
-
-int stage_system(const struct stage *stage, enum system_part part, struct error *err);
+int stage_system(struct stage *stage, struct error *err);
 int stage_kernel(const struct stage *stage, struct error *err);
 int stage_root_user(struct stage *stage, struct error *err);
 int stage_identity(struct stage *stage, struct error *err);
@@ -38,13 +34,8 @@ int stage_shares(struct stage *stage, struct error *err);
 int stage_ceilings(struct stage *stage, struct error *err);
 int stage_hidden(struct stage *stage, struct error *err);
 
-/*
- * /proc and /sys show the namespaces of whoever mounts them, so a child of ours visits the jail's.
- * It makes them, /dev and SYSTEM_REST while we stage /etc, and has ended before the init gets its
- * plan.
- */
-int stage_visitor_start(struct stage *stage, struct error *err);
-int stage_visitor_finish(struct stage *stage, struct error *err);
+/* Runs stage_kernel() within the jail's namespaces. */
+int stage_kernel_inside(struct stage *stage, struct error *err);
 
 /* Lets the cgroup open these devices and terminals, and no others. */
 int device_filter_attach(int cgroup, const struct devices *devices);

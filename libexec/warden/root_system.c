@@ -16,7 +16,6 @@
 
 struct system {
 	struct overlays overlays;
-	enum system_part part;
 	const struct tree *root;
 	struct mount_table mounts; /* the host's */
 	struct strings points;	   /* where those are, each after the ones above it */
@@ -82,8 +81,8 @@ static int cover(struct system *system, int place, bool readable)
 	if (!S_ISDIR(status.st_mode))
 		return stage_mask(stage, place, readable);
 
-	AUTO_FREE char *name = xformat("%s/cover-%u", system->overlays.layers, system->covers++);
-	AUTO_CLOSE int dir = tree_open_dir(&stage->scratch, system->overlays.layers, 0700);
+	AUTO_FREE char *name = xformat(LAYERS "/cover-%u", system->covers++);
+	AUTO_CLOSE int dir = tree_open_dir(&stage->scratch, LAYERS, 0700);
 	AUTO_CLOSE int empty = dir < 0 ? -1 : tree_open_dir(&scratch, name, 0755);
 	AUTO_CLOSE int copy = empty < 0 ? -1 : mount_copy(empty, "", MOUNT_PLAIN, -1);
 	return mount_attach(copy, place);
@@ -223,11 +222,6 @@ static int list_base(const char *base, bool for_root, struct strings *paths, str
 	return 0;
 }
 
-static enum system_part part_of(const char *path)
-{
-	return path_within(path, "/etc") ? SYSTEM_ETC : SYSTEM_REST;
-}
-
 static int add_all(struct system *system, const char *base, struct error *err)
 {
 	AUTO_STRINGS struct strings paths = { 0 };
@@ -241,21 +235,17 @@ static int add_all(struct system *system, const char *base, struct error *err)
 	for (size_t i = 0; i < paths.count; i++) {
 		AUTO_FREE char *source = xformat("%s%s", base ? base : "", paths.item[i]);
 
-		if (part_of(paths.item[i]) == system->part &&
-		    add_entry(system, source, paths.item[i]) < 0)
+		if (add_entry(system, source, paths.item[i]) < 0)
 			return fail_errno(err, "put %s in the jail", source);
 	}
 	return 0;
 }
 
-int stage_system(const struct stage *stage, enum system_part part, struct error *err)
+int stage_system(struct stage *stage, struct error *err)
 {
 	AUTO_CLOSE int userns = init_namespace(stage->jail, "user", err);
 	struct system system = {
-		.overlays = { .stage = stage,
-			      .userns = userns,
-			      .layers = part == SYSTEM_ETC ? "/etc-layers" : "/layers" },
-		.part = part,
+		.overlays = { .stage = stage, .userns = userns },
 		.root = &stage->root,
 	};
 	const int result =

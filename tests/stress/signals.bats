@@ -36,11 +36,11 @@ all_give_up() {
 	leaves_nothing all_give_up
 }
 
-# The warden's fifth child makes the devices, after it has changed its ids to mount the overlays.
+# The warden's fourth child is the mount helper, which makes the devices.
 kill_warden_over_stopped_child() {
 	local log=$BATS_TEST_TMPDIR/pid child
 	fails 'login refused' once bot \
-		-o "ProxyCommand=tamper $log agentjail-warden.5 mknodat 1 stop $(command -v sshd) -i" echo ran &
+		-o "ProxyCommand=tamper $log agentjail-warden.4 mknodat 1 stop $(command -v sshd) -i" echo ran &
 	eventually grep -q . "$log"
 	child=$(<"$log")
 	eventually grep -q '^State:.T' "/proc/$child/status"
