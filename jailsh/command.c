@@ -22,18 +22,6 @@ __attribute__((noreturn)) static void give_up(const struct message *run, const c
 	_exit(EXIT_REFUSED);
 }
 
-/* The warden gives the cue once the command is logged. Otherwise it tells the client why not. */
-static void await_cue(const struct message *run)
-{
-	char cue;
-	const long got = TEMP_FAILURE_RETRY(read(run->fds[START_CUE], &cue, sizeof(cue)));
-
-	if (got < 0)
-		give_up(run, "hear from the warden");
-	if (got == 0)
-		_exit(EXIT_REFUSED);
-}
-
 static int take_stdio(const struct message *run, struct error *err)
 {
 	if (dup2(run->fds[RUN_STDERR], STDERR_FILENO) < 0)
@@ -165,7 +153,6 @@ void command_exec(const struct confinement *jail, const struct message *run)
 {
 	struct error err;
 
-	await_cue(run);
 	run_command(jail, run, &err);
 	report("%s", err.text);
 	_exit(EXIT_REFUSED);

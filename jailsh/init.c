@@ -104,7 +104,7 @@ static bool obey(struct init *init)
 	if (order.type == MSG_SIGNAL)
 		signal_command(init, &order);
 	else if ((order.type == MSG_WANT_PTY && open_pty(order.channel, &err) < 0) ||
-		 (order.type == MSG_START && start_command(init, &order, &err) < 0))
+		 (order.type == MSG_RUN && start_command(init, &order, &err) < 0))
 		message_send_text(PARENT_FD, MSG_REFUSED, order.channel, err.text);
 	return true;
 }

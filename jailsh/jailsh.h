@@ -47,6 +47,6 @@ int deputy_load_list(const struct confinement *jail);
 /* errands.c: makes the call, unless the rules of lib/cover.h forbid it. */
 int errand_run(const struct deputy_call *call, const int *dirs, const struct strings *rules);
 
-/* In a child of the init: becomes the command that MSG_START asks for. */
+/* In a child of the init: becomes the command that MSG_RUN asks for. */
 __attribute__((noreturn)) void command_exec(const struct confinement *jail,
 					    const struct message *run);

@@ -46,7 +46,6 @@ static const struct {
 	[MSG_WATCHING] = { 0, WATCHING_FDS },
 	[MSG_KEEP] = { BODY(keep), 1 },
 	[MSG_KEPT] = { BODY(kept), 0 },
-	[MSG_START] = { BODY(command), START_FDS },
 };
 
 union control {

@@ -75,8 +75,6 @@ enum message_type {
 	MSG_WATCHING,
 	MSG_KEEP,
 	MSG_KEPT,
-	/* MSG_RUN as the warden passes it to the init, with a socket for the cue to start. */
-	MSG_START,
 	/* The deputy's answer to MSG_DEPUTE. */
 	MSG_DEPUTED,
 	/*
@@ -108,7 +106,6 @@ enum {
 	PLAN_FDS
 };
 enum { RUN_STDIN, RUN_STDOUT, RUN_STDERR, RUN_LAUNCH, RUN_FDS };
-enum { START_CUE = RUN_FDS, START_FDS };
 enum { BROKER_ROOT, BROKER_RESOLVER, BROKER_LISTENER, BROKER_NAMES, BROKER_GATE, BROKER_FDS };
 enum { COVER_MOUNTS, COVER_INIT, COVER_OPENS, COVER_FDS };
 enum { RECORD_FILE, RECORD_SECRETS, RECORD_FDS };

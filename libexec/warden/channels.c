@@ -157,33 +157,13 @@ static int pass_down(const struct channel *channel, struct message *message, str
 	return 0;
 }
 
-/* Returns the socket on which the command's process waits for its cue. */
-static int order_process(const struct channel *channel, struct message *message, struct error *err)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return fail_errno(err, "make a socket for the command");
-
-	AUTO_CLOSE int cue = ends[1];
-	message->type = MSG_START;
-	message->fds[START_CUE] = ends[0];
-	message->fd_count = START_FDS;
-	return pass_down(channel, message, err) < 0 ? -1 : take_fd(&cue);
-}
-
-/* Nothing runs that has not been logged. The init forks meanwhile. */
+/* Nothing runs that has not been logged. */
 static int run(struct channel *channel, struct message *message, struct error *err)
 {
 	const struct command *command = &message->command;
 
 	if (forced_commands_check(&channel->server->forced_commands, command->start,
 				  MIN(command->length, COMMAND_LOG_MAX), err) < 0)
-		return -1;
-
-	AUTO_CLOSE int cue = order_process(channel, message, err);
-
-	if (cue < 0)
 		return -1;
 
 	AUTO_FREE char *text = text_escape(command->start, MIN(command->length, COMMAND_LOG_MAX));
@@ -197,8 +177,8 @@ static int run(struct channel *channel, struct message *message, struct error *e
 		      err) < 0)
 		return -1;
 	alerts_count(channel->server, "command");
-	if (send(cue, "", 1, MSG_NOSIGNAL) < 0)
-		return fail_errno(err, "start the command");
+	if (pass_down(channel, message, err) < 0)
+		return -1;
 	if (channel->slowed)
 		message_send_text(channel->socket, MSG_NOTICE, 0,
 				  "this command had to wait, since commands come faster than the "
