@@ -12,13 +12,6 @@ void program_free(struct program *program)
 	*program = (struct program){ 0 };
 }
 
-bool program_equal(const struct program *one, const struct program *other)
-{
-	return one->length == other->length &&
-	       (!one->length ||
-		memcmp(one->code, other->code, one->length * sizeof(*one->code)) == 0);
-}
-
 size_t emit(struct program *program, uint8_t code, uint8_t to, uint8_t from, int16_t offset,
 	    int32_t value)
 {

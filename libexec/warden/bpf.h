@@ -15,8 +15,6 @@ struct program {
 void program_free(struct program *program);
 #define AUTO_PROGRAM __attribute__((cleanup(program_free)))
 
-bool program_equal(const struct program *one, const struct program *other);
-
 /* Returns the instruction's place. */
 size_t emit(struct program *program, uint8_t code, uint8_t to, uint8_t from, int16_t offset,
 	    int32_t value);

@@ -243,9 +243,9 @@ int gate_attach(struct gate *gate, int namespace, const struct net_rules *rules)
 				NOTES_MAX * (BPF_RINGBUF_HDR_SZ + sizeof(struct gate_note)));
 	if (ring_open(&gate->notes, make_map(BPF_MAP_TYPE_RINGBUF, 0, (uint32_t)size, 0), size) < 0)
 		return -1;
-	gate->in_force = compose(gate, rules);
 
-	AUTO_CLOSE int program = load(&gate->in_force);
+	AUTO_PROGRAM struct program code = compose(gate, rules);
+	AUTO_CLOSE int program = load(&code);
 	if (program < 0)
 		return -1;
 	request.link_create.prog_fd = (uint32_t)program;
@@ -260,8 +260,6 @@ int gate_add_listener(struct gate *gate, int listener)
 	const uint64_t value = (uint64_t)listener;
 	BPF_REQUEST(request);
 
-	/* The code names maps by descriptor, and new maps may get the old numbers. */
-	program_free(&gate->in_force);
 	close_fd(&gate->ports);
 	close_fd(&gate->sockets);
 	if ((gate->ports = make_map(BPF_MAP_TYPE_ARRAY, sizeof(struct gate_table) / NAMES_MAX,
@@ -279,17 +277,8 @@ int gate_follow(struct gate *gate, const struct net_rules *rules)
 	AUTO_PROGRAM struct program next = compose(gate, rules);
 	BPF_REQUEST(request);
 
-	/* Rules for names are not in the code, and loading is the slow part of a grant. */
-	if (program_equal(&next, &gate->in_force))
-		return 0;
-
 	AUTO_CLOSE int program = load(&next);
 	request.link_update.link_fd = (uint32_t)gate->link;
 	request.link_update.new_prog_fd = (uint32_t)program;
-	if (program < 0 || bpf_call(BPF_LINK_UPDATE, &request) < 0)
-		return -1;
-	program_free(&gate->in_force);
-	gate->in_force = next;
-	next = (struct program){ 0 };
-	return 0;
+	return program < 0 ? -1 : bpf_call(BPF_LINK_UPDATE, &request);
 }

@@ -12,7 +12,6 @@
 
 struct gate {
 	int link;
-	struct program in_force;
 	struct ring notes;
 	int sockets; /* the map that holds the listener; -1 while nothing passes */
 	int ports;   /* the map that holds the gate_table, likewise */
@@ -38,5 +37,5 @@ int gate_attach(struct gate *gate, int namespace, const struct net_rules *rules)
 /* Makes the maps through which connections can pass, for the next program that is loaded. */
 int gate_add_listener(struct gate *gate, int listener);
 
-/* Replaces the program by one for these rules, in one step, unless that would be the same. */
+/* Replaces the program by one for these rules, in one step. */
 int gate_follow(struct gate *gate, const struct net_rules *rules);

@@ -211,25 +211,14 @@ while True: os.chmod(\"/tmp/dir\", 0o2755)'"
 	for grant in net:example.org:25 'net:*:25' net:host.internal:22 net:10.77.0.2:25; do fails 'does not cover' request "'$grant'"; done
 }
 
-# The kernel's number for the program that guards subject's network.
-gate_program() {
-	grep -ls '^netns_ino:' "/proc/$(jails_of subject warden)"/fdinfo/* | xargs -r grep -h '^prog_id:' | grep .
-}
-
-@test "the network's program is loaded again for an address, each way, and not for a name" {
-	local first second
-	policy 'may_request = net:web.test:25 auto' 'may_request = net:44.128.0.0/24:* auto' 'allow = other.test:7'
-	as subject true
-	first=$(gate_program)
-	request net:web.test:25
-	says hello greeting subject web.test 25
+@test "the kernel refuses an address before its grant and after it, and passes it in between" {
+	policy 'may_request = net:44.128.0.0/24:* auto' 'allow = other.test:7'
+	fails 'Connection refused' greeting subject 44.128.0.2 25
+	request net:44.128.0.2:25
+	says hello greeting subject 44.128.0.2 25
+	fails 'Connection refused' greeting subject 44.128.0.2 7
 	as subject agentjail release --all
-	prints "$first" gate_program
-	request net:44.128.0.2:7
-	second=$(gate_program)
-	[ "$second" != "$first" ]
-	as subject agentjail release --all
-	[ "$(gate_program)" != "$second" ]
+	fails 'Connection refused' greeting subject 44.128.0.2 25
 	request net:44.128.0.2:25
 	says hello greeting subject 44.128.0.2 25
 	fails 'refused' greeting subject 44.128.0.2 7
