@@ -1,6 +1,6 @@
 /*
  * The one thread of the init that is under no list. It passes the list's listener to the warden,
- * which the rest of the init may no longer be able to do. Then it ends, or stays for errands.c.
+ * which the rest of the init may no longer be able to do. Then it stays for errands.c.
  */
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -18,15 +18,9 @@
 
 static struct {
 	const struct confinement *jail;
-	pthread_t thread;
 	sem_t listening, passed;
 	int listener;
 } deputy;
-
-static bool stays(void)
-{
-	return deputy.jail->plan.flags & PLAN_DEPUTY_STAYS;
-}
 
 /* The call that would wake us may itself be waiting for the warden. */
 static void await_listener(void)
@@ -64,7 +58,7 @@ static void *serve(void *none)
 	AUTO_CLOSE int warden = deputy.jail->deputy;
 
 	/* It takes each caller's umask, which the init must not get. */
-	if (stays() && (unshare(CLONE_FS) < 0 || load_filter(&deputy.jail->guard) < 0))
+	if (unshare(CLONE_FS) < 0 || load_filter(&deputy.jail->guard) < 0)
 		message_give_up(PARENT_FD, "load seccomp in the deputy");
 	await_listener();
 	if (message_send(warden,
@@ -72,20 +66,20 @@ static void *serve(void *none)
 		message_give_up(PARENT_FD, "pass the seccomp listener to the warden");
 	close(deputy.listener);
 	sem_post(&deputy.passed);
-	if (stays())
-		run_errands(warden);
+	run_errands(warden);
 	return none;
 }
 
 int deputy_start(struct confinement *jail)
 {
 	pthread_attr_t attributes;
+	pthread_t thread;
 
 	deputy.jail = jail;
 	if (sem_init(&deputy.listening, 0, 0) < 0 || sem_init(&deputy.passed, 0, 0) < 0 ||
 	    (errno = pthread_attr_init(&attributes)) ||
 	    (errno = pthread_attr_setstacksize(&attributes, STACK_SIZE)) ||
-	    (errno = pthread_create(&deputy.thread, &attributes, serve, NULL)))
+	    (errno = pthread_create(&thread, &attributes, serve, NULL)))
 		return -1;
 	return 0;
 }
@@ -98,8 +92,6 @@ int deputy_load_list(const struct confinement *jail)
 				       &jail->filter);
 	if (deputy.listener < 0 || sem_post(&deputy.listening) < 0)
 		return -1;
-	/* Before any command starts, the deputy is either under the guard or gone. */
-	if (stays())
-		return (int)TEMP_FAILURE_RETRY(sem_wait(&deputy.passed));
-	return (errno = pthread_join(deputy.thread, NULL)) ? -1 : 0;
+	/* So that no command can inherit the listener. */
+	return (int)TEMP_FAILURE_RETRY(sem_wait(&deputy.passed));
 }

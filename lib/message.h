@@ -119,7 +119,6 @@ enum plan_flag {
 	PLAN_TOOL = 1 << 1,   /* its one command is an argv, and gets no variable of the session */
 	PLAN_SINGLE = 1 << 2, /* no shell, and no exec after the first */
 	PLAN_FORWARD_AGENT = 1 << 3,
-	PLAN_DEPUTY_STAYS = 1 << 4,
 };
 
 /* What the init needs to confine itself and to start commands. Ids are those seen inside. */

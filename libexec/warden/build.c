@@ -77,8 +77,6 @@ static int describe_plan(const struct jail *jail, struct plan *plan, struct erro
 		plan->flags |= PLAN_FORWARD_AGENT;
 	if (jail_tool(jail))
 		plan->flags |= PLAN_TOOL;
-	if (access_guards_modes(&jail->access) || access_guards_names(&jail->access))
-		plan->flags |= PLAN_DEPUTY_STAYS;
 	if (jail->host.landlock_abi)
 		plan->flags |= PLAN_HAS_LANDLOCK;
 	if (jail_setting(jail, KEY_SYSCALLS) == SYSCALLS_SINGLE)

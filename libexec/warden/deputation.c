@@ -260,7 +260,5 @@ int deputation_start(struct server *server)
 
 	if (fcntl(jail->calls.deputy, F_SETFL, O_NONBLOCK) < 0)
 		return -1;
-	return access_guards_modes(&jail->access) || access_guards_names(&jail->access)
-		       ? server_watch(server, jail->calls.deputy, EV_READ, hear_deputy)
-		       : 0;
+	return server_watch(server, jail->calls.deputy, EV_READ, hear_deputy);
 }
