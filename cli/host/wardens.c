@@ -16,7 +16,7 @@ json_t *warden_ask(const struct jail_entry *jail, enum verb verb, const char *wo
 	const char *admin = getenv("SUDO_USER");
 	AUTO_CLOSE int door = registry_knock(jail);
 
-	/* A jail that is ending, or is of a release without requests, has nothing to say. */
+	/* A jail that is ending has nothing to say. */
 	if (request_encode(&message.request, admin ? admin : "root",
 			   (const char *const[]){ word, NULL }, err) < 0 ||
 	    door < 0 || message_send(door, &message) < 0)

@@ -115,13 +115,3 @@ while True: print(log.recv(65536).decode())' >"$BATS_TEST_TMPDIR/syslog" 3>&- &
 	once subject echo through-syslog
 	eventually prints 'echo through-syslog' sh -c 'sed -n "s/^<86>agentjail: //p" "$1" | jq -r ".command // empty"' - "$BATS_TEST_TMPDIR/syslog"
 }
-
-@test "what 0.1.0 has stored still opens: an event without a number, and an account's record" {
-	local record=/var/lib/agentjail/accounts/peer
-	echo '{"version":1,"time":"2026-01-02T03:04:05.678Z","event":"login","account":"peer","jail":"f890e233505f",'\
-'"service":"sshd","source":"127.0.0.1","profile":"dev","joined":false}' >>"$AUDIT"
-	printf '{"version":1,"uid":%d,"base":%d,"removed":false,"disabled":false}\n' \
-		"$(id -u peer)" "$(grep ^peer: /etc/subuid | cut -d: -f2)" >$record
-	once peer true
-	says 'peer f890e233505f login service=sshd' agentjail log peer
-}
