@@ -5,6 +5,7 @@
 #include "lib/audit.h"
 #include "lib/cleanup.h"
 #include "lib/conceal.h"
+#include "lib/file.h"
 #include "lib/text.h"
 #include "lib/variables.h"
 
@@ -85,6 +86,9 @@ int main(int argc, char **argv)
 		&reset_command,	   &status_command,   NULL,
 	};
 
+	/* A jail that shares the host's /usr finds this program there after an upgrade. */
+	if (file_exists(STATUS_FILE))
+		execv(INSIDE_COMMAND, argv);
 	umask(022);
 	return command_main(
 		&(struct program){ commands, "; \"agentjail --help\" lists them", log_action },

@@ -64,7 +64,7 @@
 #define MAC_CANARY RUN_DIR "/mac-canary"	   /* a file that only the MAC policy keeps shut */
 #define PINS_DIR RUN_DIR "/pins"		   /* in a jail, and closed to it */
 #define AGENT_DIR RUN_DIR "/agent"		   /* in a jail; it is the vestibule's /tmp */
-#define INSIDE_COMMAND "/usr/local/bin/agentjail"
+#define INSIDE_COMMAND RUN_DIR "/agentjail"	   /* in a jail, which also has it on PATH */
 #define JAIL_HOMES "/home"
 #define JAIL_HOSTNAME "agentjail"
 #define JAIL_HOSTS "127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " JAIL_HOSTNAME "\n"

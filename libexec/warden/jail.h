@@ -235,6 +235,8 @@ int init_namespace(const struct jail *jail, const char *name, struct error *err)
 /* namespaces.c: a user namespace that only holds id maps, for idmapped mounts. */
 int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), struct error *err);
 
+int map_namespace_as(const char *uids, const char *gids, struct error *err);
+
 /* network.c: gives the jail its addresses, its name server and its gate. */
 int network_build(struct jail *jail, struct error *err);
 

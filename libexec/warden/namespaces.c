@@ -30,12 +30,8 @@ static int write_proc(pid_t pid, const char *name, const char *text, struct erro
 	return file_write(AT_FDCWD, path, text) < 0 ? fail_errno(err, "write %s", name) : 0;
 }
 
-static int write_maps(const struct jail *jail, pid_t pid, char *(*map)(const struct id_set *),
-		      struct error *err)
+static int write_maps(pid_t pid, const char *uids, const char *gids, struct error *err)
 {
-	AUTO_FREE char *uids = map(&jail->uids);
-	AUTO_FREE char *gids = map(&jail->gids);
-
 	return write_proc(pid, "uid_map", uids, err) < 0 ? -1
 							 : write_proc(pid, "gid_map", gids, err);
 }
@@ -57,7 +53,7 @@ int init_namespace(const struct jail *jail, const char *name, struct error *err)
 }
 
 /* A child holds its user namespace until it is reaped, so it need not be alive. */
-int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), struct error *err)
+int map_namespace_as(const char *uids, const char *gids, struct error *err)
 {
 	const pid_t holder = clone_with(&(struct clone_args){ .flags = CLONE_NEWUSER });
 
@@ -68,9 +64,17 @@ int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), 
 		return fail_errno(err, "make the user namespace for shares");
 
 	const int fd =
-		write_maps(jail, holder, map, err) < 0 ? -1 : open_namespace(holder, "user", err);
+		write_maps(holder, uids, gids, err) < 0 ? -1 : open_namespace(holder, "user", err);
 	TEMP_FAILURE_RETRY(waitpid(holder, NULL, 0));
 	return fd;
+}
+
+int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), struct error *err)
+{
+	AUTO_FREE char *uids = map(&jail->uids);
+	AUTO_FREE char *gids = map(&jail->gids);
+
+	return map_namespace_as(uids, gids, err);
 }
 
 /* Once the ids are mapped, gives up the host's root for the jail's, and becomes jailsh. */
@@ -166,7 +170,10 @@ int init_start(struct jail *jail, struct error *err)
 			    "no task is left under account_tasks, total_tasks or the host's limit");
 	if (jail->init_pid < 0)
 		return fail_errno(err, "make the jail's namespaces");
-	if (write_maps(jail, jail->init_pid, idmap_for_jail, err) < 0 ||
+
+	AUTO_FREE char *uids = idmap_for_jail(&jail->uids);
+	AUTO_FREE char *gids = idmap_for_jail(&jail->gids);
+	if (write_maps(jail->init_pid, uids, gids, err) < 0 ||
 	    write_proc(jail->init_pid, "oom_score_adj", OOM_SCORE, err) < 0)
 		return -1;
 	if (message_send_bare(jail->control, MSG_OK) < 0)

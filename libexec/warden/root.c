@@ -151,9 +151,13 @@ static char *status_text(const struct stage *stage)
 /* Before the shares, so that the place for it is never made in a directory of the host. */
 static int stage_command(struct stage *stage, struct error *err)
 {
-	if (tree_mount(&stage->root, INSIDE_COMMAND,
-		       mount_copy(AT_FDCWD, INSIDE_PATH, MOUNT_READ_ONLY, -1)) < 0)
-		return fail_errno(err, "mount %s at %s", INSIDE_PATH, INSIDE_COMMAND);
+	const char *const places[] = { INSIDE_COMMAND,
+				       stage->binds_usr ? CLI_PATH : "/usr/local/bin/agentjail" };
+
+	for (size_t i = 0; i < COUNT(places); i++)
+		if (tree_mount(&stage->root, places[i],
+			       mount_copy(AT_FDCWD, INSIDE_PATH, MOUNT_READ_ONLY, -1)) < 0)
+			return fail_errno(err, "mount %s at %s", INSIDE_PATH, places[i]);
 	return 0;
 }
 

@@ -15,6 +15,7 @@ struct stage {
 	struct ruleset rules;
 	char *home;
 	unsigned covers;
+	bool binds_usr; /* it is the host's own, and no overlay */
 };
 
 /* Returns the staged root, and the Landlock ruleset (some descriptor, without Landlock). */

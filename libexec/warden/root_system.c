@@ -20,6 +20,7 @@ struct system {
 	struct mount_table mounts; /* the host's */
 	struct strings points;	   /* where those are, each after the ones above it */
 	unsigned covers;
+	int usr_ids; /* the user namespace for binding /usr, or -1 */
 };
 
 /* A chroot under /opt may have the host's /proc or /dev mounted in it. */
@@ -88,6 +89,18 @@ static int cover(struct system *system, int place, bool readable)
 	return mount_attach(copy, place);
 }
 
+/* A filesystem that cannot be idmapped gets an overlay also within /usr. */
+static int copy_directory(struct system *system, const char *real)
+{
+	if (system->usr_ids >= 0 && path_within(real, "/usr")) {
+		const int bound = mount_copy(AT_FDCWD, real, MOUNT_READ_ONLY, system->usr_ids);
+
+		if (bound >= 0 || (errno != EINVAL && errno != EPERM))
+			return bound;
+	}
+	return overlay_copy(&system->overlays, real);
+}
+
 /* Shows what the host has mounted at `real`, or else covers the place, as that mount does. */
 static int follow_mount(struct system *system, const char *real, int place)
 {
@@ -104,7 +117,7 @@ static int follow_mount(struct system *system, const char *real, int place)
 	    !(S_ISDIR(status.stx_mode) || is_public_file(status.stx_mode)))
 		return cover(system, place, S_ISCHR(status.stx_mode));
 
-	AUTO_CLOSE int copy = S_ISDIR(status.stx_mode) ? overlay_copy(&system->overlays, real)
+	AUTO_CLOSE int copy = S_ISDIR(status.stx_mode) ? copy_directory(system, real)
 						       : overlay_copy_bare(&system->overlays, real);
 	if (copy < 0 && is_unsuitable(errno))
 		return cover(system, place, false);
@@ -135,7 +148,7 @@ static int add_directory(struct system *system, const char *source, const char *
 {
 	AUTO_FREE char *real = realpath(source, NULL);
 
-	if (!real || tree_mount(system->root, path, overlay_copy(&system->overlays, real)) < 0)
+	if (!real || tree_mount(system->root, path, copy_directory(system, real)) < 0)
 		return -1;
 	for (size_t i = 0; i < system->points.count; i++) {
 		const char *below = system->points.item[i];
@@ -241,12 +254,42 @@ static int add_all(struct system *system, const char *base, struct error *err)
 	return 0;
 }
 
+/* Only if nothing needs to write there, or to make a place for a mount. */
+static bool may_bind_usr(const struct jail *jail)
+{
+	const struct ceilings *ceilings = &jail->access.ceilings;
+	bool may = !policy_is_root(&jail->policy) && !policy_base(&jail->policy) &&
+		   (text_equal(BINDIR, "/usr/bin") || text_equal(BINDIR, "/usr/local/bin"));
+
+	for (size_t i = 0; i < ceilings->count; i++)
+		may = may && !(ceilings->item[i].grant.kind == GRANT_WRITE &&
+			       paths_overlap(ceilings->item[i].grant.subject, "/usr"));
+	return may;
+}
+
+/*
+ * Users map as in the jail, and no group does. The kernel refuses writes to a file whose group is
+ * not mapped, so the host's sockets and FIFOs in /usr are shut.
+ */
+static int map_usr(const struct jail *jail, struct error *err)
+{
+	AUTO_FREE char *uids = idmap_for_jail(&jail->uids);
+	AUTO_FREE char *gids = xformat("%u %u 1\n", jail->record.base, jail->record.base);
+
+	return map_namespace_as(uids, gids, err);
+}
+
 int stage_system(struct stage *stage, struct error *err)
 {
-	AUTO_CLOSE int userns = init_namespace(stage->jail, "user", err);
+	stage->binds_usr = may_bind_usr(stage->jail);
+
+	AUTO_CLOSE int usr_ids = stage->binds_usr ? map_usr(stage->jail, err) : -1;
+	AUTO_CLOSE int userns =
+		stage->binds_usr && usr_ids < 0 ? -1 : init_namespace(stage->jail, "user", err);
 	struct system system = {
 		.overlays = { .stage = stage, .userns = userns },
 		.root = &stage->root,
+		.usr_ids = usr_ids,
 	};
 	const int result =
 		userns < 0 ? -1 : add_all(&system, policy_base(&stage->jail->policy), err);
