@@ -23,8 +23,14 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(HARDENING) -ffunction-sect
 LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections,--build-id \
 	$(LDFLAGS)
 
-objects = $(patsubst %.c,$(B)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
-SOURCE_DIRS = lib pam_agentjail jailsh $(wildcard libexec/*) cli cli/host cli/inside
+sources = $(filter-out %.bpf.c,$(wildcard $(addsuffix /*.c,$(1))))
+objects = $(patsubst %.c,$(B)/obj/%.o,$(call sources,$(1)))
+# Each layer may use those after it. A program is linked with the layers that it names, and no other.
+LAYERS = store proto policy sys base
+layers = $(patsubst %,$(B)/lib%.a,$(1))
+CLI_DIRS = cli $(filter-out cli/inside,$(patsubst %/,%,$(wildcard cli/*/)))
+SOURCE_DIRS = $(LAYERS:%=lib/%) pam_agentjail jailsh $(CLI_DIRS) cli/inside \
+	$(filter-out libexec/root,$(wildcard libexec/* libexec/root/*))
 HELPERS = $(addprefix $(B)/agentjail-,warden scope broker cover keeper watch inside)
 TEMPLATES = conf/agentjail@.service conf/pam/login conf/pam/run conf/sudoers \
 	apparmor/agentjail selinux/agentjail.cil
@@ -51,36 +57,37 @@ $(addprefix $(B)/,$(TEMPLATES)): $(B)/%: %.in $(B)/build.h
 
 $(B)/apparmor/agentjail: apparmor/rules
 
-BPF_SOURCE = libexec/watch/bpf/watch.c
+BPF_SOURCE = libexec/root/bpf/watch.bpf.c
 BPF_FLAGS = -target bpf -O2 -g -Wall -iquote . -idirafter /usr/include/$(call multiarch,clang)
 
-$(B)/watch.bpf.o: $(BPF_SOURCE) lib/watch.h $(B)/build.h
+$(B)/watch.bpf.o: $(BPF_SOURCE) lib/proto/watch.h $(B)/build.h
 	@echo '  BPF   $<'
 	@clang $(BPF_FLAGS) -c -o $@ $<
 
-$(B)/libagentjail.a: $(call objects,lib)
+$(foreach layer,$(LAYERS),$(eval $(call layers,$(layer)): $(call objects,lib/$(layer))))
+$(call layers,$(LAYERS)):
 	@rm -f $@ && $(AR) rcs $@ $^
 
-$(B)/agentjail: $(call objects,cli cli/host) $(B)/libagentjail.a
+$(B)/agentjail: $(call objects,$(CLI_DIRS)) $(call layers,$(LAYERS))
 $(B)/agentjail: LINKING = -pie -lpam -linih -lseccomp -ljansson -lresolv -lmd
-$(B)/agentjail-warden: $(call objects,libexec/warden) $(B)/libagentjail.a
+$(B)/agentjail-warden: $(call objects,libexec/warden) $(call layers,$(LAYERS))
 $(B)/agentjail-warden: LINKING = -pie -linih -lseccomp -ljansson -levent_core -lcap -lresolv -lmd
-$(B)/agentjail-scope: $(call objects,libexec/scope) $(B)/libagentjail.a
+$(B)/agentjail-scope: $(call objects,libexec/root/scope) $(call layers,base)
 $(B)/agentjail-scope: LINKING = -pie -lsystemd
-$(B)/agentjail-broker: $(call objects,libexec/broker) $(B)/libagentjail.a
-$(B)/agentjail-broker: LINKING = -pie -lseccomp -levent_core
-$(B)/agentjail-cover: $(call objects,libexec/cover) $(B)/libagentjail.a
-$(B)/agentjail-cover: LINKING = -pie -lgit2 -lseccomp -ljansson
-$(B)/agentjail-keeper: $(call objects,libexec/keeper) $(B)/libagentjail.a
-$(B)/agentjail-keeper: LINKING = -pie -lgit2 -lseccomp -ljansson -lcap
-$(B)/agentjail-watch: $(call objects,libexec/watch) $(B)/libagentjail.a
+$(B)/agentjail-watch: $(call objects,libexec/root/bpf) $(call layers,proto sys base)
 $(B)/agentjail-watch: LINKING = -pie -lbpf
-$(B)/agentjail-inside: $(call objects,cli/inside) $(B)/obj/cli/command.o $(B)/obj/cli/answers.o \
-	$(B)/libagentjail.a
+$(B)/agentjail-broker: $(call objects,libexec/broker) $(call layers,proto policy sys base)
+$(B)/agentjail-broker: LINKING = -pie -lseccomp -levent_core
+$(B)/agentjail-cover: $(call objects,libexec/cover) $(call layers,proto policy sys base)
+$(B)/agentjail-cover: LINKING = -pie -lgit2 -lseccomp -ljansson
+$(B)/agentjail-keeper: $(call objects,libexec/keeper) $(call layers,proto sys base)
+$(B)/agentjail-keeper: LINKING = -pie -lgit2 -lseccomp -ljansson -lcap
+$(B)/agentjail-inside: $(call objects,cli/inside) $(addprefix $(B)/obj/cli/common/,command.o answers.o) \
+	$(call layers,proto policy sys base)
 $(B)/agentjail-inside: LINKING = -static-pie -ljansson
-$(B)/jailsh: $(call objects,jailsh) $(B)/libagentjail.a
+$(B)/jailsh: $(call objects,jailsh) $(call layers,proto policy sys base)
 $(B)/jailsh: LINKING = -static-pie -lcap -ljansson
-$(B)/pam_agentjail.so: $(call objects,pam_agentjail) $(B)/libagentjail.a
+$(B)/pam_agentjail.so: $(call objects,pam_agentjail) $(call layers,proto sys base)
 $(B)/pam_agentjail.so: LINKING = -shared -Wl,-z,defs -lpam
 
 $(B)/agentjail $(B)/jailsh $(B)/pam_agentjail.so $(HELPERS):

@@ -1,13 +1,14 @@
 #include <sys/stat.h>
 
-#include "cli/command.h"
-#include "lib/account.h"
-#include "lib/audit.h"
-#include "lib/cleanup.h"
-#include "lib/conceal.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/variables.h"
+#include "cli/common/command.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/conceal.h"
+#include "lib/base/layout.h"
+#include "lib/policy/variables.h"
+#include "lib/store/account.h"
+#include "lib/store/audit.h"
+#include "lib/store/secret.h"
+#include "lib/sys/file.h"
 
 extern const struct command_spec setup_command, check_command, show_command, doctor_command,
 	verify_command, add_command, remove_command, run_command, list_command, kill_command,

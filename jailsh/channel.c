@@ -1,4 +1,5 @@
-/* The login shell: stands in for the command towards sshd, and ends the way that it ends. */
+#include "jailsh/channel.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -10,13 +11,14 @@
 #include "jailsh/jailsh.h"
 #include "jailsh/output.h"
 #include "jailsh/streams.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/launch.h"
-#include "lib/path.h"
-#include "lib/process.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/quantity.h"
+#include "lib/base/report.h"
+#include "lib/base/text.h"
+#include "lib/proto/launch.h"
+#include "lib/proto/message.h"
+#include "lib/sys/process.h"
 
 #define PEER "the warden"
 #define ACTIVE_EVERY_MS 500

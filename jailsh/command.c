@@ -1,19 +1,20 @@
-/* From a confined child of the init to the agent's command, set up as sshd would have it. */
+#include "jailsh/command.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include "jailsh/environment.h"
-#include "jailsh/jailsh.h"
 #include "jailsh/single.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/launch.h"
-#include "lib/path.h"
-#include "lib/process.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/report.h"
+#include "lib/base/text.h"
+#include "lib/proto/launch.h"
+#include "lib/sys/file.h"
+#include "lib/sys/process.h"
+#include "lib/sys/search.h"
 
 /* For as long as the command's stderr is not ours. */
 __attribute__((noreturn)) static void give_up(const struct message *run, const char *what)

@@ -1,5 +1,5 @@
-/* The whole of confinement. Every process in a jail descends from the one that went through this.
- */
+#include "jailsh/confine.h"
+
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/securebits.h>
@@ -10,12 +10,12 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "jailsh/jailsh.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/host.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "jailsh/deputy.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/proto/message.h"
+#include "lib/sys/mac.h"
+#include "lib/sys/process.h"
 
 /*
  * The staged mounts are copied into a namespace of a less privileged owner, so the kernel locks

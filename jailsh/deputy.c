@@ -1,7 +1,5 @@
-/*
- * The one thread of the init that is under no list. It passes the list's listener to the warden,
- * which the rest of the init may no longer be able to do. Then it stays for errands.c.
- */
+#include "jailsh/deputy.h"
+
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
@@ -9,10 +7,11 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "jailsh/jailsh.h"
-#include "lib/cleanup.h"
-#include "lib/launch.h"
-#include "lib/process.h"
+#include "jailsh/errands.h"
+#include "lib/base/cleanup.h"
+#include "lib/proto/message.h"
+#include "lib/sys/memfile.h"
+#include "lib/sys/process.h"
 
 #define STACK_SIZE ((size_t)256 * 1024)
 

@@ -1,8 +1,8 @@
 /* A command's environment. It is built from an allow-list, and no step of it trusts a value. */
 #pragma once
 
-#include "lib/alloc.h"
-#include "lib/message.h"
+#include "lib/base/alloc.h"
+#include "lib/proto/init.h"
 
 /*
  * `session` is what the login shell had. `policy` has NAME=VALUE for `env` and `secret`, and a

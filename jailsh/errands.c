@@ -1,24 +1,13 @@
-/*
- * What the init's deputy does in a caller's place, with the agent's own rights and no more. It
- * opens the target or its directory, judges that, and acts through the descriptor, so no rename
- * misleads it.
- *
- * With a writable share, no file can be given a set-id bit, which the host would honour. A filter
- * cannot tell a file from a directory, whose set-gid bit shared projects need.
- *
- * Where a hidden or read-only name lies in something writable, no call may move, replace, remove or
- * make it. Its mount says so too, but is gone for a moment whenever the host replaces the file.
- */
+#include "jailsh/errands.h"
 
 #include <linux/openat2.h>
 #include <stdio.h>
 
-#include "jailsh/jailsh.h"
-#include "lib/cleanup.h"
-#include "lib/cover.h"
-#include "lib/file.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/policy/cover.h"
+#include "lib/sys/file.h"
+#include "lib/sys/process.h"
 
 /* A name in a directory. Without a name, it is the file `dir` itself. */
 struct entry {

@@ -1,4 +1,5 @@
-/* PID 1 of a jail: starts commands for the warden, reports how they end, and reaps orphans. */
+#include "jailsh/init.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -6,10 +7,13 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "jailsh/jailsh.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/launch.h"
+#include "jailsh/command.h"
+#include "jailsh/confine.h"
+#include "jailsh/namespaces.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/report.h"
+#include "lib/sys/file.h"
+#include "lib/sys/memfile.h"
 
 struct init {
 	struct confinement jail;

@@ -7,8 +7,8 @@
 
 #include <linux/filter.h>
 
-#include "lib/alloc.h"
-#include "lib/message.h"
+#include "lib/base/alloc.h"
+#include "lib/proto/init.h"
 
 /* Like sshd's, for a session that could not be set up. */
 #define EXIT_REFUSED 254
@@ -25,28 +25,3 @@ struct confinement {
 	int label;
 	int deputy; /* socket to the warden */
 };
-
-/* The login shell. `command` is NULL for an interactive login. Returns the exit status. */
-int channel_main(const char *command);
-
-/* The jail's init. Returns when the warden is gone. */
-int init_main(void);
-
-/* Does what must be done from within the new namespaces. */
-int prepare_namespaces(struct error *err);
-
-/* Takes the init through every layer. */
-int confine(struct confinement *jail, struct error *err);
-
-/* deputy.c: starts the thread. */
-int deputy_start(struct confinement *jail);
-
-/* deputy.c: loads the list, and returns once only the warden has its listener. */
-int deputy_load_list(const struct confinement *jail);
-
-/* errands.c: makes the call, unless the rules of lib/cover.h forbid it. */
-int errand_run(const struct deputy_call *call, const int *dirs, const struct strings *rules);
-
-/* In a child of the init: becomes the command that MSG_RUN asks for. */
-__attribute__((noreturn)) void command_exec(const struct confinement *jail,
-					    const struct message *run);

@@ -1,7 +1,8 @@
 #include <stdio.h>
 
-#include "jailsh/jailsh.h"
-#include "lib/text.h"
+#include "jailsh/channel.h"
+#include "jailsh/init.h"
+#include "lib/base/text.h"
 
 static const char usage[] =
 	"Usage: jailsh [-c COMMAND]\n"

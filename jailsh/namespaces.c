@@ -1,12 +1,13 @@
-/* The init's first work, as the root of its user namespace, while the warden stages the jail. */
+#include "jailsh/namespaces.h"
+
 #include <fcntl.h>
 #include <sched.h>
+#include <string.h>
 #include <time.h>
 
-#include "jailsh/jailsh.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
+#include "lib/sys/file.h"
 
 /* The jail's clocks start from zero, as after a boot. */
 static int restart_clocks(void)

@@ -1,19 +1,20 @@
 /* A recording is asciicast v2: a line of JSON for the header, and one for each piece of output. */
 #include "jailsh/output.h"
 
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <time.h>
 
-#include "lib/cleanup.h"
-#include "lib/conceal.h"
-#include "lib/file.h"
-#include "lib/json.h"
-#include "lib/launch.h"
-#include "lib/message.h"
-#include "lib/process.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/conceal.h"
+#include "lib/base/escape.h"
+#include "lib/base/layout.h"
+#include "lib/base/quantity.h"
+#include "lib/proto/channel.h"
+#include "lib/sys/file.h"
+#include "lib/sys/memfile.h"
+#include "lib/sys/process.h"
 
 int output_open(struct output *output)
 {

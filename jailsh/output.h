@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "lib/relay.h"
+#include "lib/sys/relay.h"
 
 #define OUTPUT_CONTEXT 4096
 

@@ -6,8 +6,8 @@
 #include <sys/random.h>
 #include <sys/syscall.h>
 
-#include "lib/cleanup.h"
-#include "lib/process.h"
+#include "lib/base/cleanup.h"
+#include "lib/sys/process.h"
 
 #define BLANKS " \t"
 #define SYNTAX "|&;<>()$`*?[\n"

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "lib/alloc.h"
-#include "lib/error.h"
+#include "lib/base/alloc.h"
+#include "lib/base/error.h"
 
 /* Random bits that execve must carry in arguments that it does not use. */
 struct exec_ticket {

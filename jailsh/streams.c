@@ -4,9 +4,9 @@
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/host.h"
+#include "lib/base/cleanup.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mac.h"
 
 /* What a terminal's input queue holds. */
 #define TYPEAHEAD_MAX 4096

@@ -6,8 +6,8 @@
 
 #include <termios.h>
 
-#include "lib/error.h"
-#include "lib/relay.h"
+#include "lib/base/error.h"
+#include "lib/sys/relay.h"
 
 struct streams {
 	bool metered;  /* all output must pass through the flows */

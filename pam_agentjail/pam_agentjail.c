@@ -13,8 +13,9 @@
 #include <security/pam_modutil.h>
 #include <syslog.h>
 
-#include "lib/cleanup.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/proto/message.h"
 #include "pam_agentjail/session.h"
 
 #define EXPORT __attribute__((visibility("default")))

@@ -8,8 +8,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "lib/cleanup.h"
-#include "lib/process.h"
+#include "lib/base/cleanup.h"
+#include "lib/proto/message.h"
+#include "lib/sys/process.h"
 
 #define PEER "the warden"
 #define ANSWER_MS ((BUILD_SECONDS + 10) * 1000)
@@ -76,8 +77,8 @@ static int start_warden(int *complaints, struct error *err)
 	return take_fd(&ours);
 }
 
-static int ask(int warden, const struct message *question, enum message_type type,
-	       struct message *answer, struct error *err)
+static int ask(int warden, const struct message *question, uint32_t type, struct message *answer,
+	       struct error *err)
 {
 	/* A warden that has gone may have left its reason. */
 	if (message_send(warden, question) < 0 && errno != EPIPE)

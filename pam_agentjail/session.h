@@ -1,7 +1,8 @@
 /* The module's side of its conversation with the warden. */
 #pragma once
 
-#include "lib/message.h"
+#include "lib/base/error.h"
+#include "lib/proto/login.h"
 
 /*
  * Starts a warden and waits for a jail. Sets *warden to the socket that keeps the login in it, or

@@ -1,6 +1,6 @@
 # Tests, lint and the demo. docs/testing.md describes each target.
 
-SOURCES = $(wildcard $(addsuffix /*.c,$(SOURCE_DIRS)))
+SOURCES = $(call sources,$(SOURCE_DIRS))
 TEST_SOURCES = $(wildcard tests/*/*.c tests/fuzz/support/*.c)
 HEADERS = $(wildcard $(addsuffix /*.h,$(SOURCE_DIRS) tests/unit tests/bench tests/fuzz/support \
 	tests/coverage))
@@ -11,7 +11,7 @@ CONTAINMENT = $(wildcard tests/ssh/containment/*.bats)
 SSH_TESTS = $(wildcard tests/ssh/*.bats) $(CONTAINMENT) $(CONTAINMENT:=:root) $(CONTAINMENT:=:account)
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(B)/tests/%,$(wildcard tests/unit/*_test.c))
 WIRE = $(wildcard libexec/broker/wire_*.c)
-UNDER_TEST = $(wildcard lib/*.c) jailsh/single.c libexec/warden/filter.c $(WIRE) \
+UNDER_TEST = $(wildcard lib/*/*.c) jailsh/single.c libexec/warden/filter.c $(WIRE) \
 	$(addprefix cli/host/,changes.c pam_stack.c ranges.c)
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 TEST_LIBRARIES = -linih -lseccomp -ljansson -lresolv -lmd
@@ -21,13 +21,22 @@ $(B)/tests/probe: tests/ssh/probe.c
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -static -o $@ $< -lseccomp
 
-$(B)/sanitized/%.o: %.c $(B)/build.h $(HEADERS)
+$(B)/sanitized/%.o: %.c $(B)/build.h
 	@mkdir -p $(@D)
-	@$(CC) $(LANGUAGE) $(SANITIZE) -c -o $@ $<
+	@$(CC) $(LANGUAGE) $(SANITIZE) -MMD -MP -c -o $@ $<
 
-$(UNIT_TESTS): $(B)/tests/%: $(B)/sanitized/tests/unit/%.o $(UNDER_TEST:%.c=$(B)/sanitized/%.o)
+$(B)/sanitized/tested.a: $(UNDER_TEST:%.c=$(B)/sanitized/%.o)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(UNIT_TESTS): $(B)/tests/%: $(B)/sanitized/tests/unit/%.o $(B)/sanitized/tested.a
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) -o $@ $^ -lcmocka $(TEST_LIBRARIES)
+
+-include $(patsubst %.c,$(B)/sanitized/%.d,$(UNDER_TEST) $(wildcard tests/unit/*.c))
+
+unit:
+	+@$(MAKE) -s $(JOBS) $(UNIT_TESTS)
+	@tests/run.sh $(UNIT_TESTS)
 
 # Installs the packages of the sets $(1), and then builds $(2).
 prepare = tests/packages.sh build $(1) && $(MAKE) -s $(JOBS) $(2)
@@ -79,4 +88,4 @@ lint/shell:
 lint:
 	+@$(call prepare,lint,-k $(addprefix lint/,shell format bpf python $(SOURCES) $(TEST_SOURCES)))
 
-.PHONY: demo test test-tools test-vm lint
+.PHONY: unit demo test test-tools test-vm lint

@@ -3,10 +3,11 @@
 #include <fnmatch.h>
 
 #include "cli/host/session.h"
-#include "lib/cleanup.h"
-#include "lib/forced_commands.h"
-#include "lib/pam_rules.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
+#include "lib/base/text.h"
+#include "lib/store/forced_commands.h"
+#include "lib/store/pam_rules.h"
 
 /*
  * Returns 1 if a pattern of the setting covers one of the names, 0 if none does, and -1 if there

@@ -1,7 +1,7 @@
 /* Whether sshd and PAM, as the host has them, would let an agent in. */
 #pragma once
 
-#include "lib/account.h"
+#include "lib/store/account.h"
 
 /* Goes by the output of `sshd -T` for that account, and names the setting that keeps it out. */
 int admission_check_sshd(const struct account *account, const char *settings, struct error *err);

@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mount_table.h"
-#include "lib/path.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/file_replace.h"
+#include "lib/sys/mount_table.h"
+#include "lib/sys/spawn.h"
 
 #define UNIT_DIR "/etc/systemd/system"
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "lib/account.h"
+#include "lib/store/account.h"
 
 /* All allocated. */
 char *agent_home(const char *name);

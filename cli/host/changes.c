@@ -3,10 +3,13 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/layout.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
+#include "lib/base/report.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/file_replace.h"
+#include "lib/sys/lock.h"
 
 static bool same_text(const char *a, const char *b)
 {

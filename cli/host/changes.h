@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 struct changes {
 	struct change {

@@ -1,8 +1,10 @@
 #include "cli/host/jails.h"
 
-#include "lib/cgroup.h"
-#include "lib/registry.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
+#include "lib/store/registry_kill.h"
+#include "lib/store/registry_sweep.h"
+#include "lib/store/stopped.h"
+#include "lib/sys/freezer.h"
 
 /* A record that cannot be read counts as having the key. */
 static bool has_seen_key(const struct jail_entry *jail, const char *key)

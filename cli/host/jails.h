@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 /* Ends those that `key` has been in, or all of them for NULL. Returns how many. */
 int jails_end(const char *which, const char *key, struct error *err);

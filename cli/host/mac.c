@@ -2,11 +2,13 @@
 
 #include <sys/xattr.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/idmap.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/idmap.h"
+#include "lib/base/layout.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/spawn.h"
+#include "lib/sys/trusted.h"
 
 #define PROFILE_FILE "/etc/apparmor.d/" APPARMOR_PROFILE
 #define MODULE_FILE DATADIR "/selinux/agentjail.cil"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/host/changes.h"
-#include "lib/host.h"
+#include "lib/sys/host.h"
 
 /* Loads the policy that applies to this host, if any, now and for every boot. */
 int mac_load(struct changes *changes, const struct host *host, struct error *err);

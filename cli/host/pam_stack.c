@@ -1,10 +1,10 @@
 #include "cli/host/pam_stack.h"
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/layout.h"
-#include "lib/pam_rules.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
+#include "lib/base/text.h"
+#include "lib/store/pam_rules.h"
+#include "lib/sys/file.h"
 
 static const struct service {
 	const char *name;

@@ -1,12 +1,13 @@
 #include "cli/host/ranges.h"
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/idmap.h"
-#include "lib/json.h"
-#include "lib/layout.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/idmap.h"
+#include "lib/base/layout.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/file_replace.h"
+#include "lib/sys/json_file.h"
+#include "lib/sys/spawn.h"
 
 #define LEDGER_FILE STATE_DIR "/ledger"
 #define LEDGER_VERSION 1

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "lib/cleanup.h"
-#include "lib/path.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
 
 static bool try_as(const struct account *account, const char *top, const char *path, bool writing)
 {

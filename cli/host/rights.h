@@ -1,7 +1,7 @@
 /* A share gives no more than the account has on the host. */
 #pragma once
 
-#include "lib/account.h"
+#include "lib/store/account.h"
 
 /*
  * Whether owners, modes and ACLs let the account read or write `path`, coming from the share `top`

@@ -4,13 +4,15 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "cli/host/pam_stack.h"
-#include "lib/account.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/pam_rules.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
+#include "lib/base/quote.h"
+#include "lib/base/report.h"
+#include "lib/base/text.h"
+#include "lib/store/account.h"
+#include "lib/store/pam_rules.h"
+#include "lib/sys/file.h"
+#include "lib/sys/process.h"
 
 static int converse(int count, const struct pam_message **messages, struct pam_response **responses,
 		    void *context)

@@ -1,15 +1,15 @@
 #include "cli/host/sshd.h"
 
 #include <ctype.h>
-#include <strings.h>
 
-#include "lib/account.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/forced_commands.h"
-#include "lib/path.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
+#include "lib/base/text.h"
+#include "lib/store/forced_commands.h"
+#include "lib/sys/file.h"
+#include "lib/sys/file_replace.h"
+#include "lib/sys/search.h"
+#include "lib/sys/spawn.h"
 
 #define DROP_IN_DIR SSHD_CONFIG ".d"
 #define DROP_IN DROP_IN_DIR "/00-agentjail.conf"

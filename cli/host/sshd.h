@@ -1,8 +1,6 @@
 /* Our drop-in for sshd, and what sshd itself makes of its configuration. */
 #pragma once
 
-#include "lib/forced_commands.h"
-
 #include <stdbool.h>
 
 #include "cli/host/changes.h"

@@ -2,11 +2,12 @@
 #include <signal.h>
 
 #include "cli/host/sshd.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/host.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/store/forced_commands.h"
+#include "lib/sys/cgroup.h"
+#include "lib/sys/file.h"
+#include "lib/sys/spawn.h"
 
 #define RELOAD_WAIT_MS 5000
 
@@ -107,7 +108,7 @@ int sshd_reload(struct error *err)
 	AUTO_FREE char *pid_file = text_field(settings, "pidfile");
 	const pid_t listener = find_listener(pid_file);
 	const bool watchable = listener && stat(pid_file, &before) == 0;
-	const int by_unit = host_runs_systemd() ? reload_unit(err) : 0;
+	const int by_unit = file_exists(SYSTEMD_MARK) ? reload_unit(err) : 0;
 
 	if (by_unit < 0 || !watchable)
 		return by_unit ? by_unit : reload_unlisted(err);

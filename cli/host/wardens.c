@@ -1,8 +1,10 @@
 #include "cli/host/wardens.h"
 
-#include "cli/answers.h"
-#include "lib/cleanup.h"
-#include "lib/text.h"
+#include "cli/common/answers.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/report.h"
+#include "lib/base/text.h"
+#include "lib/store/registry_sweep.h"
 
 /* Ending a grant may have to wait for a freeze and for processes to die. */
 #define DECISION_MS 60000

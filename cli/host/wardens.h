@@ -1,8 +1,8 @@
 /* Putting the admin's questions and decisions to live wardens. */
 #pragma once
 
-#include "lib/registry.h"
-#include "lib/request.h"
+#include "lib/proto/request.h"
+#include "lib/store/registry.h"
 
 /* NULL for a refusal, or for no answer. `word` may be NULL. */
 json_t *warden_ask(const struct jail_entry *jail, enum verb verb, const char *word,

@@ -1,10 +1,15 @@
 #include "cli/inside/jail.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 
-#include "cli/answers.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
+#include "cli/common/answers.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/quantity_parse.h"
+#include "lib/base/report.h"
+#include "lib/store/registry.h"
+#include "lib/sys/json_file.h"
 
 json_t *jail_read_status(struct error *err)
 {

@@ -1,10 +1,9 @@
 /* What the agent's commands can find out about the jail that they are in. */
 #pragma once
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/message.h"
-#include "lib/registry.h"
+#include "cli/common/command.h"
+#include "lib/base/json.h"
+#include "lib/proto/message.h"
 
 /* What the warden wrote down about this jail. */
 json_t *jail_read_status(struct error *err);

@@ -1,5 +1,5 @@
 /* `agentjail` as an agent finds it in its jail: small, static, and without any privilege. */
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 extern const struct command_spec status_command, why_command, request_command, release_command,
 	tool_command, probe_command;

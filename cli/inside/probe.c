@@ -5,10 +5,12 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "cli/command.h"
 #include "cli/inside/jail.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/json_file.h"
 
 static bool could_open(const char *path, int flags)
 {

@@ -1,12 +1,14 @@
 /* request and release. */
 #include <signal.h>
+#include <string.h>
 #include <sys/wait.h>
 
-#include "cli/answers.h"
 #include "cli/inside/jail.h"
-#include "lib/process.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/report.h"
+#include "lib/sys/json_file.h"
+#include "lib/sys/process.h"
 
 static int run_command(char *const *argv, struct error *err)
 {

@@ -1,10 +1,12 @@
 #include <stdio.h>
 #include <sys/statvfs.h>
 
-#include "cli/command.h"
 #include "cli/inside/jail.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/json_file.h"
 
 static const struct {
 	const char *key;

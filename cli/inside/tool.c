@@ -1,8 +1,10 @@
+#include <fcntl.h>
 #include <signal.h>
 
-#include "cli/answers.h"
 #include "cli/inside/jail.h"
-#include "lib/relay.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/report.h"
+#include "lib/sys/relay.h"
 
 static int list_tools(struct error *err)
 {

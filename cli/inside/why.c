@@ -1,9 +1,11 @@
 #include <limits.h>
 
-#include "cli/answers.h"
+#include "cli/common/answers.h"
 #include "cli/inside/jail.h"
-#include "lib/path.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/path_parse.h"
+#include "lib/base/text.h"
 
 /* Follows the links that the jail can see, and takes the part that is missing as written. */
 static char *resolve(const char *text)

@@ -1,15 +1,17 @@
-/*
- * A connection from the jail. The server is dialled at once and may speak at once; what the agent
- * sends waits until its first bytes have been judged.
- */
-#include "lib/cleanup.h"
-#include "lib/process.h"
-#include "lib/route.h"
-#include "lib/text.h"
+#include "libexec/broker/connection.h"
+
+#include "lib/base/address_parse.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/proto/jail_network.h"
+#include "lib/sys/process.h"
+#include "lib/sys/route.h"
 #include "libexec/broker/dial.h"
 #include "libexec/broker/flow.h"
+#include "libexec/broker/names.h"
+#include "libexec/broker/reports.h"
 #include "libexec/broker/sockets.h"
-#include "libexec/broker/wire.h"
+#include "libexec/broker/wire_hello.h"
 
 #define LAST_WORDS_SECONDS 5
 #define OUT_OF_FILES_US 100000

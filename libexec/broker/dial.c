@@ -1,9 +1,9 @@
 #include "libexec/broker/dial.h"
 
-#include "lib/cleanup.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 #include "libexec/broker/sockets.h"
-#include "libexec/broker/wire.h"
+#include "libexec/broker/wire_proxy.h"
 
 #define NEXT_ADDRESS_SECONDS 2
 #define PROXY_SECONDS 120

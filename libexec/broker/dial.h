@@ -1,7 +1,7 @@
 /* Making the outer half of a connection: to the checked addresses in turn, or through the proxy. */
 #pragma once
 
-#include "libexec/broker/broker.h"
+#include "libexec/broker/lookup.h"
 
 struct dial {
 	const struct broker *broker;

@@ -3,9 +3,10 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
-#include "lib/cleanup.h"
-#include "lib/process.h"
-#include "lib/quantity.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/sys/process.h"
+#include "libexec/broker/names.h"
 #include "libexec/broker/sockets.h"
 
 #define PIPE_SIZE (512 * KIB)

@@ -1,4 +1,5 @@
-/* The whole of the broker's sandbox. It goes through this before it reads a byte of the agent's. */
+#include "libexec/broker/isolate.h"
+
 #include <linux/netlink.h>
 #include <malloc.h>
 #include <sched.h>
@@ -8,11 +9,11 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "lib/cleanup.h"
-#include "lib/quantity.h"
-#include "lib/sandbox.h"
-#include "lib/syscalls.h"
-#include "libexec/broker/broker.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/syscall_list.h"
+#include "lib/sys/installed.h"
+#include "lib/sys/sandbox.h"
 
 #define BASE_MEMORY (96 * MIB)
 #define MEMORY_PER_CONNECTION (4 * KIB)
@@ -72,7 +73,7 @@ int isolate(const struct broker_plan *plan, int root, struct error *err)
 {
 	struct syscall_set allowed = { 0 };
 
-	if (syscall_list_load(DATADIR "/syscalls", "broker", &allowed, err) < 0)
+	if (syscall_list_load(installed_read, "broker", &allowed, err) < 0)
 		return -1;
 	if (set_limits(plan) < 0)
 		return fail_errno(err, "set limits");

@@ -2,15 +2,17 @@
  * Each name that is being looked up has a thread of its own, so a slow one holds up only those who
  * wait for it. A thread touches nothing but its job, and then passes the job's address back.
  */
+#include "libexec/broker/lookup.h"
+
 #include <fcntl.h>
 #include <netdb.h>
 #include <pthread.h>
+#include <unistd.h>
 
-#include "lib/cleanup.h"
-#include "lib/process.h"
-#include "lib/route.h"
-#include "lib/text.h"
-#include "libexec/broker/broker.h"
+#include "lib/base/address_parse.h"
+#include "lib/base/text.h"
+#include "lib/sys/process.h"
+#include "lib/sys/route.h"
 #include "libexec/broker/wire.h"
 
 #define THREADS_MAX 64

@@ -2,17 +2,15 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "lib/alloc.h"
-#include "lib/cleanup.h"
-#include "lib/route.h"
-#include "libexec/broker/broker.h"
-
-void broker_tell(enum message_type type, const struct net_event *event)
-{
-	/* This blocks while the warden is behind, so that nothing goes unlogged. */
-	if (message_send(PARENT_FD, &(struct message){ .type = type, .net_event = *event }) < 0)
-		_exit(1);
-}
+#include "lib/base/cleanup.h"
+#include "lib/base/report.h"
+#include "lib/proto/message.h"
+#include "lib/sys/route.h"
+#include "libexec/broker/connection.h"
+#include "libexec/broker/isolate.h"
+#include "libexec/broker/lookup.h"
+#include "libexec/broker/names.h"
+#include "libexec/broker/resolver.h"
 
 static int take_rules(struct broker *broker, const struct message *order)
 {
@@ -33,7 +31,7 @@ static int take_rules(struct broker *broker, const struct message *order)
 	return message_send_bare(PARENT_FD, MSG_OK);
 }
 
-static void hear_warden(evutil_socket_t socket, short what, void *broker)
+static void hear_monitor(evutil_socket_t socket, short what, void *broker)
 {
 	AUTO_MESSAGE struct message order = { 0 };
 
@@ -63,7 +61,7 @@ static int start(struct broker *broker, struct error *err)
 
 	/* New rules come before any traffic. */
 	struct event *orders =
-		event_new(broker->events, PARENT_FD, EV_READ | EV_PERSIST, hear_warden, broker);
+		event_new(broker->events, PARENT_FD, EV_READ | EV_PERSIST, hear_monitor, broker);
 	if (!orders || event_priority_set(orders, 0) < 0 || event_add(orders, NULL) < 0 ||
 	    lookups_start(broker) < 0 ||
 	    resolver_start(broker, take_fd(&plan.fds[BROKER_RESOLVER])) < 0 ||

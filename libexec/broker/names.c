@@ -1,9 +1,11 @@
+#include "libexec/broker/names.h"
+
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "lib/process.h"
-#include "lib/text.h"
-#include "libexec/broker/broker.h"
+#include "lib/base/text.h"
+#include "lib/proto/jail_network.h"
+#include "lib/sys/process.h"
 
 /* Long after a client should have forgotten the address, it may stand for another name. */
 #define REUSE_AFTER_MS ((uint64_t)10 * 60 * 1000)

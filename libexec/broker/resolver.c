@@ -1,10 +1,16 @@
-/* The jail's name server. Nothing of a query leaves it but a name that the rules allow. */
-#include <netdb.h>
+#include "libexec/broker/resolver.h"
 
-#include "lib/cleanup.h"
-#include "lib/text.h"
-#include "libexec/broker/broker.h"
-#include "libexec/broker/wire.h"
+#include <netdb.h>
+#include <stdlib.h>
+
+#include "lib/base/address_parse.h"
+#include "lib/base/text.h"
+#include "lib/proto/jail_network.h"
+#include "lib/proto/message.h"
+#include "libexec/broker/lookup.h"
+#include "libexec/broker/names.h"
+#include "libexec/broker/reports.h"
+#include "libexec/broker/wire_dns.h"
 
 #define QUESTIONS_MAX 1024
 

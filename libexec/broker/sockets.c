@@ -3,7 +3,8 @@
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
 
-#include "lib/cleanup.h"
+#include "lib/base/address_parse.h"
+#include "lib/base/cleanup.h"
 #include "libexec/broker/wire.h"
 
 /* The agent's own keep-alives end at the broker, and a router on the way may want to see some. */

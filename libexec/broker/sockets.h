@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "lib/address.h"
+#include "lib/base/address.h"
 
 /* Passes small writes on at once, and has close() reset: a lost stream must not look whole. */
 void socket_prepare(int socket);

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "lib/net_rule.h"
+#include "lib/policy/net_rule.h"
 
 #define DNS_PACKET_MAX 512
 #define DNS_TTL_SECONDS 30
@@ -19,13 +19,6 @@ struct dns_query {
 	char name[NET_NAME_MAX];
 };
 
-/* False for anything but a query with one whole question. */
-bool dns_parse(const uint8_t *bytes, size_t length, struct dns_query *query);
-
-/* Returns the answer's length. `address` is of IPv4, or NULL. */
-size_t dns_answer(const struct dns_query *query, enum dns_code code, const struct address *address,
-		  uint8_t answer[DNS_PACKET_MAX]);
-
 /* A hello may be this long on the wire, however many records carry it. */
 #define HELLO_MAX ((size_t)128 * 1024)
 
@@ -37,10 +30,4 @@ enum hello {
 	HELLO_MALFORMED,
 };
 
-/* Looks at the first bytes that a client sends. */
-enum hello hello_parse(const uint8_t *bytes, size_t length, char server_name[NET_NAME_MAX]);
-
 #define PROXY_REPLY_MAX ((size_t)16 * 1024)
-
-/* The length of the header of a reply to CONNECT, 0 while it is not whole, or -1 for no HTTP. */
-ssize_t proxy_parse(const uint8_t *bytes, size_t length, unsigned *status);

@@ -1,6 +1,6 @@
-#include <string.h>
+#include "libexec/broker/wire_dns.h"
 
-#include "libexec/broker/wire.h"
+#include <string.h>
 
 #define HEADER_SIZE 12
 #define CLASS_INTERNET 1

@@ -1,8 +1,7 @@
-/* The server name in a TLS ClientHello: RFC 8446, sections 4.1.2 and 5.1, and RFC 6066. */
+#include "libexec/broker/wire_hello.h"
+
 #include <string.h>
 #include <sys/param.h>
-
-#include "libexec/broker/wire.h"
 
 #define RECORD_HEADER 5
 #define RECORD_HANDSHAKE 22

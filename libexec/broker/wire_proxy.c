@@ -1,3 +1,5 @@
+#include "libexec/broker/wire_proxy.h"
+
 #include <string.h>
 #include <sys/param.h>
 

@@ -1,19 +1,20 @@
-/*
- * A person's git runs what the repository's settings and hooks name, outside the jail. So in a
- * writable share, another's git directory is read-only, and so is each file that it leads to.
- */
+#include "libexec/cover/git.h"
+
 #include <fnmatch.h>
 #include <git2.h>
 #include <linux/openat2.h>
 #include <strings.h>
 #include <sys/inotify.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/path.h"
-#include "lib/text.h"
-#include "libexec/cover/cover.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/policy/cover.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
+#include "libexec/cover/look.h"
+#include "libexec/cover/orders.h"
 
 #define LINKS_MAX 40
 #define INCLUDE_DEPTH_MAX 10 /* git's own */
@@ -180,7 +181,7 @@ static void protect_command(const struct repository *repository, const char *com
 /* From git-config(1), in the lower case in which libgit2 gives them. */
 static bool names_command(const char *key, const char *value)
 {
-	static const char *const keys[] = {
+	static const char *const names[] = {
 		"*.askpass",	  "*.clean",	  "*cmd",	   "*command",
 		"*.driver",	  "*editor",	  "*.external",	   "*.helper",
 		"*.process",	  "*.program",	  "*.smudge",	   "*.textconv",
@@ -189,8 +190,8 @@ static bool names_command(const char *key, const char *value)
 		"*hook",
 	};
 
-	for (size_t i = 0; i < COUNT(keys); i++)
-		if (fnmatch(keys[i], key, 0) == 0)
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (fnmatch(names[i], key, 0) == 0)
 			return true;
 	return value[0] == '!';
 }

@@ -1,6 +1,5 @@
-/*
- * The whole of the coverer's sandbox. It goes through this before it reads a name of the agent's.
- */
+#include "libexec/cover/isolate.h"
+
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
@@ -10,12 +9,12 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "lib/cleanup.h"
-#include "lib/mounts.h"
-#include "lib/quantity.h"
-#include "lib/sandbox.h"
-#include "lib/syscalls.h"
-#include "libexec/cover/cover.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/syscall_list.h"
+#include "lib/sys/installed.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/sandbox.h"
 
 #define MEMORY_MAX GIB
 
@@ -45,7 +44,7 @@ int isolate(const struct cover_plan *plan, int mounts, struct error *err)
 	AUTO_CLOSE int descriptors = mount_copy(AT_FDCWD, "/proc/self/fd", MOUNT_READ_ONLY, -1);
 	struct syscall_set allowed = { 0 };
 
-	if (syscall_list_load(DATADIR "/syscalls", "cover", &allowed, err) < 0)
+	if (syscall_list_load(installed_read, "cover", &allowed, err) < 0)
 		return -1;
 	/* Each further arena would reserve 64M. */
 	mallopt(M_ARENA_MAX, 1);

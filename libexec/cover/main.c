@@ -1,72 +1,22 @@
 #include <fcntl.h>
 #include <git2.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <sys/inotify.h>
 #include <sys/resource.h>
 
-#include "lib/cleanup.h"
-#include "lib/launch.h"
-#include "lib/process.h"
-#include "lib/text.h"
-#include "libexec/cover/cover.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/report.h"
+#include "lib/proto/message.h"
+#include "lib/sys/memfile.h"
+#include "lib/sys/process.h"
+#include "libexec/cover/isolate.h"
+#include "libexec/cover/opens.h"
+#include "libexec/cover/orders.h"
+#include "libexec/cover/walk.h"
 
 #define BLIND_WALK_MS 2000
 #define NICENESS 10
-
-static int jail_ended = -1; /* the init's pidfd */
-
-/* The kernel would allow every open once no process has the group, so we outlast the jail. */
-__attribute__((noreturn)) static void leave(int status)
-{
-	close(PARENT_FD);
-	if (jail_ended >= 0)
-		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ jail_ended, POLLIN, 0 }, 1, -1));
-	_exit(status);
-}
-
-void give_up(const char *what, const char *path)
-{
-	struct error err;
-
-	fail_errno(&err, "%s %.300s", what, path);
-	message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
-	leave(1);
-}
-
-/* Returns false for new rules and for a pause, which wait until the present walk is done. */
-static bool hear_warden(struct coverer *coverer)
-{
-	AUTO_MESSAGE struct message order = { 0 };
-
-	if (message_receive(PARENT_FD, &order) <= 0)
-		leave(0);
-	coverer->pausing = coverer->pausing || order.type == MSG_PAUSE;
-	if (order.type != MSG_COVER_RULES)
-		return order.type != MSG_PAUSE;
-	close_fd(&coverer->next_rules);
-	coverer->next_rules = take_fd(&order.fds[0]);
-	return false;
-}
-
-void order_cover(struct coverer *coverer, enum cover_kind kind, int dir, const char *path)
-{
-	struct message order = { .type = MSG_COVER_PLACE, .place.kind = kind, .fds = { dir } };
-
-	text_copy(order.place.path, sizeof(order.place.path), path);
-	if (message_send(PARENT_FD, &order) < 0)
-		leave(1);
-	while (!hear_warden(coverer))
-		continue;
-}
-
-static void pause_for_rules(struct coverer *coverer)
-{
-	coverer->pausing = false;
-	if (message_send_bare(PARENT_FD, MSG_OK) < 0)
-		leave(1);
-	while (coverer->next_rules < 0)
-		hear_warden(coverer);
-}
 
 static void take_rules(struct coverer *coverer)
 {
@@ -104,7 +54,7 @@ static int start(struct coverer *coverer, struct error *err)
 		return fail_errno(err, "start libgit2");
 	if (message_expect(PARENT_FD, MSG_COVER, "the warden", -1, &plan, err) < 0)
 		return -1;
-	jail_ended = take_fd(&plan.fds[COVER_INIT]);
+	orders_start(take_fd(&plan.fds[COVER_INIT]));
 	coverer->opens = plan.cover.judges_opens ? take_fd(&plan.fds[COVER_OPENS]) : -1;
 
 	const int descriptors = isolate(&plan.cover, plan.fds[COVER_MOUNTS], err);
@@ -147,7 +97,7 @@ int main(void)
 			walked_ms = clock_ms();
 		} else if (poll(sources, COUNT(sources), coverer.blind ? BLIND_WALK_MS : -1) > 0) {
 			if (sources[0].revents)
-				hear_warden(&coverer);
+				hear_monitor(&coverer);
 			else
 				walk_changes(&coverer);
 		}

@@ -1,15 +1,16 @@
-/*
- * The kernel holds each open on a marked mount of the jail until this thread has judged its name.
- */
+#include "libexec/cover/opens.h"
+
 #include <pthread.h>
 #include <sys/fanotify.h>
 #include <sys/param.h>
 #include <sys/statvfs.h>
+#include <time.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "libexec/cover/cover.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/policy/cover.h"
+#include "lib/sys/file.h"
+#include "libexec/cover/orders.h"
 
 #define DELETED " (deleted)"
 #define JUST_MADE_SECONDS 10

@@ -1,63 +1,23 @@
-/* Finds the places that need a cover: all at first, and then those that the host makes. */
+#include "libexec/cover/walk.h"
+
 #include <dirent.h>
 #include <linux/openat2.h>
 #include <strings.h>
 #include <sys/inotify.h>
 #include <sys/statvfs.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/path.h"
-#include "lib/text.h"
-#include "libexec/cover/cover.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/policy/cover.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
+#include "libexec/cover/git.h"
+#include "libexec/cover/look.h"
+#include "libexec/cover/opens.h"
+#include "libexec/cover/orders.h"
 
-#define NEW_ENTRIES (IN_CREATE | IN_MOVED_TO)
 #define EVENTS_BYTES (1 << 20)
-
-/* Any other error would leave something uncovered. What is closed to us is closed to the agent. */
-static bool is_out_of_reach(int problem)
-{
-	return problem == ENOENT || problem == ENOTDIR || problem == ELOOP || problem == EACCES ||
-	       problem == ESTALE || problem == ENAMETOOLONG;
-}
-
-bool reached(int result, const char *path)
-{
-	if (result < 0 && !is_out_of_reach(errno))
-		give_up("look at", path);
-	return result >= 0;
-}
-
-bool look_at(int dir, const char *name, struct stat *status)
-{
-	return reached(fstatat(dir, name, status, AT_SYMLINK_NOFOLLOW), name);
-}
-
-bool is_writable(int dir, const char *name)
-{
-	AUTO_CLOSE int place = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	struct statvfs mount;
-
-	return reached(place, name) && reached(fstatvfs(place, &mount), name) &&
-	       !(mount.f_flag & ST_RDONLY);
-}
-
-void walk_watch(struct coverer *coverer, int dir, const char *path, uint32_t events)
-{
-	const int watch = fchdir(dir) < 0 ? -1
-					  : inotify_add_watch(coverer->changes, ".",
-							      NEW_ENTRIES | IN_MASK_ADD | events);
-	AUTO_FREE char *number = xformat("%d", watch);
-
-	if (watch >= 0)
-		json_object_set_new(coverer->watched, number, json_string_nocheck(path));
-	else if (!is_out_of_reach(errno))
-		coverer->blind = true;
-	/* A working directory within a grant would keep that from ending. */
-	if (chdir("/") < 0)
-		give_up("leave", path);
-}
 
 static bool is_mask(int dir, const char *name, const struct stat *status)
 {

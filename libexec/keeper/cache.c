@@ -1,13 +1,11 @@
-/*
- * What each file was when it was last read, so that an unchanged one is not read again. Without
- * this file, or with one of another version, a snapshot only takes longer.
- */
+#include "libexec/keeper/cache.h"
+
+#include <fcntl.h>
 #include <sys/mman.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "libexec/keeper/keeper.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "libexec/keeper/repository.h"
 
 #define CACHE_NAME "agentjail-cache"
 #define CACHE_VERSION 2

@@ -1,14 +1,11 @@
-/*
- * How state lies in a git tree. A name that git would take for its own gets a % in front, and so
- * does one that starts with %. That leaves "%state" for what git cannot hold: strings, each with a
- * NUL, that give the format's version, the scope, every mode that is not git's usual one, and what
- * is left out.
- */
+#include "libexec/keeper/format.h"
+
 #include <strings.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "libexec/keeper/gaps.h"
+#include "libexec/keeper/git_error.h"
 #include "libexec/keeper/keeper.h"
 
 #define NOTES_NAME "%state"

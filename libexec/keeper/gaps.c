@@ -1,10 +1,9 @@
-/* What a snapshot cannot keep. It keeps all the rest, and says what it lacks. */
+#include "libexec/keeper/gaps.h"
 
 #include <sys/param.h>
 
-#include "lib/cleanup.h"
-#include "lib/text.h"
-#include "libexec/keeper/keeper.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 
 const struct gap_text gaps[GAPS] = {
 	[GAP_SIZE] = { "size", "the state has more than 64M" },

@@ -1,10 +1,15 @@
-/* Names and contents are the agent's, so all of both is escaped. */
+#include "libexec/keeper/history.h"
+
+#include <string.h>
 #include <time.h>
 
-#include "lib/cleanup.h"
-#include "lib/json.h"
-#include "lib/text.h"
-#include "libexec/keeper/keeper.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/escape.h"
+#include "lib/sys/json_file.h"
+#include "libexec/keeper/format.h"
+#include "libexec/keeper/gaps.h"
+#include "libexec/keeper/git_error.h"
+#include "libexec/keeper/repository.h"
 
 #define NAMES_SHOWN 20
 

@@ -1,4 +1,5 @@
-/* The whole of the keeper's sandbox. It goes through this before it reads a name of the agent's. */
+#include "libexec/keeper/isolate.h"
+
 #include <linux/sched.h>
 #include <signal.h>
 #include <sys/capability.h>
@@ -8,14 +9,14 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/idmap.h"
-#include "lib/mounts.h"
-#include "lib/sandbox.h"
-#include "lib/spawn.h"
-#include "lib/syscalls.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/syscall_list.h"
+#include "lib/proto/message.h"
+#include "lib/sys/file.h"
+#include "lib/sys/installed.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/process.h"
+#include "lib/sys/sandbox.h"
 #include "libexec/keeper/keeper.h"
 
 #define MEMORY_MAX GIB
@@ -110,7 +111,7 @@ int isolate(const struct keeper_order *order, struct error *err)
 	    setrlimit(RLIMIT_AS, &(struct rlimit){ MEMORY_MAX, MEMORY_MAX }) < 0 ||
 	    pipe2(go, O_CLOEXEC) < 0)
 		return fail_errno(err, "prepare the keeper");
-	if (syscall_list_load(DATADIR "/syscalls", "keeper", &allowed, err) < 0)
+	if (syscall_list_load(installed_read, "keeper", &allowed, err) < 0)
 		return -1;
 
 	/* A directory of the host's would be a way out, so the child closes this. */

@@ -1,40 +1,15 @@
+#include <fcntl.h>
 #include <signal.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/launch.h"
-#include "lib/process.h"
-#include "lib/text.h"
-#include "libexec/keeper/keeper.h"
-
-#define PROGRESS_AFTER_MS 500
-#define PROGRESS_EVERY_MS 100
-
-int fail_git(struct error *err, const char *what)
-{
-	const git_error *last = git_error_last();
-
-	return fail(err, "%s: %s", what, last ? last->message : "libgit2 gives no reason");
-}
-
-void progress(const struct keeper *keeper, const char *what, size_t done, size_t total)
-{
-	static uint64_t next_ms;
-	static bool shown;
-
-	if (!keeper->order.progress)
-		return;
-	if (done == 0)
-		next_ms = clock_ms() + PROGRESS_AFTER_MS;
-	if (done < total && clock_ms() >= next_ms) {
-		(void)fprintf(stderr, "\r%s: %zu of %zu files", what, done, total);
-		next_ms = clock_ms() + PROGRESS_EVERY_MS;
-		shown = true;
-	} else if (done == total && shown) {
-		(void)fprintf(stderr, "\r%s: %zu of %zu files\n", what, done, total);
-		shown = false;
-	}
-}
+#include "lib/base/report.h"
+#include "lib/proto/message.h"
+#include "lib/sys/memfile.h"
+#include "libexec/keeper/gaps.h"
+#include "libexec/keeper/history.h"
+#include "libexec/keeper/isolate.h"
+#include "libexec/keeper/repository.h"
+#include "libexec/keeper/rollback.h"
+#include "libexec/keeper/snapshot.h"
 
 static int take_snapshot(const struct keeper *keeper, struct kept *kept, struct error *err)
 {

@@ -1,10 +1,12 @@
-/* What would stop a rollback halfway, or make it untrue, is found before it changes anything. */
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/idmap.h"
-#include "lib/path.h"
-#include "lib/text.h"
-#include "libexec/keeper/keeper.h"
+#include "libexec/keeper/obstacles.h"
+
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "libexec/keeper/gaps.h"
+#include "libexec/keeper/git_error.h"
+#include "libexec/keeper/scope.h"
 
 #define ADVICE "; mend that, or use \"agentjail reset\""
 

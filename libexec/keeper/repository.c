@@ -1,10 +1,12 @@
+#include "libexec/keeper/repository.h"
+
 #include <fnmatch.h>
 #include <ftw.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "libexec/keeper/keeper.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "libexec/keeper/git_error.h"
 
 int repository_put(const char *name, const void *data, size_t length, bool durably)
 {

@@ -1,12 +1,17 @@
-/*
- * A rollback writes down what it is about to do, takes a snapshot, notes that too, and only then
- * changes a file. So whatever stops it, all that was there is kept, and the next keeper goes on.
- */
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/json.h"
-#include "lib/text.h"
-#include "libexec/keeper/keeper.h"
+#include "libexec/keeper/rollback.h"
+
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/json_file.h"
+#include "libexec/keeper/format.h"
+#include "libexec/keeper/gaps.h"
+#include "libexec/keeper/git_error.h"
+#include "libexec/keeper/obstacles.h"
+#include "libexec/keeper/progress.h"
+#include "libexec/keeper/repository.h"
+#include "libexec/keeper/scan.h"
+#include "libexec/keeper/snapshot.h"
 
 #define INTENT_FILE REPOSITORY "/" ROLLBACK_NOTE
 #define INTENT_VERSION 1

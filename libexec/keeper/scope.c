@@ -1,17 +1,14 @@
-/*
- * What `state` stands for today. A program that reads a state file follows its links, and SQLite
- * reads a database's journal, so those are state too.
- */
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/path.h"
-#include "lib/text.h"
-#include "libexec/keeper/keeper.h"
+#include "libexec/keeper/scope.h"
+
+#include <limits.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
 
 #define LINKS_MAX 256
 #define SQLITE_MAGIC "SQLite format 3"
-
-const char *const journal_suffixes[] = { "-journal", "-wal", NULL };
 
 char *scope_follow(const struct keeper *keeper, const char *path, const char *target)
 {

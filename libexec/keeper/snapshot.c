@@ -1,11 +1,21 @@
 
 
-#include <git2/sys/repository.h>
+#include "libexec/keeper/snapshot.h"
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "libexec/keeper/keeper.h"
+#include <git2/sys/repository.h>
+#include <string.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/proto/message.h"
+#include "lib/sys/file.h"
+#include "libexec/keeper/cache.h"
+#include "libexec/keeper/format.h"
+#include "libexec/keeper/gaps.h"
+#include "libexec/keeper/git_error.h"
+#include "libexec/keeper/progress.h"
+#include "libexec/keeper/repository.h"
+#include "libexec/keeper/scan.h"
+#include "libexec/keeper/scope.h"
 
 /* For more objects than this, one sync of the filesystem is quicker than one for each. */
 #define FEW_OBJECTS 64

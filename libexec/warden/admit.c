@@ -5,17 +5,23 @@
 #include <sys/param.h>
 #include <sys/xattr.h>
 
-#include "lib/audit.h"
-#include "lib/audit_budget.h"
-#include "lib/bars.h"
-#include "lib/cleanup.h"
-#include "lib/credential.h"
-#include "lib/file.h"
-#include "lib/hidden.h"
-#include "lib/keeper.h"
-#include "lib/policy_json.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/policy/credential.h"
+#include "lib/policy/policy_json.h"
+#include "lib/store/audit.h"
+#include "lib/store/audit_budget.h"
+#include "lib/store/fingerprint.h"
+#include "lib/store/hidden.h"
+#include "lib/store/holds.h"
+#include "lib/store/host_limits.h"
+#include "lib/store/registry_sweep.h"
+#include "lib/store/stopped.h"
+#include "lib/sys/file.h"
+#include "lib/sys/freezer.h"
+#include "lib/sys/installed.h"
+#include "lib/sys/process.h"
+#include "lib/sys/random.h"
 #include "libexec/warden/jail.h"
 
 /* A jail may end between being found and being joined, but not again and again. */
@@ -271,7 +277,7 @@ int jail_admit(struct jail *jail, struct error *err)
 	if ((jail_tool(jail) ? tool_load_policy(jail, err)
 			     : account_load_policy(jail->login.account, &jail->account,
 						   &jail->config, &jail->policy, err)) < 0 ||
-	    access_open(&jail->access, &jail->policy, account->name, DATADIR, err) < 0 ||
+	    access_open(&jail->access, &jail->policy, account->name, installed_read, err) < 0 ||
 	    hidden_add_aliases(&jail->access, account->name, err) < 0 ||
 	    await_budget(account->name, err) < 0 ||
 	    host_check_policy(&jail->host, &jail->policy, err) < 0 || audit_check(err) < 0 ||

@@ -1,11 +1,13 @@
 /* The `alert` rules. They count for the whole account, since each command may have a new jail. */
 #include <inttypes.h>
 
-#include "lib/alert.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/policy/alert.h"
+#include "lib/sys/file.h"
+#include "lib/sys/freezer.h"
+#include "lib/sys/lock.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/serve.h"
 
 #define TALLY_VERSION 1

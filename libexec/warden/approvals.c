@@ -1,12 +1,13 @@
 /* Requests that wait for an admin. Each is decided once, and is gone if its caller goes. */
 #include <sys/param.h>
 
-#include "lib/audit.h"
-#include "lib/cleanup.h"
-#include "lib/conceal.h"
-#include "lib/file.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/conceal.h"
+#include "lib/base/text.h"
+#include "lib/store/audit.h"
+#include "lib/sys/file.h"
+#include "lib/sys/lock.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/requests.h"
 
 #define WAIT_SECONDS 300

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/alloc.h"
+#include "lib/base/alloc.h"
 
 void program_free(struct program *program)
 {

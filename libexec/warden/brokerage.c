@@ -4,17 +4,15 @@
  */
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "lib/audit.h"
-#include "lib/audit_budget.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/process.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/store/audit_budget.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/serve.h"
 #include "libexec/warden/tree.h"
 

@@ -8,13 +8,14 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "lib/cleanup.h"
-#include "lib/conceal.h"
-#include "lib/file.h"
-#include "lib/launch.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
-#include "lib/variables.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/conceal.h"
+#include "lib/base/quantity.h"
+#include "lib/base/text.h"
+#include "lib/store/secret.h"
+#include "lib/store/stopped.h"
+#include "lib/sys/file.h"
+#include "lib/sys/memfile.h"
 #include "libexec/warden/filter.h"
 #include "libexec/warden/root.h"
 

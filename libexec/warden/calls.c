@@ -11,11 +11,11 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/text.h"
-#include "lib/why.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/syscall_list.h"
+#include "lib/base/text.h"
+#include "lib/sys/installed.h"
+#include "lib/sys/mounts.h"
 #include "libexec/warden/filter.h"
 #include "libexec/warden/serve.h"
 
@@ -92,7 +92,7 @@ int calls_await_init(struct jail *jail, struct error *err)
 	AUTO_MESSAGE struct message message = { 0 };
 	struct seccomp_notif call;
 
-	if (syscall_list_load(DATADIR "/syscalls", "init", &jail->calls.of_init, err) < 0)
+	if (syscall_list_load(installed_read, "init", &jail->calls.of_init, err) < 0)
 		return -1;
 	/* An init that fails says why on its own socket. */
 	if (poll(sources, COUNT(sources), -1) > 0 && sources[1].revents &&
@@ -220,7 +220,7 @@ int calls_start(struct server *server)
 	struct calls *calls = &server->jail->calls;
 	struct error ignored;
 
-	if (syscall_list_load(DATADIR "/syscalls", "quiet", &calls->quiet, &ignored) < 0 ||
+	if (syscall_list_load(installed_read, "quiet", &calls->quiet, &ignored) < 0 ||
 	    server_watch(server, calls->listener, EV_READ, hear_call) < 0)
 		return -1;
 	return deputation_start(server);

@@ -1,11 +1,12 @@
 /* Making the jail's cgroups and setting their limits: through systemd, or else in cgroupfs. */
 #include <inttypes.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/quantity.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/text.h"
+#include "lib/store/host_limits.h"
+#include "lib/sys/file.h"
+#include "lib/sys/spawn.h"
 #include "libexec/warden/jail.h"
 
 /* People's slices have 100. */

@@ -8,14 +8,14 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "lib/audit.h"
-#include "lib/audit_budget.h"
-#include "lib/cleanup.h"
-#include "lib/conceal.h"
-#include "lib/forced_commands.h"
-#include "lib/launch.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/conceal.h"
+#include "lib/base/escape.h"
+#include "lib/store/audit.h"
+#include "lib/store/audit_budget.h"
+#include "lib/store/forced_commands.h"
+#include "lib/sys/memfile.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/serve.h"
 
 #define LIMIT_LOG_EVERY_MS 10000

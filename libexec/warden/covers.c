@@ -9,15 +9,15 @@
 #include <sys/fanotify.h>
 #include <sys/pidfd.h>
 
-#include "lib/cleanup.h"
-#include "lib/cover.h"
-#include "lib/file.h"
-#include "lib/launch.h"
-#include "lib/mount_table.h"
-#include "lib/path.h"
-#include "lib/pattern.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/pattern.h"
+#include "lib/base/text.h"
+#include "lib/policy/cover.h"
+#include "lib/sys/file.h"
+#include "lib/sys/memfile.h"
+#include "lib/sys/mount_table.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/graft.h"
 #include "libexec/warden/serve.h"
 

@@ -1,9 +1,8 @@
 /* The jail's recent denials. A repeat is counted, and a flood is logged only in part. */
-#include "lib/audit.h"
-#include "lib/cleanup.h"
-#include "lib/process.h"
-#include "lib/text.h"
-#include "lib/why.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/policy/why_line.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/serve.h"
 
 #define WINDOW_MS 10000

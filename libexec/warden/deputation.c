@@ -6,9 +6,9 @@
 #include <poll.h>
 #include <sys/param.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
 #include "libexec/warden/serve.h"
 
 #define SETTLE_MS 100

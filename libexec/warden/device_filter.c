@@ -1,7 +1,7 @@
 /* The cgroup's own check on devices, which holds whatever nodes the jail comes by. */
 #include <linux/major.h>
 
-#include "lib/cleanup.h"
+#include "lib/base/cleanup.h"
 #include "libexec/warden/bpf.h"
 #include "libexec/warden/root.h"
 

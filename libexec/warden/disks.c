@@ -7,9 +7,9 @@
 #include <sys/param.h>
 #include <sys/statvfs.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/quantity.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/sys/file.h"
 #include "libexec/warden/serve.h"
 
 #define RESERVE_LEAST (256 * MIB)

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-#include "lib/cleanup.h"
+#include "lib/base/cleanup.h"
 
 /* The kernel reads these arguments as 32 bits, so a rule must not look at the upper half. */
 #define LOW_BITS 0xffffffffU

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "lib/syscalls.h"
+#include "lib/base/syscall_names.h"
 
 /* All that the programs depend on. */
 struct filter_order {

@@ -2,8 +2,10 @@
 
 #include <sys/param.h>
 
-#include "lib/alloc.h"
-#include "lib/cleanup.h"
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/proto/jail_network.h"
+#include "libexec/warden/bpf.h"
 
 /* The note is built on the program's stack, and a map's key lies below it. */
 #define NOTE (-(int16_t)sizeof(struct gate_note))

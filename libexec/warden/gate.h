@@ -5,9 +5,7 @@
  */
 #pragma once
 
-#include "lib/jail_network.h"
-#include "lib/net_judge.h"
-#include "libexec/warden/bpf.h"
+#include "lib/policy/net_rule.h"
 #include "libexec/warden/ring.h"
 
 struct gate {

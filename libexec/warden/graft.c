@@ -4,15 +4,15 @@
 #include <linux/magic.h>
 #include <sys/statfs.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mount_table.h"
-#include "lib/mounts.h"
-#include "lib/path.h"
-#include "lib/pattern.h"
-#include "lib/process.h"
-#include "lib/share.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/pattern.h"
+#include "lib/base/text.h"
+#include "lib/store/share.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mount_table.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/surgery.h"
 
 #define HOLDERS_MS 2000

@@ -1,9 +1,10 @@
 /* Puts up the mounts that the coverer asks for. */
+#include <string.h>
 #include <sys/statvfs.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
+#include "lib/base/cleanup.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
 #include "libexec/warden/surgery.h"
 
 int graft_find_pins(struct jail *jail)

@@ -1,9 +1,9 @@
 /* The jail's live grants: putting each in force, and seeing that it really ends. */
-#include "lib/audit.h"
-#include "lib/cleanup.h"
-#include "lib/path.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/store/audit.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/graft.h"
 #include "libexec/warden/requests.h"
 

@@ -2,11 +2,11 @@
 #include <signal.h>
 #include <sys/pidfd.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/process.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/graft.h"
 
 /* An agent can have more threads and descriptors than could ever be looked through. */

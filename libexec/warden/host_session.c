@@ -5,10 +5,11 @@
 
 #include <strings.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/pam_rules.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/store/pam_rules.h"
+#include "lib/sys/file.h"
+#include "lib/sys/file_replace.h"
 #include "libexec/warden/jail.h"
 
 #define SUBSTACKS_MAX 16

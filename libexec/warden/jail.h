@@ -7,12 +7,13 @@
 #include <linux/seccomp.h>
 #include <sys/queue.h>
 
-#include "lib/access.h"
-#include "lib/account.h"
-#include "lib/host_limits.h"
-#include "lib/idmap.h"
-#include "lib/registry.h"
-#include "lib/spawn.h"
+#include "lib/policy/access.h"
+#include "lib/proto/helper.h"
+#include "lib/proto/message.h"
+#include "lib/store/account.h"
+#include "lib/store/registry.h"
+#include "lib/sys/cgroup.h"
+#include "lib/sys/host.h"
 #include "libexec/warden/gate.h"
 
 struct network {

@@ -3,8 +3,8 @@
 #include <linux/landlock.h>
 #include <sys/syscall.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
+#include "lib/base/cleanup.h"
+#include "lib/sys/file.h"
 
 /* The build host's headers may be older than the kernel that we run on. */
 #define FS_TRUNCATE (1ULL << 14)

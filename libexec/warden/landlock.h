@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 enum landlock_access {
 	ACCESS_READ,	/* read and execute */

@@ -1,8 +1,10 @@
 /* Under `mode = learn`: notes, once each, what was let through and what was missed. */
-#include "lib/cleanup.h"
-#include "lib/learned.h"
-#include "lib/path.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/escape.h"
+#include "lib/base/path_parse.h"
+#include "lib/base/text.h"
+#include "lib/policy/net_rule_parse.h"
+#include "lib/store/learned.h"
 #include "libexec/warden/serve.h"
 
 /* Looking for paths costs nothing, so they must not crowd out the rest. */

@@ -1,14 +1,18 @@
+#include <fcntl.h>
 #include <grp.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "lib/audit.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/keeper.h"
-#include "lib/process.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/report.h"
+#include "lib/store/audit.h"
+#include "lib/store/keeper.h"
+#include "lib/store/registry_sweep.h"
+#include "lib/sys/cgroup_remove.h"
+#include "lib/sys/json_file.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/jail.h"
 
 #define LAST_WRITES_MS 2000

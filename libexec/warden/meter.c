@@ -3,12 +3,12 @@
 #include <sys/param.h>
 #include <sys/statvfs.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/process.h"
-#include "lib/quantity.h"
-#include "lib/quota.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/process.h"
+#include "lib/sys/quota.h"
 
 #define NOTICEABLE_MS 1000
 

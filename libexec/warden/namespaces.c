@@ -10,12 +10,10 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/process.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/jail.h"
 
 /*

@@ -1,13 +1,16 @@
 /* The jail's network namespace: its addresses, its gate, and the sockets that the broker serves. */
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
 
-#include "lib/cleanup.h"
-#include "lib/conceal.h"
-#include "lib/file.h"
-#include "lib/net_policy.h"
-#include "lib/route.h"
-#include "lib/text.h"
+#include "lib/base/address_parse.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/conceal.h"
+#include "lib/base/text.h"
+#include "lib/policy/net_policy.h"
+#include "lib/proto/jail_network.h"
+#include "lib/store/secret.h"
+#include "lib/sys/route.h"
 #include "libexec/warden/jail.h"
 
 /* A socket belongs for good to the namespace that it was made in. */

@@ -3,16 +3,16 @@
 #include <linux/sched.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "lib/cleanup.h"
-#include "lib/conceal.h"
-#include "lib/file.h"
-#include "lib/process.h"
-#include "lib/sandbox.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/conceal.h"
+#include "lib/sys/file.h"
+#include "lib/sys/process.h"
+#include "lib/sys/sandbox.h"
+#include "lib/sys/trusted.h"
 #include "libexec/warden/serve.h"
 
 #define DEADLINE_MS 10000

@@ -2,12 +2,12 @@
 
 #include <sys/capability.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/path.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/process.h"
 
 /* Beyond every range, so it owns no file. */
 #define STRANGER (TOOL_RANGE_FIRST + TOOL_RANGES * RANGE_SIZE)

@@ -2,10 +2,8 @@
 #include <sys/quota.h>
 #include <sys/syscall.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/quantity.h"
-#include "lib/quota.h"
+#include "lib/base/quantity.h"
+#include "lib/sys/quota.h"
 #include "libexec/warden/jail.h"
 
 #define BYTES_PER_INODE (16 * KIB)

@@ -5,11 +5,12 @@
 #include <sys/statvfs.h>
 #include <time.h>
 
-#include "lib/audit.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/quantity.h"
-#include "libexec/warden/serve.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/store/audit.h"
+#include "lib/sys/file.h"
+#include "lib/sys/lock.h"
+#include "libexec/warden/jail.h"
 
 #define KEEP_SECONDS ((time_t)30 * 24 * 3600)
 #define ACCOUNT_BYTES GIB

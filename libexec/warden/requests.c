@@ -6,14 +6,17 @@
 #include <sys/param.h>
 #include <sys/time.h>
 
-#include "lib/audit_budget.h"
-#include "lib/cleanup.h"
-#include "lib/keeper.h"
-#include "lib/net_policy.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
-#include "lib/tool.h"
-#include "lib/why.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/escape.h"
+#include "lib/base/quantity.h"
+#include "lib/base/text.h"
+#include "lib/policy/grant_parse.h"
+#include "lib/policy/tool.h"
+#include "lib/store/audit_budget.h"
+#include "lib/store/config_files.h"
+#include "lib/store/keeper.h"
+#include "lib/sys/installed.h"
+#include "lib/sys/random.h"
 
 #define CLIENTS_MAX 64
 #define USUAL_SECONDS 300
@@ -86,7 +89,7 @@ static int ask_for_grant(struct client *client, const char *id, const char *appr
 	bool asks;
 
 	if (grant_parse(client->words.item[0], &grant, err) < 0 ||
-	    grant_expand(&grant, PRESETS_DIR, err) < 0 || time_for(client, &seconds, err) < 0)
+	    grant_expand(&grant, installed_read, err) < 0 || time_for(client, &seconds, err) < 0)
 		return -1;
 
 	const char *veto = access_veto(access, &grant);

@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <linux/openat2.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/policy_json.h"
-#include "lib/quantity.h"
-#include "lib/quota.h"
-#include "lib/variables.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/policy/policy_json.h"
+#include "lib/policy/variables.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/quota.h"
 
 /* An inode takes kernel memory that the size of a tmpfs does not count. */
 #define BYTES_PER_INODE (4 * KIB)

@@ -1,8 +1,7 @@
 /* Staging the jail's root. Each part of it has a file of its own. */
 #pragma once
 
-#include "lib/device.h"
-#include "lib/spawn.h"
+#include "lib/store/device.h"
 #include "libexec/warden/jail.h"
 #include "libexec/warden/landlock.h"
 #include "libexec/warden/tree.h"

@@ -2,10 +2,10 @@
  * /proc and /sys show the namespaces of whoever mounts them. So a mount helper, a child in the
  * jail's PID and network namespaces, mounts them.
  */
+#include <fcntl.h>
 #include <sched.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
+#include "lib/base/cleanup.h"
 #include "libexec/warden/root.h"
 
 __attribute__((noreturn)) static void help(const struct stage *stage, int network)

@@ -1,9 +1,11 @@
 /* The generated files in /etc: who the agent is and what the jail is called, and nothing more. */
 #include <linux/openat2.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/proto/jail_network.h"
+#include "lib/sys/file.h"
+#include "lib/sys/random.h"
 #include "libexec/warden/root.h"
 
 static char *passwd_text(const struct stage *stage)

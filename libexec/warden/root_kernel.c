@@ -1,10 +1,11 @@
 /* /dev, /proc and /sys. Each is an allow-list, so what a later kernel adds stays out. */
 #include <sys/sysmacros.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/random.h"
 #include "libexec/warden/root.h"
 
 /* Ptys come from one pool for the whole host. */

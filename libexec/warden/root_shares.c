@@ -2,15 +2,15 @@
 #include <linux/openat2.h>
 #include <sys/xattr.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/hidden.h"
-#include "lib/mounts.h"
-#include "lib/path.h"
-#include "lib/pattern.h"
-#include "lib/quota.h"
-#include "lib/share.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/pattern.h"
+#include "lib/base/text.h"
+#include "lib/store/hidden.h"
+#include "lib/store/share.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/quota.h"
 #include "libexec/warden/root.h"
 
 /* Whether the path lies strictly beneath a share of one kind. */

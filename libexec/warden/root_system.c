@@ -2,13 +2,14 @@
 #include <fnmatch.h>
 #include <limits.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mount_table.h"
-#include "lib/mounts.h"
-#include "lib/path.h"
-#include "lib/share.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/store/share.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mount_table.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/trusted.h"
 #include "libexec/warden/overlay.h"
 
 #define LIST_FILE DATADIR "/root.list"

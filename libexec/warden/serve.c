@@ -5,12 +5,13 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "lib/audit.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/process.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/text.h"
+#include "lib/store/audit.h"
+#include "lib/sys/file.h"
+#include "lib/sys/freezer.h"
+#include "lib/sys/process.h"
 
 /* For a last notice to reach the client before the connection is killed. */
 #define FAREWELL_MS 1000

@@ -4,8 +4,8 @@
 #include <event2/event.h>
 #include <sys/queue.h>
 
-#include "lib/watch.h"
-#include "lib/why.h"
+#include "lib/policy/why.h"
+#include "lib/proto/watch.h"
 #include "libexec/warden/meter.h"
 
 struct channel;

@@ -1,15 +1,15 @@
 /* The logins that are in a jail: one conversation with pam_agentjail each. All of them are root. */
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "lib/audit.h"
-#include "lib/bars.h"
-#include "lib/cleanup.h"
-#include "lib/credential.h"
-#include "lib/file.h"
-#include "lib/forced_commands.h"
-#include "lib/process.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/policy/credential.h"
+#include "lib/store/audit.h"
+#include "lib/store/forced_commands.h"
+#include "lib/store/revoked_keys.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/serve.h"
 
 #define KEYS_MAX 256

@@ -1,7 +1,7 @@
 /* The snapshots at a jail's start and end. */
-#include "lib/audit.h"
-#include "lib/cleanup.h"
-#include "lib/keeper.h"
+#include "lib/base/cleanup.h"
+#include "lib/store/audit.h"
+#include "lib/store/keeper.h"
 #include "libexec/warden/jail.h"
 
 /* Any other failure lets the agent in, since only it can make its state small enough again. */

@@ -1,10 +1,11 @@
 #include "libexec/warden/surgery.h"
 
 #include <sched.h>
+#include <string.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
+#include "lib/base/cleanup.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
 
 int surgery_enter(struct surgery *surgery)
 {

@@ -1,6 +1,7 @@
 /* Changing the mounts of a live jail, from within its mount namespace. */
 #pragma once
 
+#include "lib/sys/freezer.h"
 #include "libexec/warden/graft.h"
 
 /* One change. Between entering and leaving, no path of the host means anything. */

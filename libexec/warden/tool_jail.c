@@ -1,10 +1,13 @@
 /* A warden that another has started, for one run of one tool. */
-#include "lib/audit.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/launch.h"
-#include "lib/text.h"
-#include "lib/tool.h"
+#include <fcntl.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/quote.h"
+#include "lib/base/text.h"
+#include "lib/policy/tool.h"
+#include "lib/proto/launch.h"
+#include "lib/store/audit.h"
+#include "lib/sys/lock.h"
 #include "libexec/warden/serve.h"
 
 int tool_take_call(struct jail *jail, struct message *call, struct error *err)

@@ -3,11 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include "lib/cleanup.h"
-#include "lib/process.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/requests.h"
 
 #define RUNS_MAX 8

@@ -1,6 +1,7 @@
 /* What the broker and the gate report, turned into denials and the audit log's events. */
-#include "lib/cleanup.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/proto/jail_network.h"
 #include "libexec/warden/serve.h"
 
 static json_t *address_json(const struct address *address)

@@ -1,12 +1,12 @@
 #include "libexec/warden/tree.h"
 
+#include <string.h>
 #include <sys/sendfile.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/path.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
 
 static int open_parent(const struct tree *tree, const char *path)
 {

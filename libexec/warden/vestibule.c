@@ -8,11 +8,9 @@
 #include <sys/sysmacros.h>
 #include <sys/un.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/quantity.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/sys/mounts.h"
 #include "libexec/warden/jail.h"
 #include "libexec/warden/tree.h"
 

@@ -1,16 +1,15 @@
 /* `watch = yes`: has the BPF LSM program loaded, and logs what it reports. */
-#include "lib/watch.h"
-
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/launch.h"
-#include "lib/pattern.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/escape.h"
+#include "lib/base/pattern.h"
+#include "lib/base/text.h"
+#include "lib/proto/bpf.h"
+#include "lib/sys/memfile.h"
+#include "lib/sys/trusted.h"
 #include "libexec/warden/serve.h"
 
 #define EVENTS_AT_ONCE 256

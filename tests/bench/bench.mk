@@ -7,11 +7,11 @@ $(B)/tests/traffic: tests/bench/traffic.c
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $<
 
 $(B)/tests/peer: tests/bench/peer.c tests/bench/filters.c $(B)/obj/libexec/warden/filter.o \
-		$(B)/libagentjail.a
+		$(call layers,$(LAYERS))
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -static -Wl,--gc-sections -o $@ $^ -lseccomp
 
-$(B)/tests/pam_bare.so: tests/bench/pam_bare.c tests/bench/filters.c $(B)/libagentjail.a
+$(B)/tests/pam_bare.so: tests/bench/pam_bare.c tests/bench/filters.c $(call layers,$(LAYERS))
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -shared -fPIC -Wl,--gc-sections,--exclude-libs=ALL -o $@ $^
 

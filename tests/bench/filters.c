@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/process.h"
+#include "lib/sys/process.h"
 
 int filters_apply(const char *program)
 {

@@ -9,13 +9,13 @@
 #include <sched.h>
 #include <security/pam_modules.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/spawn.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/process.h"
 #include "tests/bench/filters.h"
 
 #define EXPORT __attribute__((visibility("default")))

@@ -14,10 +14,12 @@
 #include <unistd.h>
 
 #include "build.h"
-#include "lib/cleanup.h"
-#include "lib/file.h"
-#include "lib/mounts.h"
-#include "lib/spawn.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/syscall_list.h"
+#include "lib/sys/file.h"
+#include "lib/sys/installed.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/filter.h"
 #include "tests/bench/filters.h"
 
@@ -30,7 +32,7 @@ static int compile_filter(void)
 	struct error problem = { 0 };
 	int filter = -1;
 
-	if (syscall_list_load(DATADIR "/syscalls", "dev", &order.passed, &problem) < 0 ||
+	if (syscall_list_load(installed_read, "dev", &order.passed, &problem) < 0 ||
 	    (filter = filter_compile_list(&order, &problem)) < 0)
 		errx(1, "%s", problem.text);
 	return filter;

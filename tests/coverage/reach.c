@@ -1,9 +1,9 @@
 /* Linked into the warden of the coverage build: where it mounts a program, the counts go too. */
 #include <fcntl.h>
 
-#include "lib/layout.h"
-#include "lib/mounts.h"
-#include "lib/text.h"
+#include "lib/base/layout.h"
+#include "lib/base/text.h"
+#include "lib/sys/mounts.h"
 #include "libexec/warden/tree.h"
 #include "tests/coverage/counts.h"
 

@@ -5,9 +5,12 @@
 
 #include "jailsh/environment.h"
 #include "jailsh/output.h"
-#include "lib/file.h"
-#include "lib/json.h"
-#include "lib/launch.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/json.h"
+#include "lib/base/text.h"
+#include "lib/proto/launch.h"
+#include "lib/proto/message.h"
+#include "lib/sys/file.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define ENDS(string) (memchr(string, '\0', sizeof(string)) != NULL)

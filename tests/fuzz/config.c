@@ -1,7 +1,8 @@
 /* Any bytes are either a configuration that resolves, or an error of one line that has a place. */
-#include "lib/cleanup.h"
-#include "lib/policy.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/policy/policy.h"
+#include "lib/store/config_paths.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* Any packet is dropped, or has a printable name and an answer that fits. */
 #include <stdlib.h>
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 #include "libexec/broker/wire.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -2,8 +2,8 @@
 
 FUZZERS = $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 FUZZ_SECONDS ?= 60
-FUZZED = $(UNDER_TEST) $(addprefix jailsh/,environment.c output.c) cli/log.c \
-	$(addprefix cli/host/,events.c keys.c rotated.c sshd.c) \
+FUZZED = $(UNDER_TEST) $(addprefix jailsh/,environment.c output.c) cli/log/log.c \
+	cli/log/events.c cli/log/rotated.c cli/accounts/keys.c cli/host/sshd.c \
 	$(addprefix libexec/keeper/,cache.c entries.c format.c gaps.c scope.c)
 WRAPPED = open openat fopen
 

@@ -1,7 +1,7 @@
 /* A name is normal and comes only with a whole hello, and no part of that hello passes sooner. */
 #include <stdlib.h>
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 #include "libexec/broker/wire.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,13 +1,16 @@
 /* The readers of the host's files, of what its programs print, and of the shipped lists. */
-#include "cli/host/keys.h"
+#include "cli/accounts/keys.h"
 #include "cli/host/pam_stack.h"
 #include "cli/host/ranges.h"
 #include "cli/host/sshd.h"
-#include "lib/file.h"
-#include "lib/idmap.h"
-#include "lib/mount_table.h"
-#include "lib/net_policy.h"
-#include "lib/syscalls.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/idmap.h"
+#include "lib/base/layout.h"
+#include "lib/base/syscall_list.h"
+#include "lib/base/text.h"
+#include "lib/policy/net_policy.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mount_table.h"
 #include "tests/fuzz/support/fuzz.h"
 
 /* An ssh-keygen that takes every line for a key, so that our own reader meets the worst. */
@@ -110,7 +113,7 @@ static void syscall_list(const char *input, size_t size)
 	struct error err;
 
 	plant("conf/syscalls/input.list", input, size);
-	if (syscall_list_load("conf/syscalls", "input", &set, &err) < 0)
+	if (syscall_list_load(from_tree, "input", &set, &err) < 0)
 		return;
 	for (const char *const *name = forbidden_syscalls; *name; name++)
 		REQUIRE(syscall_number(*name) < 0 || !set.has[syscall_number(*name)]);
@@ -122,7 +125,7 @@ static void preset(const char *input, size_t size)
 	struct error err;
 
 	plant("conf/presets/input.list", input, size);
-	if (net_rules_add_text(&rules, "@input", EFFECT_ALLOW, "conf/presets", &err) < 0)
+	if (net_rules_add_text(&rules, "@input", EFFECT_ALLOW, from_tree, &err) < 0)
 		REQUIRE(text_after(err.text, "@input: "));
 }
 

@@ -1,8 +1,9 @@
 /* The keeper's cache, and its way of holding names and modes in a git tree, in memory. */
-#include "libexec/keeper/keeper.h"
-
 #include <git2/sys/mempack.h>
 
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "libexec/keeper/keeper.h"
 #include "tests/fuzz/support/fuzz.h"
 
 static git_repository *git;

@@ -1,10 +1,14 @@
 /* The readers of patterns, of text that may hold a secret, and of PAM's and sshd's files. */
-#include "lib/conceal.h"
-#include "lib/cover.h"
-#include "lib/forced_commands.h"
-#include "lib/pam_rules.h"
-#include "lib/path.h"
-#include "lib/pattern.h"
+#include <string.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/conceal.h"
+#include "lib/base/path.h"
+#include "lib/base/path_parse.h"
+#include "lib/base/pattern.h"
+#include "lib/policy/cover.h"
+#include "lib/store/forced_commands.h"
+#include "lib/store/pam_rules.h"
 #include "tests/fuzz/support/fuzz.h"
 
 /* A pattern, a line end, and a path. */

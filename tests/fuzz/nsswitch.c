@@ -1,6 +1,6 @@
 /* Any text gets an answer, and no text makes a directory server that follows it pass for local. */
-#include "lib/cleanup.h"
-#include "lib/groups.h"
+#include "lib/base/cleanup.h"
+#include "lib/store/groups.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,9 +1,12 @@
 /* Any packet is refused, or has words that the warden can judge and explain in printable text. */
-#include "lib/request.h"
-#include "lib/cleanup.h"
-#include "lib/text.h"
-#include "lib/tool.h"
-#include "lib/why.h"
+#include "lib/proto/request.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/escape.h"
+#include "lib/base/text.h"
+#include "lib/policy/grant_parse.h"
+#include "lib/policy/tool.h"
+#include "lib/policy/why.h"
+#include "lib/policy/why_line.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -22,7 +25,7 @@ static void prepare(void)
 	if (config_add(&config, "fixed", text, strlen(text), &err) < 0 ||
 	    config_finish(&config, &err) < 0 ||
 	    policy_resolve(&config, "bot", &(struct strings){ 0 }, &policy, &err) < 0 ||
-	    access_open(&live, &policy, "bot", "conf", &err) < 0)
+	    access_open(&live, &policy, "bot", from_tree, &err) < 0)
 		abort();
 }
 

@@ -1,12 +1,14 @@
 /* The readers of our own files, which a crash, a full disk or another release may have damaged. */
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/host/ranges.h"
-#include "lib/account.h"
-#include "lib/audit_budget.h"
-#include "lib/file.h"
-#include "lib/idmap.h"
-#include "lib/learned.h"
-#include "lib/registry.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/escape.h"
+#include "lib/base/idmap.h"
+#include "lib/base/text.h"
+#include "lib/store/account.h"
+#include "lib/store/audit_budget.h"
+#include "lib/store/learned.h"
+#include "lib/store/registry.h"
 #include "tests/fuzz/support/fuzz.h"
 
 extern const struct command_spec log_command;

@@ -1,10 +1,16 @@
 /* The small parsers of one value or one line. What each accepts survives the way back. */
 #include "jailsh/single.h"
-#include "lib/account.h"
-#include "lib/alert.h"
-#include "lib/credential.h"
-#include "lib/path.h"
-#include "lib/quantity.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/escape.h"
+#include "lib/base/path.h"
+#include "lib/base/path_parse.h"
+#include "lib/base/quantity.h"
+#include "lib/base/quantity_parse.h"
+#include "lib/base/quote.h"
+#include "lib/base/text.h"
+#include "lib/policy/alert.h"
+#include "lib/policy/credential.h"
+#include "lib/store/account.h"
 #include "tests/fuzz/support/fuzz.h"
 
 static void quantity(const char *text, size_t size)

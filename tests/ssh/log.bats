@@ -1,7 +1,7 @@
 # The log is whole, and holds no secret.
 load helpers
 
-# owe CLASS BYTES: as if subject had just logged that much. CLASS is its place in lib/audit_budget.c.
+# owe CLASS BYTES: as if subject had just logged that much. CLASS is its place in lib/store/audit_budget.c.
 owe() {
 	afterwards rm -f /run/agentjail/budgets/subject
 	python3 -c 'import struct, sys, time

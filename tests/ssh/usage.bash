@@ -11,5 +11,5 @@ options_of() {
 	while read -r option; do
 		# The first --help is the value of an option that wants one. Nothing is run.
 		! "$1" "$2" "$option" --help --help >/dev/null 2>&1 || echo "$option"
-	done < <(sed -n 's/^\t{ "\([a-z]*\)", [a-z]*_argument, .*/--\1/p' /src/cli/command.c | grep -vx -e --help | sort)
+	done < <(sed -n 's/^\t{ "\([a-z]*\)", [a-z]*_argument, .*/--\1/p' /src/cli/common/command.c | grep -vx -e --help | sort)
 }

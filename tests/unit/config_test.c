@@ -1,6 +1,6 @@
 #include <ctype.h>
 
-#include "lib/ini.h"
+#include "lib/policy/ini.h"
 #include "tests/unit/policy_text.h"
 
 #define D "[defaults]\n"

@@ -1,7 +1,7 @@
 #include <fnmatch.h>
 
-#include "lib/cover.h"
-#include "lib/pattern.h"
+#include "lib/base/pattern.h"
+#include "lib/policy/cover.h"
 #include "tests/unit/unit.h"
 
 static char *draw_path(const char *const *names, size_t count)

@@ -1,6 +1,6 @@
 #include <resolv.h>
 
-#include "lib/credential.h"
+#include "lib/policy/credential.h"
 #include "tests/unit/unit.h"
 
 #define TYPE "ssh-ed25519-cert-v01@openssh.com"

@@ -1,6 +1,7 @@
-#include "lib/access.h"
-#include "lib/request.h"
-#include "lib/tool.h"
+#include "lib/policy/access.h"
+#include "lib/policy/grant_parse.h"
+#include "lib/policy/tool.h"
+#include "lib/proto/request.h"
 #include "tests/unit/policy_text.h"
 
 /* "auto", "ask", "no", or why the grant does not parse. */
@@ -21,8 +22,8 @@ static void assert_judged(const char *ceilings, const char *wish, const char *ex
 		xappend(&text, "may_request = %s\n", lines.item[i]);
 	if (load(&config, text, &err) < 0 ||
 	    policy_resolve(&config, "bot", &(struct strings){ 0 }, &policy, &err) < 0 ||
-	    ceilings_resolve(&policy, "conf/presets", &resolved, &err) < 0 ||
-	    grant_parse(wish, &grant, &err) < 0 || grant_expand(&grant, "conf/presets", &err) < 0)
+	    ceilings_resolve(&policy, from_tree, &resolved, &err) < 0 ||
+	    grant_parse(wish, &grant, &err) < 0 || grant_expand(&grant, from_tree, &err) < 0)
 		assert_contains(err.text, expected);
 	else
 		assert_made(xformat("%s: %s", wish,

@@ -1,7 +1,7 @@
 #include "cli/host/ranges.h"
-#include "lib/account.h"
-#include "lib/host.h"
-#include "lib/idmap.h"
+#include "lib/base/idmap.h"
+#include "lib/store/account.h"
+#include "lib/sys/mac.h"
 #include "tests/unit/unit.h"
 
 #define UNMAPPED UINT32_MAX

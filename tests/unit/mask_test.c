@@ -1,5 +1,4 @@
-#include "lib/alloc.h"
-#include "lib/mask.h"
+#include "lib/base/mask.h"
 #include "tests/unit/unit.h"
 
 #define LINE "AAAAB3NzaC1yc2EAAAADAQABAAABAQC7dummydummydummy"

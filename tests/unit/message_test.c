@@ -1,7 +1,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include "lib/message.h"
+#include "lib/proto/message.h"
 #include "tests/unit/unit.h"
 
 #define HEADER offsetof(struct message, text)

@@ -1,5 +1,8 @@
 /* The decisions on names and addresses. Nothing here opens a socket. */
-#include "lib/net_policy.h"
+#include "lib/base/address_parse.h"
+#include "lib/policy/net_judge.h"
+#include "lib/policy/net_policy.h"
+#include "lib/policy/net_rule_parse.h"
 #include "tests/unit/policy_text.h"
 
 static struct net_rules rules_of(const char *lines)
@@ -12,7 +15,7 @@ static struct net_rules rules_of(const char *lines)
 
 	if (load(&config, text, &err) < 0 ||
 	    policy_resolve(&config, "bot", &(struct strings){ 0 }, &policy, &err) < 0 ||
-	    net_rules_resolve(&policy, "conf/presets", &rules, &err) < 0)
+	    net_rules_resolve(&policy, from_tree, &rules, &err) < 0)
 		assert_string_equal(err.text, "");
 	return rules;
 }

@@ -1,5 +1,5 @@
 #include "cli/host/pam_stack.h"
-#include "lib/pam_rules.h"
+#include "lib/store/pam_rules.h"
 #include "tests/unit/unit.h"
 
 #define BLOCK                                                                                      \

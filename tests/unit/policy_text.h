@@ -1,8 +1,10 @@
 /* From a configuration's text to a policy's. */
 #pragma once
 
-#include "lib/file.h"
-#include "lib/policy.h"
+#include "lib/policy/policy.h"
+#include "lib/store/config_files.h"
+#include "lib/store/config_paths.h"
+#include "lib/sys/file.h"
 #include "tests/unit/unit.h"
 
 /* A form feed starts another file. The files are called 1, 2 and so on. */
@@ -12,6 +14,7 @@ static inline int load_sound_parts(struct config *config, const char *text, stru
 	AUTO_STRINGS struct strings files = { 0 };
 
 	assert_non_null(shipped);
+	assert_int_equal(config_measure_host(err), 0);
 	assert_int_equal(config_add(config, "shipped", shipped, strlen(shipped), err), 0);
 	text_split(text, "\f", &files);
 	for (size_t i = 0; i < files.count; i++) {

@@ -1,13 +1,15 @@
 /* What reads and judges an agent's text runs here under a filter that kills on any system call. */
 #include <seccomp.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "lib/credential.h"
-#include "lib/request.h"
-#include "lib/tool.h"
-#include "lib/why.h"
+#include "lib/policy/credential.h"
+#include "lib/policy/grant_parse.h"
+#include "lib/policy/tool.h"
+#include "lib/policy/why.h"
+#include "lib/proto/request.h"
 #include "tests/unit/policy_text.h"
 
 static struct config config;
@@ -130,7 +132,7 @@ TEST(an_agents_text_leads_to_no_system_call)
 		     &err),
 		0);
 	assert_int_equal(policy_resolve(&config, "bot", &(struct strings){ 0 }, &policy, &err), 0);
-	assert_int_equal(access_open(&live, &policy, "bot", "conf", &err), 0);
+	assert_int_equal(access_open(&live, &policy, "bot", from_tree, &err), 0);
 	json_object_seed(0);
 	assert_int_equal(run_filtered(hear_all), 0);
 	assert_int_equal(WTERMSIG(run_filtered(look_at_the_host)), SIGSYS);

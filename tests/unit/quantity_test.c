@@ -1,4 +1,5 @@
-#include "lib/quantity.h"
+#include "lib/base/quantity.h"
+#include "lib/base/quantity_parse.h"
 #include "tests/unit/unit.h"
 
 #define BAD UINT64_MAX

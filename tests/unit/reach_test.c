@@ -1,5 +1,5 @@
 /* Whom a mistake, or a group that cannot be found, refuses. */
-#include "lib/groups.h"
+#include "lib/store/groups.h"
 #include "tests/unit/policy_text.h"
 
 /* Those of bot (in the group ci), eve and the tool t whose policy does not resolve. */

@@ -4,7 +4,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "lib/process.h"
+#include "lib/base/syscall_list.h"
+#include "lib/sys/process.h"
 #include "libexec/warden/filter.h"
 #include "tests/unit/policy_text.h"
 
@@ -13,7 +14,7 @@ static struct syscall_set shipped(const char *name)
 	struct syscall_set set = { 0 };
 	struct error err;
 
-	assert_int_equal(syscall_list_load("conf/syscalls", name, &set, &err), 0);
+	assert_int_equal(syscall_list_load(from_tree, name, &set, &err), 0);
 	return set;
 }
 

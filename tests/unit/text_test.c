@@ -1,5 +1,6 @@
 #include "jailsh/single.h"
-#include "lib/path.h"
+#include "lib/base/escape.h"
+#include "lib/base/path.h"
 #include "tests/unit/unit.h"
 
 static char *escape(const char *text)

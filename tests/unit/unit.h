@@ -9,11 +9,12 @@
 
 #include <cmocka.h>
 
-#undef fail /* cmocka's; ours is in lib/error.h */
+#undef fail /* cmocka's; ours is in lib/base/error.h */
 
-#include "lib/cleanup.h"
-#include "lib/error.h"
-#include "lib/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
+#include "lib/sys/installed.h"
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
@@ -51,3 +52,9 @@ static inline uint64_t draw(uint64_t below)
 }
 
 #define DRAW(array) ((array)[draw(COUNT(array))])
+
+/* The shipped lists, as this tree has them. */
+static inline char *from_tree(const char *name)
+{
+	return installed_read_from("conf", name);
+}

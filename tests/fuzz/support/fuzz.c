@@ -1,9 +1,11 @@
 #include "tests/fuzz/support/fuzz.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 
-#include "lib/file.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 
 /* The linker's --wrap sends the calls of the code under test here. */
 int __real_open(const char *path, int flags, ...);

@@ -1,10 +1,10 @@
 /* What the fuzzers share. */
 #pragma once
 
+#include <stdint.h>
 #include <stdio.h>
 
-#include "lib/cleanup.h"
-#include "lib/text.h"
+#include "lib/sys/installed.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -30,3 +30,9 @@ void plant(const char *path, const void *data, size_t size);
 
 /* The planted file, at its start. */
 int planted_open(int flags);
+
+/* The shipped lists, as this tree has them. */
+static inline char *from_tree(const char *name)
+{
+	return installed_read_from("conf", name);
+}

@@ -1,0 +1,55 @@
+/* kill, freeze and thaw: one choice of jails, three things to do with it. */
+#include <stdio.h>
+
+#include "cli/common/command.h"
+#include "cli/host/jails.h"
+#include "lib/base/text.h"
+
+static int act(const struct arguments *arguments, struct error *err)
+{
+	const char *which = arguments->operands[0];
+	const bool ending = text_equal(arguments->command->name, "kill");
+	const bool freezing = text_equal(arguments->command->name, "freeze");
+
+	if (!which == !arguments->option[OPT_ALL])
+		return usage_error(arguments->command, "give a jail, an account, or --all");
+
+	const int count = ending ? jails_end(which, NULL, err) : jails_freeze(which, freezing, err);
+	if (count < 0)
+		return -1;
+	if (count == 0 && which)
+		return fail(err, "%.60s is neither a live jail nor an account that has one", which);
+	printf("%s %d jail%s\n",
+	       ending	  ? "Ended"
+	       : freezing ? "Froze"
+			  : "Thawed",
+	       count, count == 1 ? "" : "s");
+	return EXIT_YES;
+}
+
+#define ON_JAILS                                                                                   \
+	.synopsis = "JAIL | NAME | --all", .options = TAKES(OPT_ALL), .most = 1,                   \
+	.needs_root = true, .logged = true, .run = act
+
+const struct command_spec kill_command = {
+	.name = "kill",
+	.summary = "End a jail, or all of an account's",
+	.help = "Kills every process in the jail and closes its connections. The workspace is "
+		"kept.\n",
+	ON_JAILS,
+};
+
+const struct command_spec freeze_command = {
+	.name = "freeze",
+	.summary = "Stop a jail's processes where they are",
+	.help = "Stops every process in the jail, and its connections, until \"agentjail thaw\".\n"
+		"While an account has a frozen jail, its new logins are refused.\n",
+	ON_JAILS,
+};
+
+const struct command_spec thaw_command = {
+	.name = "thaw",
+	.summary = "Let a frozen jail go on",
+	.help = "Lets the processes of a frozen jail go on.\n",
+	ON_JAILS,
+};

@@ -1,0 +1,116 @@
+#include "cli/common/command.h"
+#include "cli/jails/usage.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
+#include "lib/base/text.h"
+#include "lib/store/config_files.h"
+#include "lib/store/fingerprint.h"
+#include "lib/sys/json_file.h"
+
+#define ROW "%-12s  %-16s  %-10s  %-24s  %-15s  %7s %7s %5s %7s %7s %7s  %s\n"
+
+/* Whether a new login would get something else. So it would if it were refused. */
+static bool is_stale(const struct config *config, const json_t *record)
+{
+	AUTO_ACCOUNT struct account account = { 0 };
+	AUTO_POLICY struct policy policy = { 0 };
+	struct error ignored;
+
+	if (json_object_get(record, "tool"))
+		return false;
+	if (!config ||
+	    account_lookup_agent(json_get_text(record, "account"), &account, &ignored) < 0 ||
+	    policy_resolve(config, account.name, &account.groups, &policy, &ignored) < 0)
+		return true;
+
+	AUTO_JSON json_t *terms = policy_terms(&policy, &account);
+	return !json_equal(terms, json_object_get(record, "terms"));
+}
+
+static void finish_records(json_t *jails)
+{
+	static const char *const internal[] = { "version", "terms", "audience", "keys" };
+	AUTO_CONFIG struct config config = { 0 };
+	struct error ignored;
+	const bool valid = config_load(&config, &ignored) == 0;
+	json_t *jail;
+	size_t index;
+
+	json_array_foreach(jails, index, jail) {
+		json_object_set_new(jail, "stale",
+				    json_boolean(is_stale(valid ? &config : NULL, jail)));
+		for (size_t i = 0; i < COUNT(internal); i++)
+			json_object_del(jail, internal[i]);
+	}
+}
+
+static char *format_cpu(uint64_t microseconds)
+{
+	return xformat("%.1fs", (double)microseconds / 1e6);
+}
+
+/* The sum of up to two figures, or a dash. Allocated. */
+static char *cell(const json_t *jail, char *(*format)(uint64_t), const char *first,
+		  const char *second)
+{
+	const json_t *usage = json_object_get(jail, "usage");
+	const uint64_t value = json_get_quantity(usage, first);
+
+	return value == UNLIMITED ? xstrdup("-")
+				  : format(value + (second ? json_get_quantity(usage, second) : 0));
+}
+
+static void print_row(const json_t *jail)
+{
+	AUTO_FREE char *cpu = cell(jail, format_cpu, "cpu_us", NULL);
+	AUTO_FREE char *memory = cell(jail, format_size, "memory", NULL);
+	AUTO_FREE char *tasks = cell(jail, format_count, "tasks", NULL);
+	AUTO_FREE char *io = cell(jail, format_size, "read", "written");
+	AUTO_FREE char *network = cell(jail, format_size, "sent", "received");
+	AUTO_FREE char *denials = cell(jail, format_count, "denials", NULL);
+	AUTO_FREE char *state = xformat(
+		"%s%s%s%s%s",
+		json_is_true(json_object_get(jail, "frozen")) ? "frozen"
+		: json_get_quantity(jail, "connections")      ? "running"
+							      : "lingering",
+		json_is_true(json_object_get(jail, "stale")) ? ", stale" : "",
+		text_equal(json_get_text(jail, "mode"), "learn") ? ", learning" : "",
+		json_object_get(jail, "tool") ? ", tool " : "", json_get_text(jail, "tool"));
+
+	printf(ROW, json_get_text(jail, "jail"), json_get_text(jail, "account"),
+	       json_get_text(jail, "profile"), json_get_text(jail, "started"),
+	       json_get_text(jail, "source")[0] ? json_get_text(jail, "source") : "-", cpu, memory,
+	       tasks, io, network, denials, state);
+}
+
+static int list(const struct arguments *arguments, struct error *err)
+{
+	AUTO_JSON json_t *jails = jails_with_usage(err);
+	const json_t *jail;
+	size_t index;
+
+	if (!jails)
+		return -1;
+	finish_records(jails);
+
+	if (arguments->option[OPT_JSON]) {
+		json_print(json_incref(jails));
+		return EXIT_YES;
+	}
+	printf(ROW, "JAIL", "ACCOUNT", "PROFILE", "STARTED", "SOURCE", "CPU", "MEMORY", "TASKS",
+	       "I/O", "NETWORK", "DENIALS", "STATE");
+	json_array_foreach(jails, index, jail)
+		print_row(jail);
+	return EXIT_YES;
+}
+
+const struct command_spec list_command = {
+	.name = "list",
+	.synopsis = "[--json]",
+	.summary = "List the live jails",
+	.help = "Lists the live jails, and sweeps up after any whose warden was killed. A jail is\n"
+		"stale once its policy or groups have changed: new logins no longer join it.\n",
+	.options = TAKES(OPT_JSON),
+	.needs_root = true,
+	.run = list,
+};

@@ -1,0 +1,13 @@
+/*
+ * The one thread of the init that is under no list. It passes the list's listener to the warden,
+ * which the rest of the init may no longer be able to do. Then it stays for errands.c.
+ */
+#pragma once
+
+#include "jailsh/jailsh.h"
+
+/* Starts the thread. */
+int deputy_start(struct confinement *jail);
+
+/* Loads the list, and returns once only the warden has its listener. */
+int deputy_load_list(const struct confinement *jail);

@@ -1,0 +1,10 @@
+/* Grants and ceilings as people write them. */
+#pragma once
+
+#include "lib/policy/grant.h"
+
+/* Pure. Refuses what nothing can grant. Free the grant either way. */
+int grant_parse(const char *text, struct grant *grant, struct error *err);
+
+/* Stores an entry of `may_request` as "GRANT auto" or "GRANT ask". */
+int parse_ceiling(const char *text, struct value *value, struct error *err);

@@ -1,0 +1,28 @@
+#include "lib/policy/syscalls.h"
+
+#include "lib/base/syscall_list.h"
+
+void syscall_set_mark(struct syscall_set *set, const struct setting *names, bool allowed)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		const int number = syscall_number(names->values[i]->text);
+
+		if (number >= 0)
+			set->has[number] = allowed;
+	}
+}
+
+int syscall_set_resolve(const struct policy *policy, shipped_reader *shipped,
+			struct syscall_set *set, struct error *err)
+{
+	*set = (struct syscall_set){ 0 };
+	if (syscall_list_load(shipped, policy_value(policy, KEY_SYSCALLS)->text, set, err) < 0)
+		return -1;
+	/* A tool's pipes come as descriptors. Without a socket of its own, that is all this gives.
+	 */
+	if (policy->settings[KEY_TOOLS].count)
+		set->has[syscall_number("recvmsg")] = true;
+	syscall_set_mark(set, &policy->settings[KEY_ALLOW_SYSCALLS], true);
+	syscall_set_mark(set, &policy->settings[KEY_DENY_SYSCALLS], false);
+	return 0;
+}

@@ -1,0 +1,37 @@
+/* Between jailsh, the warden and the init, for each command. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+	MSG_WANT_PTY = 10,
+	MSG_PTY,
+	MSG_RUN,
+	MSG_SIGNAL,
+	MSG_ACTIVE, /* a terminal is in use. The broker sends it too */
+	MSG_NOTICE, /* a line for stderr */
+	MSG_EXITED,
+	MSG_RECORD = 25, /* to jailsh, ahead of MSG_PTY */
+	MSG_OVERFLOW,	 /* from jailsh: `max_output` is reached */
+};
+
+#define COMMAND_LOG_MAX 4096
+#define RECORDING_MAX ((uint64_t)32 * 1024 * 1024)
+#define CHANNELS_MAX 256
+
+enum { RUN_STDIN, RUN_STDOUT, RUN_STDERR, RUN_LAUNCH, RUN_FDS };
+enum { RECORD_FILE, RECORD_SECRETS, RECORD_FDS };
+
+/* For the audit log alone. What is run travels in the launch, which root never reads. */
+struct command {
+	uint32_t length;
+	uint32_t terminal;
+	uint32_t interactive;
+	char start[COMMAND_LOG_MAX];
+};
+
+struct outcome {
+	uint64_t cpu_us;
+	uint64_t peak_rss;
+	int64_t status; /* as from wait() */
+};

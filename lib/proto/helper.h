@@ -1,0 +1,32 @@
+/* Starting a process of ours, with a socket to it. */
+#pragma once
+
+#include <sys/types.h>
+
+/*
+ * fork, into a cgroup unless that is -1. In each of the two, *socket leads to the other. The
+ * parent's does not block.
+ */
+pid_t helper_split(int cgroup, int *socket);
+
+/* The same, but the child has its end as PARENT_FD, and nothing else but stdio. */
+pid_t helper_fork(int cgroup, int *socket);
+
+/* The same, for a program of ours. */
+pid_t helper_start(const char *path, int cgroup, int *socket);
+
+/* One that does a single job beside its parent. */
+struct helper {
+	pid_t pid;
+	int socket;
+};
+
+#define HELPER_INIT                                                                                \
+	{                                                                                          \
+		.socket = -1                                                                       \
+	}
+
+/* Hangs up, and waits until it has ended. */
+void helper_await(struct helper *helper);
+
+#define AUTO_HELPER __attribute__((cleanup(helper_await)))

@@ -1,0 +1,44 @@
+/* From the builder to the jail's init, which then confines itself. */
+#pragma once
+
+#include "lib/base/idmap.h"
+#include "lib/base/layout.h"
+
+enum {
+	MSG_PLAN = 9,
+	MSG_LISTENER = 21, /* back, from its deputy: the seccomp listener */
+};
+
+#define LABEL_MAX 128
+
+enum {
+	PLAN_ROOT,
+	PLAN_GUARD,
+	PLAN_FILTER,
+	PLAN_MODES,
+	PLAN_LANDLOCK,
+	PLAN_VARIABLES,
+	PLAN_DEPUTY,
+	PLAN_FDS
+};
+enum plan_flag {
+	PLAN_HAS_LANDLOCK = 1 << 0,
+	PLAN_TOOL = 1 << 1,   /* its one command is an argv, and gets no variable of the session */
+	PLAN_SINGLE = 1 << 2, /* no shell, and no exec after the first */
+	PLAN_FORWARD_AGENT = 1 << 3,
+};
+
+/* What the init needs to confine itself and to start commands. Ids are those seen inside. */
+struct plan {
+	uint64_t open_files;
+	uint64_t capabilities; /* one bit each */
+	uint32_t flags;
+	uint32_t mac;
+	uint32_t uid, gid;
+	uint32_t group_count;
+	uint32_t groups[GROUPS_MAX];
+	char account[ACCOUNT_NAME_MAX];
+	char label[LABEL_MAX];
+	char shell[256]; /* empty for none */
+	char banner[256];
+};

@@ -1,0 +1,52 @@
+/* What the warden and the broker agree on about a jail's network. */
+#pragma once
+
+#include "lib/policy/net_rule.h"
+
+/* Within the jail's own namespace, from the ranges for benchmarks and for local use. */
+#define JAIL_V4 ADDRESS_V4(198, 18, 0, 1)
+#define JAIL_V6                                                                                    \
+	{                                                                                          \
+		{                                                                                  \
+			0xfd, 0x61, 0x6a, 0x61, 0x69, 0x6c, [15] = 1                               \
+		}                                                                                  \
+	}
+#define RESOLVER ADDRESS_V4(198, 18, 0, 2)
+#define RESOLVER_TEXT "198.18.0.2"
+#define RESOLVER_PORT 53
+
+/* The Nth name that the jail has looked up is the Nth address of this range. */
+#define NAME_ADDRESSES PREFIX_V4(198, 18, 16, 0, 20)
+#define NAMES_MAX 4096
+
+/* Both tables are the warden's, so that they outlast a broker. The broker writes them. */
+struct name_table {
+	char name[NAMES_MAX][256];
+	uint64_t relayed[2]; /* bytes so far, outward and inward */
+};
+
+#define GATE_RANGES 8
+
+/* The ports of each name's address that the kernel passes to the broker. */
+struct gate_table {
+	struct port_range ports[NAMES_MAX][GATE_RANGES];
+};
+
+/* The place in those tables that an address stands for, or -1. */
+static inline int name_index(const struct address *address)
+{
+	static const struct prefix names = NAME_ADDRESSES;
+
+	return prefix_holds(&names, address)
+		       ? (address->bytes[14] << 8 | address->bytes[15]) % NAMES_MAX
+		       : -1;
+}
+
+static inline struct address name_address(unsigned index)
+{
+	struct prefix names = NAME_ADDRESSES;
+
+	names.address.bytes[14] |= (uint8_t)(index >> 8);
+	names.address.bytes[15] = (uint8_t)index;
+	return names.address;
+}

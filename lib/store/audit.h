@@ -1,0 +1,27 @@
+/*
+ * The audit log: one JSON object a line, and the same in the journal. docs/audit.md has the schema.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/base/error.h"
+#include "lib/base/json.h"
+
+/* Of the log's disk, what nothing of an agent's may take. */
+#define AUDIT_RESERVE ((uint64_t)64 * 1024 * 1024)
+
+/* Fails if the file could not take an agent's event now, or if the journal could not either. */
+int audit_check_file(struct error *err);
+int audit_check(struct error *err);
+
+/*
+ * Logs one event, and releases `details`, an object of further fields. `jail` and `details` may be
+ * NULL, and so may err when there is nothing left to refuse. Secrets in it are masked. Returns 1
+ * if, in a flood, it was only counted.
+ */
+int audit(const char *event, const char *account, const char *jail, json_t *details,
+	  struct error *err);
+
+/* The time now in UTC, as RFC 3339 with milliseconds. */
+json_t *audit_time(void);

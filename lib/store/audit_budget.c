@@ -1,0 +1,192 @@
+#include "lib/store/audit_budget.h"
+
+#include <inttypes.h>
+#include <sha2.h>
+#include <sys/param.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
+#include "lib/base/quantity.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/lock.h"
+#include "lib/sys/process.h"
+
+#define BUDGET_VERSION 1
+#define DESTINATIONS 256
+#define BURST (8 * MIB)
+#define STEP_MS 100
+#define BYTES_PER_STEP ((uint64_t)80) /* 66M a day */
+#define SUMMARY_MS 60000
+
+/*
+ * A flood of one class takes nothing from another. What admins do has no budget. Events that are
+ * `kept` are never left out: their cause is slowed instead, or there is one for each that was
+ * slowed.
+ */
+static const struct class
+{
+	const char *name;
+	const char *kept, *counted;
+	unsigned weight;
+} classes[] = {
+	{ "logins", " login logout jail_end tool snapshot ", " refusal snapshot_failed ", 1 },
+	{ "commands", " command exit ", "", 1 },
+	{ "connections", "", " connection broker_end ", 1 },
+	{ "denials", "", " denial denials_dropped limit ", 1 },
+	{ "grants", " request request_end grant grant_end ", "", 1 },
+	{ "execs", "", " exec ", 4 },
+	{ "watch", "", " sensitive privilege blocked watch_lost ", 1 },
+	{ "alerts", "", " alert notify_failed ", 1 },
+};
+
+struct budget {
+	uint64_t version;
+	uint64_t summed_ms;
+	struct {
+		uint64_t spent; /* bytes, less what time has paid back */
+		uint64_t paid_ms;
+		uint64_t counted, total;
+	} of[COUNT(classes)];
+	/* The digests of those that connections have led to in this flood, as a ring. */
+	uint8_t destinations[DESTINATIONS][8];
+	uint64_t destination_count;
+};
+
+static json_t *take_counts(struct budget *budget)
+{
+	json_t *counts = NULL;
+
+	for (size_t i = 0; i < COUNT(classes); i++) {
+		if (!budget->of[i].counted)
+			continue;
+		counts = counts ? counts : json_object();
+		json_object_set_new(counts, classes[i].name, json_quantity(budget->of[i].counted));
+		budget->of[i].counted = 0;
+	}
+	return counts;
+}
+
+static int open_budget(const char *account)
+{
+	AUTO_FREE char *path = xformat("%s/%s", BUDGETS_DIR,
+				       account[0] == '.' || strchr(account, '/') ? "-" : account);
+	const int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+	struct error ignored;
+
+	if (fd >= 0 || dir_ensure(RUN_DIR, 0700, &ignored) < 0 ||
+	    dir_ensure(BUDGETS_DIR, 0700, &ignored) < 0)
+		return fd;
+	return open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+}
+
+static struct budget read_budget(int fd)
+{
+	struct budget budget;
+
+	if (pread(fd, &budget, sizeof(budget), 0) != sizeof(budget) ||
+	    budget.version != BUDGET_VERSION)
+		budget = (struct budget){ .version = BUDGET_VERSION };
+	return budget;
+}
+
+json_t *budget_totals(const char *account)
+{
+	AUTO_CLOSE int fd = open_budget(account);
+	const struct budget budget = read_budget(fd);
+	json_t *totals = json_object();
+
+	for (size_t i = 0; i < COUNT(classes); i++)
+		json_object_set_new(totals, classes[i].name, json_quantity(budget.of[i].total));
+	return totals;
+}
+
+static const struct class *class_of(const char *event, bool *kept)
+{
+	AUTO_FREE char *word = xformat(" %s ", event);
+
+	for (size_t i = 0; i < COUNT(classes); i++)
+		if ((*kept = strstr(classes[i].kept, word)) || strstr(classes[i].counted, word))
+			return &classes[i];
+	return NULL;
+}
+
+static void pay_back(struct budget *budget, const struct class *class, uint64_t now)
+{
+	const ptrdiff_t i = class - classes;
+	const uint64_t steps = (now - budget->of[i].paid_ms) / STEP_MS;
+
+	budget->of[i].spent -= MIN(budget->of[i].spent, steps * BYTES_PER_STEP * class->weight);
+	budget->of[i].paid_ms += steps * STEP_MS;
+}
+
+uint64_t budget_wait_ms(const char *account, const char *event)
+{
+	bool kept;
+	const struct class *class = class_of(event, &kept);
+	AUTO_CLOSE int fd = open_budget(account);
+	struct budget budget = read_budget(fd);
+
+	pay_back(&budget, class, clock_ms());
+
+	/* New destinations have a second burst of their own, before they are slowed. */
+	const uint64_t spent = budget.of[class - classes].spent,
+		       most = BURST * class->weight * (kept ? 1 : 2);
+	return spent <= most ? 0
+			     : ((spent - most) / (BYTES_PER_STEP * class->weight) + 1) * STEP_MS;
+}
+
+static bool is_new_destination(struct budget *budget, const json_t *event)
+{
+	AUTO_FREE char *text =
+		xformat("%s %s %s %" PRIu64, json_get_text(event, "name"),
+			json_get_text(event, "server_name"), json_get_text(event, "address"),
+			json_get_quantity(event, "port"));
+	uint8_t digest[SHA256_DIGEST_LENGTH];
+	SHA2_CTX hash;
+
+	SHA256Init(&hash);
+	SHA256Update(&hash, (const uint8_t *)text, strlen(text));
+	SHA256Final(digest, &hash);
+	for (size_t i = 0; i < MIN(budget->destination_count, DESTINATIONS); i++)
+		if (memcmp(budget->destinations[i], digest, sizeof(budget->destinations[i])) == 0)
+			return false;
+	memcpy(budget->destinations[budget->destination_count++ % DESTINATIONS], digest,
+	       sizeof(budget->destinations[0]));
+	return true;
+}
+
+bool budget_admit(const json_t *object, json_t **counts)
+{
+	const char *account = json_get_text(object, "account"),
+		   *event = json_get_text(object, "event");
+	const size_t size = json_dumpb(object, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII);
+	bool kept;
+	const struct class *class = class_of(event, &kept);
+	AUTO_CLOSE int fd = class ? open_budget(account) : -1;
+	struct error ignored;
+
+	if (fd < 0 || file_lock_fd(fd, account, &ignored) < 0)
+		return true;
+
+	struct budget budget = read_budget(fd);
+	const ptrdiff_t i = class - classes;
+	const uint64_t now = clock_ms();
+	pay_back(&budget, class, now);
+
+	const bool fits = budget.of[i].spent + size <= BURST * class->weight;
+	const bool connection = text_equal(event, "connection");
+	if (connection && budget.of[i].spent < BURST / 2)
+		budget.destination_count = 0;
+
+	const bool admitted = fits || kept || (connection && is_new_destination(&budget, object));
+	budget.of[i].spent += admitted ? size : 0;
+	budget.of[i].total++;
+	budget.of[i].counted += !admitted;
+	if ((!budget.summed_ms || now - budget.summed_ms >= SUMMARY_MS ||
+	     (admitted && text_equal(event, "jail_end"))) &&
+	    (*counts = take_counts(&budget)))
+		budget.summed_ms = now;
+	/* Where nothing can be counted, nothing is left out. */
+	return pwrite(fd, &budget, sizeof(budget), 0) != sizeof(budget) || admitted;
+}

@@ -1,0 +1,70 @@
+/*
+ * The live jails: one file each, named ID.ACCOUNT, on which its warden holds a POSIX lock. The
+ * kernel drops the lock however the warden dies, and names its holder to anyone who asks. It is a
+ * write lock until the jail ends, and a read lock while the warden clears up.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "lib/base/error.h"
+#include "lib/base/json.h"
+#include "lib/base/layout.h"
+
+#define JAIL_ID_LENGTH 12
+#define JAIL_RECORD_VERSION 1
+
+struct jail_entry {
+	char id[JAIL_ID_LENGTH + 1];
+	char account[ACCOUNT_NAME_MAX];
+	pid_t warden; /* 0 if it is outside our PID namespace */
+	bool ending;
+};
+
+struct registry {
+	int lock;
+	struct jail_entry *jails;
+	size_t count;
+};
+
+/* Lists an account's jails, or for NULL all, by their names alone, live or not. A warden may call
+ * this. */
+int registry_list(const char *account, struct registry *registry, struct error *err);
+
+/* Only locks it, until the returned descriptor is closed. */
+int registry_lock(struct error *err);
+
+/* Lets others in, and keeps the list. */
+void registry_unlock(struct registry *registry);
+void registry_close(struct registry *registry);
+
+/* Rewrites the caller's own record. Needs the lock. */
+int registry_update(int registration, const json_t *record, struct error *err);
+
+/* Gives up the caller's place among the account's jails, once its processes have been killed. */
+void registry_mark_ending(int registration);
+
+/* Adds the connections of the account's other live jails to *count. Needs the lock. */
+int registry_count_connections(const struct jail_entry *own, uint64_t *count, struct error *err);
+
+/*
+ * Kills or freezes all of an account's jails through their cgroups, without waiting. For a warden.
+ */
+int registry_stop(const char *account, bool kill, struct error *err);
+
+/* Needs the lock. */
+json_t *registry_read(const struct jail_entry *jail, struct error *err);
+
+/* The path of the jail's record. Allocated. */
+char *registry_path(const struct jail_entry *jail);
+
+/* Returns 1 and fills in who holds the record's lock, or 0 if nobody does. */
+int registry_examine(struct jail_entry *jail, struct error *err);
+
+#define AUTO_REGISTRY __attribute__((cleanup(registry_close)))
+#define REGISTRY_INIT                                                                              \
+	{                                                                                          \
+		.lock = -1                                                                         \
+	}

@@ -1,0 +1,97 @@
+#include "lib/store/share.h"
+
+#include <limits.h>
+#include <linux/openat2.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/policy/guarded.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mount_table.h"
+#include "lib/sys/trusted.h"
+
+/* Whether the share, or anything that is mounted within it, is another name for `other`. */
+static bool reaches(const struct mount_table *mounts, const char *path, const struct place *share,
+		    const struct place *other)
+{
+	for (size_t i = 0; i < mounts->count; i++)
+		/* A file that the host has masked with /dev/null gives nothing of /dev away. */
+		if (path_within(mounts->entries[i].point, path) &&
+		    !(text_equal(other->path, "/") &&
+		      text_equal(mounts->entries[i].root.path, "/null")) &&
+		    places_overlap(&mounts->entries[i].root, other))
+			return true;
+	return places_overlap(share, other);
+}
+
+static int check_aliases(const char *path, bool writable, struct error *err)
+{
+	AUTO_MOUNT_TABLE struct mount_table mounts = { 0 };
+	struct place share, other;
+	int result = 0;
+
+	if (mount_table_read(&mounts) < 0 || mount_table_locate(&mounts, path, &share) < 0)
+		return fail_errno(err, "find the mount of %s", path);
+	for (const struct guarded *g = guarded_paths; result == 0 && g->path; g++) {
+		if (!writable && g->readable)
+			continue;
+		if (mount_table_locate(&mounts, g->path, &other) < 0) {
+			result = errno == ENOENT ? 0 : fail_errno(err, "find %s", g->path);
+			continue;
+		}
+		if (reaches(&mounts, path, &share, &other))
+			result = share_refuse(path, g->path, g->what, err);
+		free(other.path);
+	}
+	free(share.path);
+	return result;
+}
+
+int share_check_opened(int fd, const char *path, struct error *err)
+{
+	struct stat share;
+
+	if (fd < 0 && errno == ELOOP)
+		return fail(err, "%s passes through a symbolic link; name the real path", path);
+	if (fd < 0 || fstat(fd, &share) < 0)
+		return fail_errno(err, "%s", path);
+	if (!S_ISDIR(share.st_mode) && !S_ISREG(share.st_mode))
+		return fail(err, "%s is neither a directory nor a regular file", path);
+	return 0;
+}
+
+int share_open(const char *path, bool writable, const char *account, struct error *err)
+{
+	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, account);
+
+	if (paths_overlap(path, home))
+		return share_refuse(path, home, "where the workspace appears", err);
+
+	AUTO_CLOSE int fd = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
+	return share_check_opened(fd, path, err) < 0 || check_aliases(path, writable, err) < 0
+		       ? -1
+		       : take_fd(&fd);
+}
+
+int base_check(const char *path, bool for_root, struct error *err)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	AUTO_FREE char *programs = xformat("%s/bin", path);
+	struct stat status;
+
+	if (!real)
+		return fail_errno(err, "base = %s", path);
+	if (lstat(programs, &status) < 0)
+		return fail(err, "base = %s has no bin; unpack a root filesystem there", path);
+	if (file_check_trusted(path, err) < 0 || check_aliases(real, false, err) < 0)
+		return fail_within(err, "base");
+	for (bool more = for_root; more; more = path_up(real))
+		if (stat(real, &status) < 0 || !(status.st_mode & S_IXOTH))
+			return fail(err,
+				    "with user = root, anyone must be able to enter the base; run: "
+				    "chmod o+x %s",
+				    real);
+	return 0;
+}

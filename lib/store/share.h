@@ -1,0 +1,18 @@
+/* Which host paths `read`, `write` and `base` may name. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/base/error.h"
+
+/*
+ * Opens a share with O_PATH. Refuses symbolic links, which an agent may have planted, anything but
+ * a directory or a regular file, and another name for what share_check_name() refuses.
+ */
+int share_open(const char *path, bool writable, const char *account, struct error *err);
+
+/* Fails unless the result of opening it that way, which may be -1 and errno, could be shared. */
+int share_check_opened(int fd, const char *path, struct error *err);
+
+/* Fails unless `path` is a root filesystem that only root can replace, and that could be shared. */
+int base_check(const char *path, bool for_root, struct error *err);

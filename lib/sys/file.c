@@ -1,0 +1,137 @@
+#include "lib/sys/file.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+
+char *file_read_fd(int fd, size_t *length)
+{
+	size_t size = 4096, used = 0;
+	char *data = NULL;
+
+	for (ssize_t got = 1; got; used += (size_t)got) {
+		if (!data || used == size) {
+			char *larger = xcalloc((size *= 2) + 1, 1);
+
+			if (data)
+				memcpy(larger, data, used);
+			free(data);
+			data = larger;
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, data + used, size - used));
+		if (got < 0 || used + (size_t)got > FILE_MAX) {
+			errno = got < 0 ? errno : EFBIG;
+			free(data);
+			return NULL;
+		}
+	}
+	if (length)
+		*length = used;
+	return data;
+}
+
+char *file_read(int dir, const char *path)
+{
+	AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+	return fd < 0 ? NULL : file_read_fd(fd, NULL);
+}
+
+int file_number(int dir, const char *path, const char *name, uint64_t *number)
+{
+	AUTO_FREE char *text = file_read(dir, path);
+	if (!text)
+		return -1;
+
+	AUTO_FREE char *value = name ? text_field(text, name) : xstrdup(text);
+	if (value && text_after(value, "max")) {
+		*number = UINT64_MAX;
+	} else if (!value || !text_number(value, number)) {
+		errno = ENODATA;
+		return -1;
+	}
+	return 0;
+}
+
+int file_write_fd(int fd, const void *data, size_t length)
+{
+	for (size_t done = 0; done < length;) {
+		const ssize_t wrote =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, length - done));
+
+		if (wrote < 0)
+			return -1;
+		done += (size_t)wrote;
+	}
+	return 0;
+}
+
+int file_write(int dir, const char *path, const char *text)
+{
+	AUTO_CLOSE int fd = openat(dir, path, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 ? -1 : file_write_fd(fd, text, strlen(text));
+}
+
+bool file_exists(const char *path)
+{
+	return access(path, F_OK) == 0;
+}
+
+int file_look(const char *path, struct error *err)
+{
+	if (file_exists(path))
+		return 1;
+	return errno == ENOENT ? 0 : fail_errno(err, "look for %s", path);
+}
+
+int dir_ensure(const char *path, mode_t mode, struct error *err)
+{
+	if (mkdir(path, mode) < 0 && errno != EEXIST)
+		return fail_errno(err, "make %s", path);
+	return 0;
+}
+
+static int by_name(const struct dirent **a, const struct dirent **b)
+{
+	return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+int dir_list(int dir, const char *path, struct strings *names)
+{
+	struct dirent **entries;
+	const int count = scandirat(dir, path, &entries, NULL, by_name);
+
+	if (count < 0)
+		return -1;
+	for (int i = 0; i < count; i++) {
+		if (!text_equal(entries[i]->d_name, ".") && !text_equal(entries[i]->d_name, ".."))
+			strings_add(names, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	return 0;
+}
+
+int open_resolved(int dir, const char *path, int flags, uint64_t resolve)
+{
+	const struct open_how how = { .flags = (unsigned)(flags | O_CLOEXEC), .resolve = resolve };
+	int fd, tries = 0;
+
+	/* EAGAIN means that something, anywhere, was renamed or mounted during a "..". */
+	do
+		fd = (int)syscall(SYS_openat2, dir, path, &how, sizeof(how));
+	while (fd < 0 && errno == EAGAIN && ++tries < 100);
+	return fd;
+}
+
+int open_beneath(int dir, const char *path, int flags)
+{
+	path += strspn(path, "/");
+	return open_resolved(dir, *path ? path : ".", flags, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
+}

@@ -1,0 +1,116 @@
+#include "lib/sys/host.h"
+
+#include <linux/landlock.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/idmap.h"
+#include "lib/base/text.h"
+#include "lib/sys/cgroup.h"
+#include "lib/sys/file.h"
+
+/* Only these answers mean that the host lacks something. A refusal to look is not among them. */
+static void note_failure(struct host *host, const char *what)
+{
+	if (errno != ENOENT && errno != ENOSYS && errno != EOPNOTSUPP)
+		fail_errno(&host->doubt, "look for %s", what);
+}
+
+static char *probe_file(struct host *host, const char *path)
+{
+	char *text = file_read(AT_FDCWD, path);
+
+	if (!text)
+		note_failure(host, path);
+	return text;
+}
+
+static bool probe_path(struct host *host, const char *path)
+{
+	const bool there = file_exists(path);
+
+	if (!there)
+		note_failure(host, path);
+	return there;
+}
+
+static void probe_controllers(struct host *host)
+{
+	AUTO_FREE char *path = xformat("%s/cgroup.controllers", host->cgroup_root);
+	AUTO_FREE char *names = probe_file(host, path);
+
+	if (names)
+		(void)snprintf(host->controllers, sizeof(host->controllers), " %.*s ",
+			       (int)strcspn(names, "\n"), names);
+}
+
+static bool file_starts(struct host *host, const char *path, const char *prefix)
+{
+	AUTO_FREE char *text = probe_file(host, path);
+
+	return text && text_after(text, prefix);
+}
+
+static bool is_enforced(const char *profiles, const char *name)
+{
+	AUTO_FREE char *mode = profiles ? text_field(profiles, name) : NULL;
+
+	return mode && text_equal(mode, "(enforce)");
+}
+
+static void probe_mac(struct host *host)
+{
+	if (file_starts(host, "/sys/module/apparmor/parameters/enabled", "Y")) {
+		AUTO_FREE char *all = probe_file(host, "/sys/kernel/security/apparmor/profiles");
+
+		host->mac = MAC_APPARMOR;
+		host->mac_enforcing = true;
+		host->mac_loaded = is_enforced(all, APPARMOR_PROFILE) &&
+				   is_enforced(all, APPARMOR_ROOT_PROFILE);
+	} else if (probe_path(host, SELINUX_FS "/class/process")) {
+		AUTO_FREE char *label = mac_process_label(MAC_SELINUX, RANGE_FIRST, false);
+
+		host->mac = MAC_SELINUX;
+		host->mac_enforcing = !file_starts(host, SELINUX_FS "/enforce", "0");
+		/* The kernel takes only a context that the loaded policy defines. */
+		host->mac_loaded = file_write(AT_FDCWD, SELINUX_FS "/context", label) == 0;
+		if (!host->mac_loaded && errno != EINVAL)
+			note_failure(host, "agentjail's SELinux policy");
+	}
+}
+
+static bool has_bpf_lsm(struct host *host)
+{
+	AUTO_FREE char *active = probe_file(host, "/sys/kernel/security/lsm");
+
+	return active && strstr(active, "bpf") && probe_path(host, "/sys/kernel/btf/vmlinux");
+}
+
+void host_probe(struct host *host)
+{
+	*host = (struct host){ 0 };
+	host->systemd = probe_path(host, SYSTEMD_MARK);
+	if (!(host->cgroup_root = host_cgroup_root()))
+		note_failure(host, "cgroup v2");
+
+	const long abi =
+		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+	if (abi < 0)
+		note_failure(host, "Landlock");
+	/* Under ABI 1, no file could be moved to another directory. */
+	host->landlock_abi = abi >= 2 ? (int)abi : 0;
+	if (host->cgroup_root)
+		probe_controllers(host);
+	probe_mac(host);
+	host->bpf_lsm = has_bpf_lsm(host);
+}
+
+bool host_has_controller(const struct host *host, const char *name)
+{
+	AUTO_FREE char *word = xformat(" %s ", name);
+
+	return strstr(host->controllers, word) != NULL;
+}

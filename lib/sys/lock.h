@@ -1,0 +1,19 @@
+/* Locks on files. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "lib/base/error.h"
+
+/* Takes an exclusive lock within ten seconds. Closing the descriptor releases it. */
+int file_lock_fd(int fd, const char *name, struct error *err);
+
+/* The same for a file that is made if need be. Returns the descriptor. */
+int file_lock(const char *path, struct error *err);
+
+/* The same within two seconds, for a caller that can do without. */
+int file_lock_briefly(const char *path);
+
+/* Locks one byte without waiting, until this description of the file is closed. */
+bool file_lock_byte(int fd, off_t place);

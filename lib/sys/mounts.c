@@ -1,0 +1,79 @@
+#include "lib/sys/mounts.h"
+
+#include <sys/stat.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+
+int mount_new(const char *type, const char *options, uint64_t attributes)
+{
+	AUTO_CLOSE int context = fsopen(type, FSOPEN_CLOEXEC);
+	AUTO_STRINGS struct strings words = { 0 };
+
+	if (context < 0)
+		return -1;
+	text_split(options, " ", &words);
+	for (size_t i = 0; i < words.count; i++) {
+		char *value = strchr(words.item[i], '=');
+
+		if (value)
+			*value++ = '\0';
+		if (fsconfig(context, value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG,
+			     words.item[i], value, 0) < 0)
+			return -1;
+	}
+	if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return -1;
+	return fsmount(context, FSMOUNT_CLOEXEC, (unsigned)attributes);
+}
+
+int mount_copy(int dir, const char *path, uint64_t attributes, int userns)
+{
+	const unsigned scope = AT_EMPTY_PATH | (attributes & MOUNT_RECURSIVE ? AT_RECURSIVE : 0);
+	AUTO_CLOSE int copy = open_tree(dir, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | scope);
+	struct mount_attr change = { .attr_set = attributes & ~MOUNT_RECURSIVE,
+				     .propagation = MS_PRIVATE };
+
+	if (userns >= 0) {
+		change.attr_set |= MOUNT_ATTR_IDMAP;
+		change.userns_fd = (unsigned)userns;
+	}
+	if (copy < 0 || mount_setattr(copy, "", scope, &change, sizeof(change)) < 0)
+		return -1;
+	return take_fd(&copy);
+}
+
+int mount_attach(int mount, int place)
+{
+	if (mount < 0 || place < 0)
+		return -1;
+	return move_mount(mount, "", place, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+int mount_attach_path(int mount, const char *path)
+{
+	return mount < 0 ? -1 : move_mount(mount, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH);
+}
+
+int mount_restrict(int mount, uint64_t attributes)
+{
+	struct mount_attr change = { .attr_set = attributes };
+
+	return mount_setattr(mount, "", AT_EMPTY_PATH, &change, sizeof(change));
+}
+
+int mount_allow_exec(int mount)
+{
+	struct mount_attr change = { .attr_clr = MOUNT_ATTR_NOEXEC };
+
+	return mount_setattr(mount, "", AT_EMPTY_PATH, &change, sizeof(change));
+}
+
+int mount_is_root(int dir, const char *path)
+{
+	struct statx status;
+
+	if (statx(dir, path, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, 0, &status) < 0)
+		return -1;
+	return (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}

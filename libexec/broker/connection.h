@@ -1,0 +1,13 @@
+/*
+ * A connection from the jail. The server is dialled at once and may speak at once; what the agent
+ * sends waits until its first bytes have been judged.
+ */
+#pragma once
+
+#include "libexec/broker/broker.h"
+
+/* Takes the jail's connections. */
+int connections_start(const struct broker *broker, int listener);
+
+/* Resets those that the rules no longer allow, or all. */
+void connections_review(bool all);

@@ -1,0 +1,36 @@
+/* From names to addresses, by the host's resolver. */
+#pragma once
+
+#include "libexec/broker/broker.h"
+
+#define ADDRESSES_MAX 8
+
+/* Names to addresses, by the host's resolver. */
+#define ANSWER_NOT_ASKED 1 /* too many lookups are under way */
+
+struct answer {
+	int problem; /* that, getaddrinfo's, or 0 */
+	size_t count;
+	struct address addresses[ADDRESSES_MAX];
+};
+
+struct waiter {
+	LIST_ENTRY(waiter) link;
+	bool waiting;
+	void (*done)(void *context, const struct answer *answer);
+	void *context;
+};
+
+int lookups_start(const struct broker *broker);
+
+/* Calls waiter->done once, which may be before it returns. */
+void lookup(const char *name, struct waiter *waiter);
+void lookup_cancel(struct waiter *waiter);
+
+/* Has later answers for the name start with the address that has worked. */
+void lookup_prefer(const char *name, const struct address *address);
+
+/* Takes out the addresses that the rules refuse. Returns why if none is left, and which was first.
+ */
+enum net_verdict answer_sift(const struct broker *broker, struct answer *answer, uint16_t port,
+			     struct address *refused);

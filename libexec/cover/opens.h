@@ -1,0 +1,13 @@
+/*
+ * The kernel holds each open on a marked mount of the jail until this thread has judged its name.
+ */
+#pragma once
+
+#include "lib/base/alloc.h"
+
+/* Starts the thread that answers for each open, and gives it the rules that hold now. */
+int opens_start(int group, int descriptors);
+void opens_follow(const struct strings *rules);
+
+/* Has files that were found harmless judged again. */
+void opens_forget(int group);
