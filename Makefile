@@ -31,11 +31,13 @@ layers = $(patsubst %,$(B)/lib%.a,$(1))
 CLI_DIRS = cli $(filter-out cli/inside,$(patsubst %/,%,$(wildcard cli/*/)))
 SOURCE_DIRS = $(LAYERS:%=lib/%) pam_agentjail jailsh $(CLI_DIRS) cli/inside \
 	$(filter-out libexec/root,$(wildcard libexec/* libexec/root/*))
-HELPERS = $(addprefix $(B)/agentjail-,warden scope broker cover keeper watch inside)
+HELPERS = $(addprefix $(B)/agentjail-,build monitor helper scope bpf warden broker cover keeper inside)
+BPF_SOURCES = $(wildcard libexec/root/bpf/*.bpf.c)
+BPF_OBJECTS = $(patsubst libexec/root/bpf/%.c,$(B)/%.o,$(BPF_SOURCES))
 TEMPLATES = conf/agentjail@.service conf/pam/login conf/pam/run conf/sudoers \
 	apparmor/agentjail selinux/agentjail.cil
 
-all: $(B)/agentjail $(B)/jailsh $(B)/pam_agentjail.so $(HELPERS) $(B)/watch.bpf.o \
+all: $(B)/agentjail $(B)/jailsh $(B)/pam_agentjail.so $(HELPERS) $(BPF_OBJECTS) \
 	$(addprefix $(B)/,$(TEMPLATES))
 
 # Rewritten only when a value changes, so that a new PREFIX rebuilds what holds it.
@@ -52,15 +54,14 @@ $(B)/obj/%.o: %.c $(B)/build.h
 
 $(addprefix $(B)/,$(TEMPLATES)): $(B)/%: %.in $(B)/build.h
 	@mkdir -p $(@D)
-	@sed $(foreach v,BINDIR LIBEXECDIR PAMDIR,-e 's|@$(v)@|$($(v))|g') \
+	@sed $(foreach v,BINDIR LIBEXECDIR DATADIR PAMDIR,-e 's|@$(v)@|$($(v))|g') \
 		-e '/^@RULES@$$/ { r apparmor/rules' -e 'd }' $< >$@
 
 $(B)/apparmor/agentjail: apparmor/rules
 
-BPF_SOURCE = libexec/root/bpf/watch.bpf.c
 BPF_FLAGS = -target bpf -O2 -g -Wall -iquote . -idirafter /usr/include/$(call multiarch,clang)
 
-$(B)/watch.bpf.o: $(BPF_SOURCE) lib/proto/watch.h $(B)/build.h
+$(BPF_OBJECTS): $(B)/%.o: libexec/root/bpf/%.c lib/proto/gate.h lib/proto/watch.h $(B)/build.h
 	@echo '  BPF   $<'
 	@clang $(BPF_FLAGS) -c -o $@ $<
 
@@ -70,12 +71,18 @@ $(call layers,$(LAYERS)):
 
 $(B)/agentjail: $(call objects,$(CLI_DIRS)) $(call layers,$(LAYERS))
 $(B)/agentjail: LINKING = -pie -lpam -linih -lseccomp -ljansson -lresolv -lmd
-$(B)/agentjail-warden: $(call objects,libexec/warden) $(call layers,$(LAYERS))
-$(B)/agentjail-warden: LINKING = -pie -linih -lseccomp -ljansson -levent_core -lcap -lresolv -lmd
+$(B)/agentjail-build: $(call objects,libexec/root/build) $(call layers,$(LAYERS))
+$(B)/agentjail-build: LINKING = -pie -linih -lseccomp -ljansson -lcap -lresolv -lmd
+$(B)/agentjail-monitor: $(call objects,libexec/root/monitor) $(call layers,store proto sys base)
+$(B)/agentjail-monitor: LINKING = -pie -ljansson -levent_core -lmd
+$(B)/agentjail-helper: $(call objects,libexec/root/helper) $(call layers,$(LAYERS))
+$(B)/agentjail-helper: LINKING = -pie -linih -lseccomp -ljansson -lresolv -lmd
+$(B)/agentjail-warden: $(call objects,libexec/warden) $(call layers,proto policy sys base)
+$(B)/agentjail-warden: LINKING = -pie -linih -lseccomp -ljansson -levent_core
 $(B)/agentjail-scope: $(call objects,libexec/root/scope) $(call layers,base)
 $(B)/agentjail-scope: LINKING = -pie -lsystemd
-$(B)/agentjail-watch: $(call objects,libexec/root/bpf) $(call layers,proto sys base)
-$(B)/agentjail-watch: LINKING = -pie -lbpf
+$(B)/agentjail-bpf: $(call objects,libexec/root/bpf) $(call layers,proto sys base)
+$(B)/agentjail-bpf: LINKING = -pie -lbpf
 $(B)/agentjail-broker: $(call objects,libexec/broker) $(call layers,proto policy sys base)
 $(B)/agentjail-broker: LINKING = -pie -lseccomp -levent_core
 $(B)/agentjail-cover: $(call objects,libexec/cover) $(call layers,proto policy sys base)
@@ -92,7 +99,7 @@ $(B)/pam_agentjail.so: LINKING = -shared -Wl,-z,defs -lpam
 
 $(B)/agentjail $(B)/jailsh $(B)/pam_agentjail.so $(HELPERS):
 	@echo '  LINK  $@'
-	@$(LINK) -o $@ $^ $(LINKING)
+	@$(LINK) -Wl,-Map=$@.map -o $@ $^ $(LINKING)
 
 # Unlike install -d, leaves the mode of a directory that exists.
 put = (umask 022 && mkdir -p '$(DESTDIR)$(2)') && install -m $(1) -t '$(DESTDIR)$(2)'
@@ -102,7 +109,7 @@ install: all
 	$(call put,755,$(LIBEXECDIR)) $(HELPERS)
 	$(call put,644,$(PAMDIR)) $(B)/pam_agentjail.so
 	$(call put,644,$(DATADIR)) conf/profiles.conf conf/root.list conf/root-user.list conf/watch.list
-	$(call put,644,$(DATADIR)) $(B)/watch.bpf.o $(B)/conf/sudoers
+	$(call put,644,$(DATADIR)) $(BPF_OBJECTS) $(B)/conf/sudoers
 	$(call put,644,$(DATADIR)/syscalls) conf/syscalls/*.list
 	$(call put,644,$(DATADIR)/presets) conf/presets/*.list
 	$(call put,644,$(DATADIR)/pam) $(B)/conf/pam/login $(B)/conf/pam/run conf/pam/scheduler

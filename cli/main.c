@@ -67,8 +67,9 @@ static void log_action(const struct arguments *arguments, char *const *argv, con
 	for (; *argv; argv++)
 		json_array_append_new(words, json_text(*argv));
 	audit("admin", account ? account : "", NULL,
-	      json_pack("{so so so}", "admin", json_text(admin ? admin : "root"), "words", words,
-			"error", problem ? json_text(problem) : json_null()),
+	      conceal_fields(json_pack("{so so so}", "admin", json_text(admin ? admin : "root"),
+				       "words", words, "error",
+				       problem ? json_text(problem) : json_null())),
 	      NULL);
 }
 

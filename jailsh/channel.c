@@ -11,6 +11,7 @@
 #include "jailsh/jailsh.h"
 #include "jailsh/output.h"
 #include "jailsh/streams.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/quantity.h"

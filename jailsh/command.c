@@ -7,6 +7,7 @@
 
 #include "jailsh/environment.h"
 #include "jailsh/single.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
 #include "lib/base/report.h"

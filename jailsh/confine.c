@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 
 #include "jailsh/deputy.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/proto/message.h"
@@ -152,7 +153,7 @@ static int shield_init(struct confinement *jail)
 	return prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
 }
 
-/* The guard forbids listeners, so the list, which has the warden's, comes before it. */
+/* The guard forbids listeners, so the list, which has the monitor's, comes before it. */
 static int load_filters(struct confinement *jail)
 {
 	if ((jail->modes.len && load_filter(&jail->modes) < 0) || deputy_load_list(jail) < 0)

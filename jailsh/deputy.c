@@ -10,8 +10,8 @@
 #include "jailsh/errands.h"
 #include "lib/base/cleanup.h"
 #include "lib/proto/message.h"
-#include "lib/sys/memfile.h"
 #include "lib/sys/process.h"
+#include "lib/sys/strings_file.h"
 
 #define STACK_SIZE ((size_t)256 * 1024)
 
@@ -21,7 +21,7 @@ static struct {
 	int listener;
 } deputy;
 
-/* The call that would wake us may itself be waiting for the warden. */
+/* The call that would wake us may itself be waiting for the monitor. */
 static void await_listener(void)
 {
 	struct timespec soon;
@@ -32,11 +32,11 @@ static void await_listener(void)
 	} while (sem_timedwait(&deputy.listening, &soon) < 0);
 }
 
-static void run_errands(int warden)
+static void run_errands(int monitor)
 {
 	AUTO_STRINGS struct strings rules = { 0 };
 
-	for (struct message order; message_receive(warden, &order) > 0; message_close(&order)) {
+	for (struct message order; message_receive(monitor, &order) > 0; message_close(&order)) {
 		if (order.type == MSG_COVER_RULES) {
 			strings_free(&rules);
 			if (strings_read(order.fds[0], 0, &rules) < 0)
@@ -46,26 +46,26 @@ static void run_errands(int warden)
 
 		const int error = errand_run(&order.deputed, order.fds, &rules) < 0 ? errno : 0;
 		message_close(&order);
-		message_send(warden, &(struct message){ .type = MSG_DEPUTED,
-							.channel = order.deputed.id,
-							.error = error });
+		message_send(monitor, &(struct message){ .type = MSG_DEPUTED,
+							 .channel = order.deputed.id,
+							 .error = error });
 	}
 }
 
 static void *serve(void *none)
 {
-	AUTO_CLOSE int warden = deputy.jail->deputy;
+	AUTO_CLOSE int monitor = deputy.jail->deputy;
 
 	/* It takes each caller's umask, which the init must not get. */
 	if (unshare(CLONE_FS) < 0 || load_filter(&deputy.jail->guard) < 0)
 		message_give_up(PARENT_FD, "load seccomp in the deputy");
 	await_listener();
-	if (message_send(warden,
+	if (message_send(monitor,
 			 &(struct message){ .type = MSG_LISTENER, .fds = { deputy.listener } }) < 0)
-		message_give_up(PARENT_FD, "pass the seccomp listener to the warden");
+		message_give_up(PARENT_FD, "pass the seccomp listener to the monitor");
 	close(deputy.listener);
 	sem_post(&deputy.passed);
-	run_errands(warden);
+	run_errands(monitor);
 	return none;
 }
 

@@ -1,5 +1,5 @@
 /*
- * The one thread of the init that is under no list. It passes the list's listener to the warden,
+ * The one thread of the init that is under no list. It passes the list's listener to the monitor,
  * which the rest of the init may no longer be able to do. Then it stays for errands.c.
  */
 #pragma once
@@ -9,5 +9,5 @@
 /* Starts the thread. */
 int deputy_start(struct confinement *jail);
 
-/* Loads the list, and returns once only the warden has its listener. */
+/* Loads the list, and returns once only the monitor has its listener. */
 int deputy_load_list(const struct confinement *jail);

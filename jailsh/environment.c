@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 

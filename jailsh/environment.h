@@ -1,7 +1,7 @@
 /* A command's environment. It is built from an allow-list, and no step of it trusts a value. */
 #pragma once
 
-#include "lib/base/alloc.h"
+#include "lib/base/string_list.h"
 #include "lib/proto/init.h"
 
 /*

@@ -3,11 +3,12 @@
 #include <linux/openat2.h>
 #include <stdio.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/policy/cover.h"
 #include "lib/sys/file.h"
-#include "lib/sys/process.h"
+#include "lib/sys/ids.h"
 
 /* A name in a directory. Without a name, it is the file `dir` itself. */
 struct entry {

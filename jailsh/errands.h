@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "lib/base/alloc.h"
+#include "lib/base/string_list.h"
 #include "lib/proto/deputy.h"
 
 /* Makes the call, unless the rules of lib/policy/cover.h forbid it. */

@@ -13,7 +13,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/report.h"
 #include "lib/sys/file.h"
-#include "lib/sys/memfile.h"
+#include "lib/sys/strings_file.h"
 
 struct init {
 	struct confinement jail;
@@ -40,7 +40,7 @@ static int receive_plan(struct confinement *jail, struct error *err)
 {
 	AUTO_MESSAGE struct message plan = { 0 };
 
-	if (message_expect(PARENT_FD, MSG_PLAN, "the warden", -1, &plan, err) < 0 ||
+	if (message_expect(PARENT_FD, MSG_PLAN, "the builder", -1, &plan, err) < 0 ||
 	    read_filter(plan.fds[PLAN_GUARD], &jail->guard, err) < 0 ||
 	    read_filter(plan.fds[PLAN_FILTER], &jail->filter, err) < 0 ||
 	    read_filter(plan.fds[PLAN_MODES], &jail->modes, err) < 0)
@@ -51,16 +51,17 @@ static int receive_plan(struct confinement *jail, struct error *err)
 	jail->root = take_fd(&plan.fds[PLAN_ROOT]);
 	jail->landlock = take_fd(&plan.fds[PLAN_LANDLOCK]);
 	jail->deputy = take_fd(&plan.fds[PLAN_DEPUTY]);
+	jail->warden = take_fd(&plan.fds[PLAN_WARDEN]);
 	jail->label = -1;
 	return 0;
 }
 
-static int open_pty(uint64_t channel, struct error *err)
+static int open_pty(int warden, uint64_t channel, struct error *err)
 {
 	AUTO_CLOSE int master = open("/dev/pts/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC);
 	const struct message answer = { .type = MSG_PTY, .channel = channel, .fds = { master } };
 
-	if (master < 0 || message_send(PARENT_FD, &answer) < 0)
+	if (master < 0 || message_send(warden, &answer) < 0)
 		return fail_errno(err, "open a terminal in the jail");
 	return 0;
 }
@@ -86,6 +87,8 @@ static int start_command(struct init *init, const struct message *run, struct er
 	if (pid < 0)
 		return fail_errno(err, "start the command");
 	*vacant = (struct child){ run->channel, pid };
+	/* The monitor watches the disks while there are commands, whatever the warden says. */
+	message_send_bare(PARENT_FD, MSG_ACTIVE);
 	return 0;
 }
 
@@ -103,13 +106,14 @@ static bool obey(struct init *init)
 	AUTO_MESSAGE struct message order = { 0 };
 	struct error err;
 
-	if (message_receive(PARENT_FD, &order) <= 0)
+	if (message_receive(init->jail.warden, &order) <= 0)
 		return false;
 	if (order.type == MSG_SIGNAL)
 		signal_command(init, &order);
-	else if ((order.type == MSG_WANT_PTY && open_pty(order.channel, &err) < 0) ||
+	else if ((order.type == MSG_WANT_PTY &&
+		  open_pty(init->jail.warden, order.channel, &err) < 0) ||
 		 (order.type == MSG_RUN && start_command(init, &order, &err) < 0))
-		message_send_text(PARENT_FD, MSG_REFUSED, order.channel, err.text);
+		message_send_text(init->jail.warden, MSG_REFUSED, order.channel, err.text);
 	return true;
 }
 
@@ -138,7 +142,7 @@ static void reap(struct init *init, int signals)
 			.outcome = { microseconds(usage.ru_utime) + microseconds(usage.ru_stime),
 				     (uint64_t)usage.ru_maxrss * 1024, status },
 		};
-		message_send(PARENT_FD, &exited);
+		message_send(init->jail.warden, &exited);
 		child->pid = 0;
 	}
 }
@@ -161,7 +165,7 @@ int init_main(void)
 	struct error err;
 
 	if (getpid() != 1) {
-		report("--init is for the warden alone");
+		report("--init is for the builder alone");
 		return 2;
 	}
 
@@ -171,16 +175,19 @@ int init_main(void)
 		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
 		return 1;
 	}
-	/* This fails if the warden died before the death signal was set. */
+	/* This fails if the builder died before the death signal was set. */
 	if (message_send_bare(PARENT_FD, MSG_OK) < 0)
-		message_give_up(PARENT_FD, "tell the warden that the jail is ready");
+		message_give_up(PARENT_FD, "tell the builder that the jail is ready");
 
-	struct pollfd sources[] = { { PARENT_FD, POLLIN, 0 }, { signals, POLLIN, 0 } };
-	while (TEMP_FAILURE_RETRY(poll(sources, COUNT(sources), -1)) > 0) {
+	/* The monitor never writes, so its socket is readable only once it has gone. */
+	struct pollfd sources[] = { { init.jail.warden, POLLIN, 0 },
+				    { signals, POLLIN, 0 },
+				    { PARENT_FD, POLLIN, 0 } };
+	while (TEMP_FAILURE_RETRY(poll(sources, COUNT(sources), -1)) > 0 && !sources[2].revents) {
 		if (sources[1].revents)
 			reap(&init, signals);
 		if (sources[0].revents && !obey(&init))
-			break;
+			sources[0].fd = -1;
 	}
 	return 0;
 }

@@ -7,7 +7,7 @@
 
 #include <linux/filter.h>
 
-#include "lib/base/alloc.h"
+#include "lib/base/string_list.h"
 #include "lib/proto/init.h"
 
 /* Like sshd's, for a session that could not be set up. */
@@ -23,5 +23,6 @@ struct confinement {
 	int root;
 	int landlock;
 	int label;
-	int deputy; /* socket to the warden */
+	int deputy; /* socket to the monitor */
+	int warden; /* socket for the channels */
 };

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/conceal.h"
 #include "lib/base/escape.h"
@@ -13,8 +14,8 @@
 #include "lib/base/quantity.h"
 #include "lib/proto/channel.h"
 #include "lib/sys/file.h"
-#include "lib/sys/memfile.h"
 #include "lib/sys/process.h"
+#include "lib/sys/strings_file.h"
 
 int output_open(struct output *output)
 {

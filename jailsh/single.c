@@ -6,6 +6,7 @@
 #include <sys/random.h>
 #include <sys/syscall.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/sys/process.h"
 

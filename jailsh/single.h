@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "lib/base/alloc.h"
 #include "lib/base/error.h"
+#include "lib/base/string_list.h"
 
 /* Random bits that execve must carry in arguments that it does not use. */
 struct exec_ticket {

@@ -1,11 +1,11 @@
 /*
  * The hooks, in the order in which sshd calls them for an agent:
  *
- *   monitor  acct_mgmt      The warden builds or finds the jail. A refusal reaches the client.
- *   monitor  setcred        Shows that our auth line is in the stack and is not skipped.
- *   monitor  open_session   The host's own session modules run, and the login is logged.
+ *   parent   acct_mgmt      The jail is built or found. A refusal reaches the client.
+ *   parent   setcred        Shows that our auth line is in the stack and is not skipped.
+ *   parent   open_session   The host's own session modules run, and the login is logged.
  *   child    setcred        Still as root, the child enters the cgroup, network and vestibule.
- *   monitor  close_session  The login leaves the jail.
+ *   parent   close_session  The login leaves the jail.
  */
 #include <security/pam_appl.h>
 #include <security/pam_ext.h>
@@ -22,8 +22,8 @@
 #define DATA_NAME "pam_agentjail"
 
 struct state {
-	int warden;
-	pid_t monitor; /* whoever called setcred first */
+	int jail;      /* the socket that keeps the login in it */
+	pid_t sshd;    /* whoever called setcred first */
 	pid_t refuser; /* the sshd whose client acct_mgmt has turned away */
 	pam_handle_t *host_session;
 	bool by_password;
@@ -44,7 +44,7 @@ static void free_state(pam_handle_t *pam, void *data, int status)
 	(void)status;
 	if (state->refuser == getpid())
 		_exit(0);
-	close_fd(&state->warden);
+	close_fd(&state->jail);
 	free(state);
 }
 
@@ -58,7 +58,7 @@ static struct state *get_state(pam_handle_t *pam)
 	struct state *state = calloc(1, sizeof(*state));
 	if (!state)
 		return NULL;
-	state->warden = -1;
+	state->jail = -1;
 	if (pam_set_data(pam, DATA_NAME, state, free_state) == PAM_SUCCESS)
 		return state;
 	free(state);
@@ -85,9 +85,9 @@ static bool must_be_jailed(pam_handle_t *pam)
 static void log_refusal(pam_handle_t *pam, struct state *state, const struct error *err)
 {
 	pam_syslog(pam, LOG_ERR, "refused %s: %s", item(pam, PAM_USER), err->text);
-	if (state && state->warden >= 0) {
-		message_send_text(state->warden, MSG_REFUSED, 0, err->text);
-		close_fd(&state->warden);
+	if (state && state->jail >= 0) {
+		message_send_text(state->jail, MSG_REFUSED, 0, err->text);
+		close_fd(&state->jail);
 	}
 }
 
@@ -128,10 +128,10 @@ static int ensure_jail(pam_handle_t *pam, struct state *state, struct login *log
 	text_copy(login->source, sizeof(login->source), item(pam, PAM_RHOST));
 	if (login->authenticated && find_key(pam, login, err) < 0)
 		return -1;
-	return state->warden >= 0 ? 0 : session_open(login, &state->warden, err);
+	return state->jail >= 0 ? 0 : session_open(login, &state->jail, err);
 }
 
-/* sshd's own session stack, as the warden has copied it. It may hold a gate, or set the umask. */
+/* sshd's own session stack, as the builder has copied it. It may hold a gate, or set the umask. */
 static int open_host_session(pam_handle_t *pam, struct state *state, struct error *err)
 {
 	static const int items[] = { PAM_RHOST, PAM_RUSER, PAM_TTY };
@@ -214,12 +214,12 @@ HOOK(pam_sm_open_session)
 	struct state *state = get_state(pam);
 	if (ensure_jail(pam, state, &login, &err) < 0)
 		return refuse(pam, state, &err, PAM_SESSION_ERR);
-	if (state->monitor != getpid()) {
+	if (state->sshd != getpid()) {
 		fail(&err, "pam_agentjail is not the first auth line; run \"agentjail setup\"");
 		return refuse(pam, state, &err, PAM_SESSION_ERR);
 	}
 	if (open_host_session(pam, state, &err) < 0 ||
-	    session_attach(state->warden, &login, &err) < 0)
+	    session_attach(state->jail, &login, &err) < 0)
 		return refuse(pam, state, &err, PAM_SESSION_ERR);
 	state->attached = true;
 	return PAM_SUCCESS;
@@ -232,16 +232,16 @@ HOOK(pam_sm_setcred)
 
 	if (!state || (unsigned)flags & PAM_DELETE_CRED)
 		return PAM_IGNORE;
-	if (!state->monitor)
-		state->monitor = getpid();
-	if (state->monitor == getpid() || (!state->attached && !must_be_jailed(pam)))
+	if (!state->sshd)
+		state->sshd = getpid();
+	if (state->sshd == getpid() || (!state->attached && !must_be_jailed(pam)))
 		return PAM_IGNORE;
 
 	if (!state->attached) {
 		fail(&err, "no jail was opened for this login; run \"agentjail doctor\"");
-	} else if (session_enter(state->warden, &err) == 0) {
+	} else if (session_enter(state->jail, &err) == 0) {
 		/* The child is about to become the account, and may not keep root's line. */
-		close_fd(&state->warden);
+		close_fd(&state->jail);
 		return PAM_IGNORE;
 	}
 	/* sshd would ignore an error from here, and carry on outside the jail. */
@@ -257,9 +257,9 @@ HOOK(pam_sm_close_session)
 		pam_end(state->host_session, pam_close_session(state->host_session, 0));
 		state->host_session = NULL;
 	}
-	if (!state || !state->attached || state->warden < 0)
+	if (!state || !state->attached || state->jail < 0)
 		return PAM_IGNORE;
-	session_close(state->warden);
-	close_fd(&state->warden);
+	session_close(state->jail);
+	close_fd(&state->jail);
 	return PAM_SUCCESS;
 }

@@ -11,7 +11,7 @@ CONTAINMENT = $(wildcard tests/ssh/containment/*.bats)
 SSH_TESTS = $(wildcard tests/ssh/*.bats) $(CONTAINMENT) $(CONTAINMENT:=:root) $(CONTAINMENT:=:account)
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(B)/tests/%,$(wildcard tests/unit/*_test.c))
 WIRE = $(wildcard libexec/broker/wire_*.c)
-UNDER_TEST = $(wildcard lib/*/*.c) jailsh/single.c libexec/warden/filter.c $(WIRE) \
+UNDER_TEST = $(wildcard lib/*/*.c) jailsh/single.c libexec/root/build/filter.c $(WIRE) \
 	$(addprefix cli/host/,changes.c pam_stack.c ranges.c)
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 TEST_LIBRARIES = -linih -lseccomp -ljansson -lresolv -lmd
@@ -72,15 +72,15 @@ $(TEST_SOURCES:%=lint/%): lint/%: $(B)/build.h
 
 # A hook's unused arguments come from libbpf's macro, which also casts numbers to pointers.
 lint/bpf:
-	@clang $(BPF_FLAGS) -Werror -fsyntax-only $(BPF_SOURCE)
+	@clang $(BPF_FLAGS) -Werror -fsyntax-only $(BPF_SOURCES)
 	@clang-tidy --quiet --checks='clang-analyzer-*,-misc-unused-parameters,-performance-no-int-to-ptr' \
-		$(BPF_SOURCE) -- $(BPF_FLAGS) 2>/dev/null
+		$(BPF_SOURCES) -- $(BPF_FLAGS) 2>/dev/null
 
 lint/python:
 	@pyflakes3 $(shell find tests -name '*.py')
 
 lint/format:
-	@clang-format --dry-run --Werror $(SOURCES) $(BPF_SOURCE) $(TEST_SOURCES) $(HEADERS)
+	@clang-format --dry-run --Werror $(SOURCES) $(BPF_SOURCES) $(TEST_SOURCES) $(HEADERS)
 
 lint/shell:
 	@shellcheck $(SCRIPTS)

@@ -11,6 +11,7 @@
 #include "cli/host/pam_stack.h"
 #include "cli/host/ranges.h"
 #include "cli/setup/doctor_agent.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/report.h"

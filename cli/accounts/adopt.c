@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "cli/host/agents.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/idmap.h"
 #include "lib/base/layout.h"

@@ -5,12 +5,13 @@
 #include "cli/host/agents.h"
 #include "cli/host/changes.h"
 #include "cli/host/jails.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/store/revoked_keys.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 
 /* An agent's authorized_keys. A line that is no key has a key without a fingerprint. */
 struct ring {
@@ -117,7 +118,7 @@ static void unbar_all(const struct ring *ring, const char *name)
 {
 	for (size_t i = 0; i < ring->lines.count; i++)
 		if (ring->keys[i].fingerprint)
-			key_unbar(name, ring->keys[i].fingerprint);
+			key_unrevoke(name, ring->keys[i].fingerprint);
 }
 
 static int add_keys(struct ring *ring, const char *name, const char *text, struct error *err)
@@ -150,7 +151,7 @@ static int add_keys(struct ring *ring, const char *name, const char *text, struc
 static int end_its_jails(const char *name, const struct public_key *key, struct error *err)
 {
 	/* First: a warden lists a login's key, and then looks for the bar. */
-	const int barred = key_bar(name, key->fingerprint, err);
+	const int barred = key_revoke(name, key->fingerprint, err);
 	const int ended = jails_end(name, key->base64, err);
 
 	if (barred < 0 || ended < 0)

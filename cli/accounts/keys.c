@@ -8,6 +8,7 @@
 
 #include "cli/host/sshd.h"
 #include "lib/base/address_parse.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"

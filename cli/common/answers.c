@@ -2,11 +2,12 @@
 
 #include <poll.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
 #include "lib/base/text.h"
 #include "lib/policy/why_line.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 
 json_t *answer_receive(int socket, int timeout_ms, struct message *holder, struct error *err)
 {

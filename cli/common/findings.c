@@ -5,7 +5,7 @@
 
 #include "cli/common/command.h"
 #include "lib/base/text.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 
 void finding(struct findings *findings, enum verdict verdict, const char *name, const char *format,
 	     ...)

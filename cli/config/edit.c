@@ -7,6 +7,7 @@
 #include "cli/config/review.h"
 #include "cli/host/agents.h"
 #include "cli/host/changes.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"

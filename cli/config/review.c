@@ -6,6 +6,7 @@
 #include "cli/config/review_strict.h"
 #include "cli/host/mac.h"
 #include "cli/host/rights.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/pattern.h"
@@ -19,15 +20,16 @@
 #include "lib/store/keeper.h"
 #include "lib/store/secret.h"
 #include "lib/store/share.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/installed.h"
 #include "lib/sys/trusted.h"
 
 int installation_check(struct error *err)
 {
-	static const char *const parts[] = { MODULE_PATH, WARDEN_PATH, SCOPE_PATH,
-					     BROKER_PATH, COVER_PATH,  KEEPER_PATH,
-					     WATCH_PATH,  INSIDE_PATH, JAILSH_PATH };
+	static const char *const parts[] = { MODULE_PATH, BUILD_PATH, MONITOR_PATH, HELPER_PATH,
+					     WARDEN_PATH, SCOPE_PATH, BROKER_PATH,  COVER_PATH,
+					     KEEPER_PATH, BPF_PATH,   INSIDE_PATH,  JAILSH_PATH };
 
 	for (size_t i = 0; i < COUNT(parts); i++)
 		if (file_check_trusted(parts[i], err) < 0)

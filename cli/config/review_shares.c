@@ -3,10 +3,12 @@
 #include <fnmatch.h>
 #include <linux/openat2.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 
 #define ENTRIES_MAX 100000

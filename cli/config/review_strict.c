@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/path.h"

@@ -1,7 +1,9 @@
 #include "cli/common/command.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/policy/policy_json.h"
-#include "lib/sys/json_file.h"
+#include "lib/store/account.h"
+#include "lib/sys/json_output.h"
 
 static void print_line(const char *key, const char *text, const struct origin *origin)
 {

@@ -1,5 +1,6 @@
 #include "cli/common/command.h"
 #include "cli/config/review_strict.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
@@ -9,7 +10,7 @@
 #include "lib/store/learned.h"
 #include "lib/sys/file.h"
 #include "lib/sys/installed.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 
 /* What the policy has gained since, or rules out, is left out. So are paths that the host lacks
  * too. */

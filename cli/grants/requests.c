@@ -1,11 +1,12 @@
 /* requests, approve, deny and revoke. */
 #include "cli/common/command.h"
 #include "cli/host/wardens.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/quantity.h"
 #include "lib/base/text.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 
 #define REASON_WIDTH 56
 

@@ -5,6 +5,7 @@
 #include "cli/host/session.h"
 #include "cli/host/wardens.h"
 #include "cli/log/events.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/path_parse.h"

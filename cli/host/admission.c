@@ -3,9 +3,11 @@
 #include <fnmatch.h>
 
 #include "cli/host/session.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
+#include "lib/proto/channel.h"
 #include "lib/store/forced_commands.h"
 #include "lib/store/pam_rules.h"
 
@@ -64,7 +66,7 @@ int admission_check_sshd(const struct account *account, const char *settings, st
 			"sshd's PubkeyAuthentication or AuthenticationMethods does not let a key "
 			"suffice; change that under \"Match Group %s\"",
 			AGENT_GROUP);
-	if (forced_commands_read(account, &gates, err) < 0)
+	if (forced_commands_read(account->name, &gates, err) < 0)
 		return -1;
 	return forced ? forced_commands_check(&gates, forced, strlen(forced), err) : 0;
 }

@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
 #include "lib/sys/mount_table.h"
@@ -254,7 +256,7 @@ int agent_delete_data(const char *name, unsigned with, struct error *err)
 	strings_take(&paths, agent_workspace(name));
 	strings_take(&paths, agent_history(name));
 	strings_take(&paths, xformat("%s/%s", STOPPED_DIR, name));
-	strings_take(&paths, xformat("%s/%s", BARRED_DIR, name));
+	strings_take(&paths, xformat("%s/%s", REVOKED_DIR, name));
 	strings_take(&paths, xformat("%s/%s", LEARNED_DIR, name));
 	strings_take(&paths, xformat("%s/%s", STATE_PROBLEMS_DIR, name));
 	if (with & WITH_EARLIER) {

@@ -2,6 +2,7 @@
 
 #include <sys/xattr.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/idmap.h"
 #include "lib/base/layout.h"

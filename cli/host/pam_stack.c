@@ -1,5 +1,6 @@
 #include "cli/host/pam_stack.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"

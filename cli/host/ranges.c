@@ -1,8 +1,10 @@
 #include "cli/host/ranges.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/idmap.h"
 #include "lib/base/layout.h"
+#include "lib/base/string_list.h"
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"

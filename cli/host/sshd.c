@@ -2,9 +2,11 @@
 
 #include <ctype.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
+#include "lib/store/account.h"
 #include "lib/store/forced_commands.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"

@@ -2,10 +2,12 @@
 #include <signal.h>
 
 #include "cli/host/sshd.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/store/forced_commands.h"
 #include "lib/sys/cgroup.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/spawn.h"
 

@@ -2,6 +2,7 @@
 
 #include "cli/common/answers.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/escape.h"
 #include "lib/base/report.h"
 #include "lib/base/text.h"
 #include "lib/store/registry_sweep.h"
@@ -11,25 +12,45 @@
 #define QUESTION_MS 3000
 #define USAGE_MS 500
 
+/* A warden hears the agent, so root's terminal does not rely on it. */
+static bool is_safe_to_show(json_t *value)
+{
+	bool safe = !json_is_string(value) || text_is_printable(json_string_value(value));
+	const char *name;
+	json_t *member;
+	size_t index;
+
+	json_array_foreach(value, index, member)
+		safe = safe && is_safe_to_show(member);
+	json_object_foreach(value, name, member)
+		safe = safe && is_safe_to_show(member);
+	return safe;
+}
+
 json_t *warden_ask(const struct jail_entry *jail, enum verb verb, const char *word,
 		   struct error *err)
 {
 	struct message message = { .type = MSG_ADMIN, .request.verb = verb };
 	const char *admin = getenv("SUDO_USER");
-	AUTO_CLOSE int door = registry_knock(jail);
+	AUTO_CLOSE int control = registry_connect(jail);
 
 	/* A jail that is ending has nothing to say. */
 	if (request_encode(&message.request, admin ? admin : "root",
 			   (const char *const[]){ word, NULL }, err) < 0 ||
-	    door < 0 || message_send(door, &message) < 0)
+	    control < 0 || message_send(control, &message) < 0)
 		return NULL;
 
 	const bool decides = verb >= VERB_APPROVE && verb <= VERB_REVOKE;
-	json_t *answer = answer_receive(door,
+	json_t *answer = answer_receive(control,
 					verb == VERB_USAGE ? USAGE_MS
 					: decides	   ? DECISION_MS
 							   : QUESTION_MS,
 					NULL, err);
+	if (answer && !is_safe_to_show(answer)) {
+		json_decref(answer);
+		fail(err, "the warden of jail %s gave an answer that is not printable", jail->id);
+		return NULL;
+	}
 	if (!answer && errno && verb != VERB_USAGE)
 		report("the warden of jail %s gave no answer", jail->id);
 	return answer;

@@ -10,6 +10,7 @@
 #include "lib/base/report.h"
 #include "lib/store/registry.h"
 #include "lib/sys/json_file.h"
+#include "lib/sys/sockets.h"
 
 json_t *jail_read_status(struct error *err)
 {

@@ -6,11 +6,13 @@
 #include <sys/syscall.h>
 
 #include "cli/inside/jail.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
 #include "lib/base/text.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 
 static bool could_open(const char *path, int flags)
 {

@@ -7,7 +7,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
 #include "lib/base/report.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 #include "lib/sys/process.h"
 
 static int run_command(char *const *argv, struct error *err)

@@ -6,7 +6,7 @@
 #include "lib/base/quantity.h"
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 
 static const struct {
 	const char *key;

@@ -2,6 +2,7 @@
 
 #include "cli/common/answers.h"
 #include "cli/inside/jail.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/path_parse.h"

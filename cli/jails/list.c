@@ -1,11 +1,12 @@
 #include "cli/common/command.h"
 #include "cli/jails/usage.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
 #include "lib/base/text.h"
 #include "lib/store/config_files.h"
 #include "lib/store/fingerprint.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 
 #define ROW "%-12s  %-16s  %-10s  %-24s  %-15s  %7s %7s %5s %7s %7s %7s  %s\n"
 
@@ -23,13 +24,13 @@ static bool is_stale(const struct config *config, const json_t *record)
 	    policy_resolve(config, account.name, &account.groups, &policy, &ignored) < 0)
 		return true;
 
-	AUTO_JSON json_t *terms = policy_terms(&policy, &account);
-	return !json_equal(terms, json_object_get(record, "terms"));
+	AUTO_JSON json_t *now = policy_fingerprint(&policy, &account);
+	return !json_equal(now, json_object_get(record, "fingerprint"));
 }
 
 static void finish_records(json_t *jails)
 {
-	static const char *const internal[] = { "version", "terms", "audience", "keys" };
+	static const char *const internal[] = { "version", "fingerprint", "scope_key", "keys" };
 	AUTO_CONFIG struct config config = { 0 };
 	struct error ignored;
 	const bool valid = config_load(&config, &ignored) == 0;

@@ -4,6 +4,7 @@
 
 #include "cli/common/command.h"
 #include "cli/jails/usage.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/quantity.h"

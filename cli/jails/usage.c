@@ -7,7 +7,7 @@
 #include "lib/sys/cgroup.h"
 #include "lib/sys/file.h"
 #include "lib/sys/freezer.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 
 /* Of all disks together. */
 static json_t *io_total(const char *table, const char *field)
@@ -61,7 +61,9 @@ json_t *jails_with_usage(struct error *err)
 			return NULL;
 		}
 		json_object_set_new(record, "frozen", json_boolean(frozen));
-		json_object_set_new(record, "warden", json_integer(jail->warden));
+		json_object_update_missing_new(
+			record,
+			json_pack("{si si}", "monitor", jail->monitor, "warden", jail->monitor));
 		json_array_append_new(jails, record);
 	}
 	/* Neither a slow warden nor a slow reader of our output may hold up logins. */

@@ -1,13 +1,15 @@
 #include "cli/log/rotated.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <sys/wait.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
-#include "lib/sys/file.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/spawn.h"
 
 #define AGE_DIGITS_MAX 5 /* more make a date */

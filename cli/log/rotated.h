@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-#include "lib/base/alloc.h"
 #include "lib/base/error.h"
+#include "lib/base/string_list.h"
 
 struct rotated {
 	FILE *text;

@@ -5,6 +5,7 @@
 #include "cli/config/review.h"
 #include "cli/host/pam_stack.h"
 #include "cli/setup/doctor_agent.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"

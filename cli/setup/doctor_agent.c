@@ -7,11 +7,13 @@
 #include "cli/host/ranges.h"
 #include "cli/host/sshd.h"
 #include "cli/log/events.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/store/keeper.h"
 #include "lib/sys/cgroup.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/trusted.h"
 
@@ -81,15 +83,19 @@ static int check_jobs(const struct patient *patient, struct error *err)
 	return 0;
 }
 
-/* A jail's coverer has the agent's ids, but stays outside so that it is never frozen. */
+/* These have ids of the agent's, but stay outside its cgroup so that they are never frozen. */
 static bool is_harmless(int process)
 {
+	static const char *const ours[] = {
+		COVER_PATH,  COVER_PATH " (deleted)",  WARDEN_PATH, WARDEN_PATH " (deleted)",
+		HELPER_PATH, HELPER_PATH " (deleted)",
+	};
 	char program[PATH_MAX] = "";
 
 	/* One that has ended has no program. */
 	if (readlinkat(process, "exe", program, sizeof(program) - 1) < 0)
 		return errno == ENOENT;
-	return text_equal(program, COVER_PATH) || text_equal(program, COVER_PATH " (deleted)");
+	return text_among(program, ours, COUNT(ours));
 }
 
 static int check_processes(const struct patient *patient, struct error *err)

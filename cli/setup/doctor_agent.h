@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/common/findings.h"
-#include "lib/base/alloc.h"
 #include "lib/base/error.h"
+#include "lib/base/string_list.h"
 
 /* Looks for each way in which these accounts could act outside a jail. */
 void examine_agents(const struct strings *names, struct findings *findings);

@@ -5,6 +5,7 @@
 
 #include "cli/host/agents.h"
 #include "cli/host/mac.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
 #include "lib/base/report.h"

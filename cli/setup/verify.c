@@ -10,6 +10,7 @@
 #include "cli/common/command.h"
 #include "cli/common/findings.h"
 #include "cli/host/session.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/quantity.h"

@@ -5,13 +5,14 @@
 #include "cli/common/command.h"
 #include "cli/host/agents.h"
 #include "cli/host/jails.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/report.h"
 #include "lib/base/text.h"
 #include "lib/store/holds.h"
 #include "lib/store/keeper.h"
 #include "lib/sys/file.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 #include "lib/sys/quota.h"
 
 typedef int act(const struct arguments *arguments, struct keeper_job *job, struct error *err);

@@ -14,19 +14,3 @@ __attribute__((format(printf, 2, 3))) void xappend(char **text, const char *form
 
 /* Makes room for, and zeroes, element `count` of an array that only this function has grown. */
 __attribute__((returns_nonnull)) void *xgrow(void *array, size_t count, size_t size);
-
-/* A list of strings that it owns. Once it has one, item[count] is NULL, as in an argv. */
-struct strings {
-	char **item;
-	size_t count;
-};
-
-/* Takes ownership of text. */
-void strings_take(struct strings *list, char *text);
-void strings_add(struct strings *list, const char *text);
-
-/* Sorts the list and takes out repeats. */
-void strings_sort(struct strings *list);
-void strings_free(struct strings *list);
-
-#define AUTO_STRINGS __attribute__((cleanup(strings_free)))

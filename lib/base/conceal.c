@@ -1,5 +1,6 @@
 #include "lib/base/conceal.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/mask.h"
@@ -58,7 +59,7 @@ static bool conceal_string(json_t *string, bool whole)
 	return before && !text_equal(text, before) && json_string_set_nocheck(string, text) == 0;
 }
 
-bool conceal_fields(json_t *event)
+json_t *conceal_fields(json_t *event)
 {
 	/* A secret that happens to read like one of these must not spoil the log's own words. */
 	static const char *const ours[] = { "time", "event", "account", "jail",	  "id",
@@ -79,5 +80,7 @@ bool conceal_fields(json_t *event)
 			announced = json_is_string(word) && mask_follows(json_string_value(word));
 		}
 	}
-	return masked;
+	if (masked)
+		json_object_set_new(event, "masked", json_true());
+	return event;
 }

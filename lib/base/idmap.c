@@ -4,9 +4,6 @@
 
 #include "lib/base/alloc.h"
 
-/* Ids below this keep their place in the range. Larger ones take the places from here on. */
-#define SMALL_IDS 65000U
-
 static bool is_large(uint32_t id)
 {
 	return id >= SMALL_IDS && id != NOBODY_ID;

@@ -24,6 +24,13 @@
  */
 #define OWNER_ID 65533U
 
+/* The warden's, and that under which the monitor's helper judges grants. */
+#define WARDEN_ID 65532U
+#define JUDGE_ID 65531U
+
+/* Ids below this keep their place in the range. Larger ones take the places from here on. */
+#define SMALL_IDS 65000U
+
 #define NAMED_IDS_MAX 16
 #define GROUPS_MAX 64
 

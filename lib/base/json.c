@@ -1,10 +1,10 @@
 #include "lib/base/json.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/quantity.h"
 #include "lib/base/text.h"
-#include "lib/sys/file.h"
 
 json_t *json_text(const char *text)
 {

@@ -6,6 +6,8 @@
 #define AGENT_GROUP "agentjail-agents"
 #define ACCOUNT_NAME_MAX 64 /* with its NUL */
 
+#define JAIL_ID_LENGTH 12
+
 /* The PAM service of `run` and `verify`, and the source that `verify` gives. */
 #define PAM_RUN_SERVICE "agentjail"
 #define VERIFY_SOURCE "verify"
@@ -16,12 +18,15 @@
 
 #define CLI_PATH BINDIR "/agentjail"
 #define JAILSH_PATH BINDIR "/jailsh"
+#define BUILD_PATH LIBEXECDIR "/agentjail-build"
+#define MONITOR_PATH LIBEXECDIR "/agentjail-monitor"
+#define HELPER_PATH LIBEXECDIR "/agentjail-helper"
 #define WARDEN_PATH LIBEXECDIR "/agentjail-warden"
 #define SCOPE_PATH LIBEXECDIR "/agentjail-scope"
 #define BROKER_PATH LIBEXECDIR "/agentjail-broker"
 #define COVER_PATH LIBEXECDIR "/agentjail-cover"
 #define KEEPER_PATH LIBEXECDIR "/agentjail-keeper"
-#define WATCH_PATH LIBEXECDIR "/agentjail-watch"
+#define BPF_PATH LIBEXECDIR "/agentjail-bpf"
 #define INSIDE_PATH LIBEXECDIR "/agentjail-inside"
 #define MODULE_PATH PAMDIR "/pam_agentjail.so"
 
@@ -49,15 +54,16 @@
 #define BUDGETS_DIR RUN_DIR "/budgets"
 #define ALERTS_DIR RUN_DIR "/alerts"
 #define HOLDS_DIR RUN_DIR "/holds"
-#define BARRED_DIR RUN_DIR "/barred"
+#define REVOKED_DIR RUN_DIR "/barred"
 #define STOPPED_DIR RUN_DIR "/stopped"
 #define HOST_SESSION_DIR RUN_DIR "/pam"
 #define FREEZES_FILE RUN_DIR "/freezes"
 #define LEASES_FILE RUN_DIR "/leases"
-#define STAGE_DIR RUN_DIR "/stage" /* mounted on only in a warden's own namespace */
+#define STAGE_DIR RUN_DIR "/stage" /* empty, but in a builder's own mount namespace */
 
 #define CHANNEL_SOCKET RUN_DIR "/channel"	   /* only in a vestibule */
 #define VESTIBULE_MARK "/agentjail-vestibule"	   /* likewise */
+#define OWN_ATTRIBUTES "/proc/thread-self/attr"	   /* likewise */
 #define OUTPUT_LIMIT_FILE RUN_DIR "/max_output"	   /* likewise */
 #define STATUS_FILE RUN_DIR "/status.json"	   /* only in a jail */
 #define REQUEST_SOCKET RUN_DIR "/socket"	   /* likewise */

@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "lib/base/alloc.h"
+#include "lib/base/string_list.h"
 #include "lib/base/text.h"
 
 char *path_normalise(const char *text, struct error *err)

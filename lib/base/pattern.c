@@ -1,5 +1,6 @@
 #include "lib/base/pattern.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/text.h"
 
 #define BIT(place) ((uint64_t)1 << (place))

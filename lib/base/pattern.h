@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "lib/base/alloc.h"
+#include "lib/base/string_list.h"
 
 #define PATTERN_NAMES_MAX 60
 

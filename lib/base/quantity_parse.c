@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
 #include "lib/base/text.h"

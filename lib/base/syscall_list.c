@@ -1,8 +1,9 @@
 #include "lib/base/syscall_list.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
-#include "lib/base/text.h"
+#include "lib/base/string_list.h"
 
 /* Adds the first of "NAME|NAME..." that this architecture has. */
 static int add_first(const char *word, struct syscall_set *set, struct error *err)

@@ -5,33 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lib/base/alloc.h"
+
 bool text_among(const char *text, const char *const *choices, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (text_equal(text, choices[i]))
 			return true;
 	return false;
-}
-
-void text_split(const char *text, const char *separators, struct strings *pieces)
-{
-	while (*(text += strspn(text, separators))) {
-		const size_t length = strcspn(text, separators);
-
-		strings_take(pieces, xstrndup(text, length));
-		text += length;
-	}
-}
-
-void text_words(const char *text, struct strings *words)
-{
-	AUTO_STRINGS struct strings lines = { 0 };
-
-	text_split(text, "\n", &lines);
-	for (size_t i = 0; i < lines.count; i++) {
-		*strchrnul(lines.item[i], '#') = '\0';
-		text_split(lines.item[i], " \t\r", words);
-	}
 }
 
 char *text_field(const char *text, const char *name)

@@ -4,8 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-
-#include "lib/base/alloc.h"
+#include <sys/param.h>
 
 static inline bool text_equal(const char *a, const char *b)
 {
@@ -25,18 +24,12 @@ bool text_among(const char *text, const char *const *choices, size_t count);
 /* Copies text and zeroes the rest of the buffer. False if it had to be cut. */
 static inline bool text_copy(char *buffer, size_t size, const char *text)
 {
-	const size_t length = strnlen(text, size - 1);
+	const size_t length = MIN(strlen(text), size - 1);
 
 	memcpy(buffer, text, length);
 	memset(buffer + length, 0, size - length);
 	return text[length] == '\0';
 }
-
-/* Adds the pieces of text between any of the separators, leaving out empty ones. */
-void text_split(const char *text, const char *separators, struct strings *pieces);
-
-/* Adds the words of a data file, in which "#" starts a comment. */
-void text_words(const char *text, struct strings *words);
 
 /* The rest of the first line that starts with name and a space, or NULL. Allocated. */
 char *text_field(const char *text, const char *name);

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <sys/param.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/path.h"
@@ -230,8 +231,7 @@ bool access_guards_names(const struct access *access)
 	return guards;
 }
 
-void access_cover_rules(const struct access *access, const struct grant *coming,
-			struct strings *rules)
+void access_cover_rules(const struct access *access, struct strings *rules)
 {
 	size_t count;
 	AUTO_FREE const struct value **shares = policy_shares(access->policy, &count);
@@ -242,12 +242,12 @@ void access_cover_rules(const struct access *access, const struct grant *coming,
 		strings_take(rules,
 			     xformat("%c%s", share_is_writable(shares[i]) ? RULE_WRITE : RULE_READ,
 				     shares[i]->text));
-	for (size_t i = 0; i <= access->grant_count; i++) {
-		const struct grant *grant = i < access->grant_count ? access->grants[i] : coming;
+	for (size_t i = 0; i < access->grant_count; i++) {
+		const struct grant *grant = access->grants[i];
 
-		if (grant && grant->kind == GRANT_WRITE)
+		if (grant->kind == GRANT_WRITE)
 			strings_take(rules, xformat("%c%s", RULE_WRITE, grant->subject));
-		if (grant && is_named_by_ceiling(access, grant))
+		if (is_named_by_ceiling(access, grant))
 			strings_take(rules, xformat("%c%s", RULE_NAMED, grant->subject));
 	}
 	for (size_t i = 0; i < count; i++)

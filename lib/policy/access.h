@@ -1,6 +1,6 @@
 /*
- * What a jail may do now: its policy, and the grants that are live. The warden enforces what these
- * functions say, and `why` repeats it. None of them looks at the host's files.
+ * What a jail may do now: its policy, and the grants that are live. The monitor's helper enforces
+ * what these functions say, and the warden repeats it for `why`.
  */
 #pragma once
 
@@ -68,12 +68,8 @@ bool access_guards_modes(const struct access *access);
  */
 bool access_guards_names(const struct access *access);
 
-/*
- * Adds the rules of lib/policy/cover.h, as they are with the live grants and `coming`, which may be
- * NULL.
- */
-void access_cover_rules(const struct access *access, const struct grant *coming,
-			struct strings *rules);
+/* Adds the rules of cover.h, as they are with the live grants. */
+void access_cover_rules(const struct access *access, struct strings *rules);
 
 /* The rules without those of learning. They point into the access. */
 struct net_rules access_firm_rules(const struct access *access);

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
 #include "lib/base/quantity_parse.h"
+#include "lib/base/string_list.h"
 #include "lib/base/text.h"
 
 static const char *const kinds[] = { "denial",	  "limit",	"request",   "grant",

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/guess.h"
 #include "lib/base/text.h"

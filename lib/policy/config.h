@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "lib/base/alloc.h"
+#include "lib/base/string_list.h"
 #include "lib/policy/value.h"
 
 #define INHERIT_DEPTH_MAX 8

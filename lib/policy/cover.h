@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-#include "lib/base/alloc.h"
+#include "lib/base/string_list.h"
 
 /* A rule is one of these letters and then a path. */
 enum {

@@ -3,8 +3,10 @@
 #include <resolv.h>
 #include <sha2.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
+#include "lib/base/string_list.h"
 #include "lib/base/text.h"
 
 #define CERTIFICATE "-cert-v01@openssh.com"

@@ -4,7 +4,6 @@
 
 #include "lib/base/path.h"
 #include "lib/base/text.h"
-#include "lib/store/share.h"
 
 void grant_free(struct grant *grant)
 {

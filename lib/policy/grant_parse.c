@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/syscall_names.h"
@@ -46,17 +47,31 @@ static const struct kind *find_kind(const char *text, struct error *err)
 	return NULL;
 }
 
-/* A size is shown rounded, unless the text would then stand for another. */
-static char *format_exactly(const struct value *value)
+static const struct kind *kind_of(enum key_id id)
 {
-	char *text = value_format(value);
-	struct value again = { 0 };
+	for (size_t i = 0; i < COUNT(kinds); i++)
+		if (kinds[i].id == id)
+			return &kinds[i];
+	return NULL;
+}
+
+const char *grant_kind_name(enum grant_kind kind, enum key_id id)
+{
+	return kind_of(id) && kind_of(id)->kind == kind ? kind_of(id)->key.name : NULL;
+}
+
+/* A size is shown rounded, unless the text would then stand for another. */
+char *grant_format_amount(enum key_id id, uint64_t number)
+{
+	const struct value_type *type = kind_of(id)->key.type;
+	char *text = type->format(number);
+	uint64_t again;
 	struct error ignored;
 
-	if (key_parse(value->key, text, &again, &ignored) == 0 && again.number == value->number)
+	if (type->parse(text, &again, &ignored) == 0 && again == number)
 		return text;
 	free(text);
-	return xformat("%" PRIu64 "B", value->number);
+	return xformat("%" PRIu64 "B", number);
 }
 
 int grant_parse(const char *text, struct grant *grant, struct error *err)
@@ -80,7 +95,7 @@ int grant_parse(const char *text, struct grant *grant, struct error *err)
 	if (value.number == UNLIMITED)
 		return fail(err, "a grant cannot be unlimited; name an amount");
 	if (!normal)
-		normal = format_exactly(&value);
+		normal = grant_format_amount(kind->id, value.number);
 	*grant = (struct grant){ kind->kind, xformat("%s:%s", kind->key.name, normal),
 				 .limit = kind->id, .number = value.number };
 	grant->subject = strchr(grant->text, ':') + 1;

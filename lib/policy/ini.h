@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
-#include "lib/base/alloc.h"
 #include "lib/base/error.h"
+#include "lib/base/string_list.h"
 
 #define INI_LINE_MAX ((size_t)64 * 1024)
 

@@ -7,7 +7,6 @@
 #include "lib/policy/grant_parse.h"
 #include "lib/policy/value_types.h"
 #include "lib/policy/variables.h"
-#include "lib/store/share.h"
 
 #define CHOICES(...)                                                                               \
 	{                                                                                          \

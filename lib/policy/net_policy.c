@@ -1,5 +1,6 @@
 #include "lib/policy/net_policy.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/text.h"
 
 #define LABEL_LENGTH_MAX 63

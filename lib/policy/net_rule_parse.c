@@ -1,6 +1,7 @@
 #include "lib/policy/net_rule_parse.h"
 
 #include "lib/base/address_parse.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 

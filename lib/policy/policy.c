@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/policy/grant_parse.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/json.h"
-#include "lib/store/account.h"
+#include "lib/policy/policy.h"
 
 /* The key's one value, or an array if it is a list. */
 json_t *setting_json(const struct policy *policy, enum key_id id);

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/text.h"
@@ -26,32 +27,31 @@ static char *joined(const struct setting *setting)
 	return all ? all : xstrdup("none");
 }
 
-int tool_resolve(const struct config *config, const struct policy *caller,
-		 const struct strings *words, struct policy *policy, struct error *err)
+int tool_check_name(const struct policy *caller, const char *name, struct error *err)
 {
 	const struct setting *tools = &caller->settings[KEY_TOOLS];
 	AUTO_FREE char *names = joined(tools);
-	size_t at = 0;
 
-	while (words->count && at < tools->count &&
-	       !text_equal(tools->values[at]->text, words->item[0]))
-		at++;
-	if (!words->count || at == tools->count) {
-		fail(err, "\"%.60s\" is not a tool of this account, which has: %s",
-		     words->count ? words->item[0] : "", names);
-		return TOOL_UNLISTED;
-	}
-	if (policy_resolve_tool(config, caller, words->item[0], policy, err) < 0)
-		return -1;
+	for (size_t i = 0; i < tools->count; i++)
+		if (text_equal(tools->values[i]->text, name))
+			return 0;
+	return fail(err, "\"%.60s\" is not a tool of this account, which has: %s", name, names);
+}
 
-	AUTO_FREE char *patterns = joined(&policy->settings[KEY_ARGS]);
-	for (size_t i = 1; i < words->count; i++) {
+size_t tool_find_refused(const struct policy *tool, const struct strings *words)
+{
+	for (size_t i = 1; i < words->count; i++)
 		if (i > TOOL_ARGUMENTS_MAX ||
-		    !is_permitted(&policy->settings[KEY_ARGS], words->item[i])) {
-			fail(err, "%s does not take \"%.60s\"; it takes up to %d arguments, of: %s",
-			     words->item[0], words->item[i], TOOL_ARGUMENTS_MAX, patterns);
-			return TOOL_WRONG_ARGUMENTS;
-		}
-	}
-	return TOOL_PERMITTED;
+		    !is_permitted(&tool->settings[KEY_ARGS], words->item[i]))
+			return i;
+	return 0;
+}
+
+int tool_refuse(const struct policy *tool, const char *name, const char *argument,
+		struct error *err)
+{
+	AUTO_FREE char *patterns = joined(&tool->settings[KEY_ARGS]);
+
+	return fail(err, "%s does not take \"%.60s\"; it takes up to %d arguments, of: %s", name,
+		    argument, TOOL_ARGUMENTS_MAX, patterns);
 }

@@ -5,12 +5,12 @@
 
 #define TOOL_ARGUMENTS_MAX 32
 
-enum tool_verdict { TOOL_PERMITTED, TOOL_UNLISTED, TOOL_WRONG_ARGUMENTS };
+/* Fails unless the account whose policy is `caller` has a tool of that name. */
+int tool_check_name(const struct policy *caller, const char *name, struct error *err);
 
-/*
- * Judges a tool's name and arguments for the account whose policy is `caller`, and resolves the
- * tool's own, which points into that one. Returns the verdict, or -1; err says why unless
- * permitted.
- */
-int tool_resolve(const struct config *config, const struct policy *caller,
-		 const struct strings *words, struct policy *policy, struct error *err);
+/* The place among `words` of the first argument that the tool does not take, or 0. */
+size_t tool_find_refused(const struct policy *tool, const struct strings *words);
+
+/* Fails with the reason why that argument is refused. */
+int tool_refuse(const struct policy *tool, const char *name, const char *argument,
+		struct error *err);

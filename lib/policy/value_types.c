@@ -3,6 +3,7 @@
 #include <linux/capability.h>
 #include <strings.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/path_parse.h"

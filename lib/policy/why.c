@@ -1,5 +1,6 @@
 #include "lib/policy/why.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/path.h"

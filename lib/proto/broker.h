@@ -8,6 +8,7 @@ enum {
 	MSG_RULES, /* the bandwidth, and a memory file of rules. It is answered with MSG_OK */
 	MSG_NET_DENIED,
 	MSG_NET_CONNECTION,
+	MSG_REPORT_TO = 39, /* the socket for those two, if it is not the parent's */
 };
 
 #define PROXY_PASSWORD_MAX 1025
@@ -32,3 +33,9 @@ struct net_event {
 	char name[NET_NAME_MAX];
 	char server_name[NET_NAME_MAX];
 };
+
+/* All that the broker sees of the host, as copies. */
+#define BROKER_HOST_FILES                                                                          \
+	{                                                                                          \
+		"/etc/resolv.conf", "/etc/hosts", "/etc/gai.conf", "/etc/host.conf"                \
+	}

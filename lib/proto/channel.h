@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+#include "lib/base/error.h"
+#include "lib/base/string_list.h"
+
 enum {
 	MSG_WANT_PTY = 10,
 	MSG_PTY,
@@ -35,3 +38,7 @@ struct outcome {
 	uint64_t peak_rss;
 	int64_t status; /* as from wait() */
 };
+
+/* Fails, with advice, if the command is one that sshd forces on all who log in. */
+int forced_commands_check(const struct strings *commands, const char *command, size_t length,
+			  struct error *err);

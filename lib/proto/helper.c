@@ -8,47 +8,52 @@
 #include "lib/proto/message.h"
 #include "lib/sys/process.h"
 
+int socket_pair(int *other)
+{
+	int ends[2] = { -1, -1 };
+
+	socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends);
+	*other = ends[1];
+	return ends[0];
+}
+
 pid_t helper_split(int cgroup, int *socket)
 {
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return -1;
-
+	AUTO_CLOSE int theirs = -1;
+	AUTO_CLOSE int ours = socket_pair(&theirs);
 	struct clone_args arguments = { .flags = cgroup < 0 ? 0 : CLONE_INTO_CGROUP,
 					.cgroup = cgroup < 0 ? 0 : (unsigned)cgroup };
-	const pid_t helper = fcntl(ends[0], F_SETFL, O_NONBLOCK) < 0 ? -1 : clone_with(&arguments);
+	const pid_t helper =
+		ours < 0 || fcntl(ours, F_SETFL, O_NONBLOCK) < 0 ? -1 : clone_with(&arguments);
 
 	if (helper >= 0)
-		*socket = take_fd(&ends[helper == 0]);
-	close_fd(&ends[0]);
-	close_fd(&ends[1]);
+		*socket = take_fd(helper ? &ours : &theirs);
 	return helper;
 }
 
-pid_t helper_fork(int cgroup, int *socket)
+pid_t helper_start(const char *path, int cgroup, int output, int *socket)
 {
 	const pid_t helper = helper_split(cgroup, socket);
 
-	if (helper == 0) {
-		if (dup2(*socket, PARENT_FD) < 0 || fcntl(PARENT_FD, F_SETFD, 0) < 0)
-			message_give_up(*socket, "give a helper its socket");
-		closefrom(PARENT_FD + 1);
-	}
+	if (helper == 0)
+		helper_exec(path, *socket, output);
 	return helper;
 }
 
-pid_t helper_start(const char *path, int cgroup, int *socket)
+void helper_exec(const char *path, int socket, int output)
 {
 	char *const argv[] = { strrchr(path, '/') + 1, NULL }, *const environment[] = { NULL };
-	const pid_t helper = helper_fork(cgroup, socket);
+	const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
-	if (helper == 0) {
-		signals_reset();
-		execve(path, argv, environment);
-		message_give_up(PARENT_FD, path);
-	}
-	return helper;
+	output = output < 0 ? null : output;
+	if (null < 0 || setsid() < 0 || dup2(null, STDIN_FILENO) < 0 ||
+	    dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0 ||
+	    dup2(socket, PARENT_FD) < 0 || fcntl(PARENT_FD, F_SETFD, 0) < 0)
+		message_give_up(socket, path);
+	closefrom(PARENT_FD + 1);
+	signals_reset();
+	execve(path, argv, environment);
+	message_give_up(PARENT_FD, path);
 }
 
 void helper_await(struct helper *helper)

@@ -9,11 +9,17 @@
  */
 pid_t helper_split(int cgroup, int *socket);
 
-/* The same, but the child has its end as PARENT_FD, and nothing else but stdio. */
-pid_t helper_fork(int cgroup, int *socket);
+/*
+ * The same, for a program of ours. It has its end as PARENT_FD, a session of its own, and `output`
+ * as stdout and stderr, or /dev/null for -1.
+ */
+pid_t helper_start(const char *path, int cgroup, int output, int *socket);
 
-/* The same, for a program of ours. */
-pid_t helper_start(const char *path, int cgroup, int *socket);
+/* What the child of helper_start() does. */
+__attribute__((noreturn)) void helper_exec(const char *path, int socket, int output);
+
+/* A SOCK_SEQPACKET pair. Returns one end, and sets the other. */
+int socket_pair(int *other);
 
 /* One that does a single job beside its parent. */
 struct helper {

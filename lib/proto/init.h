@@ -18,7 +18,8 @@ enum {
 	PLAN_MODES,
 	PLAN_LANDLOCK,
 	PLAN_VARIABLES,
-	PLAN_DEPUTY,
+	PLAN_DEPUTY, /* a socket to the monitor */
+	PLAN_WARDEN, /* and one for the channels */
 	PLAN_FDS
 };
 enum plan_flag {

@@ -1,7 +1,8 @@
-/* What the warden and the broker agree on about a jail's network. */
+/* The addresses and tables of a jail's network. gate.bpf.c has the same addresses. */
 #pragma once
 
 #include "lib/policy/net_rule.h"
+#include "lib/proto/gate.h"
 
 /* Within the jail's own namespace, from the ranges for benchmarks and for local use. */
 #define JAIL_V4 ADDRESS_V4(198, 18, 0, 1)
@@ -19,13 +20,11 @@
 #define NAME_ADDRESSES PREFIX_V4(198, 18, 16, 0, 20)
 #define NAMES_MAX 4096
 
-/* Both tables are the warden's, so that they outlast a broker. The broker writes them. */
+/* Both tables are the monitor's, so that they outlast a broker. The broker writes them. */
 struct name_table {
 	char name[NAMES_MAX][256];
 	uint64_t relayed[2]; /* bytes so far, outward and inward */
 };
-
-#define GATE_RANGES 8
 
 /* The ports of each name's address that the kernel passes to the broker. */
 struct gate_table {

@@ -1,4 +1,7 @@
-/* To the keeper, and back. */
+/*
+ * To the keeper, and back. It has no terminal: it prints the history into a pipe, and sends its
+ * progress as MSG_NOTICE, with 1 in `channel` for the last of a step.
+ */
 #pragma once
 
 #include "lib/base/error.h"

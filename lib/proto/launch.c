@@ -7,6 +7,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/sys/file.h"
 #include "lib/sys/memfile.h"
+#include "lib/sys/strings_file.h"
 
 int launch_pack(mode_t mask, const char *first, char *const *rest, struct error *err)
 {

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
-#include "lib/base/alloc.h"
 #include "lib/base/error.h"
+#include "lib/base/string_list.h"
 
 /* Followed by strings, each with its NUL: a command and its variables, or a tool's argv. */
 struct launch_header {

@@ -17,7 +17,7 @@ enum {
 /* A warden that has no jail by then dies. */
 #define BUILD_SECONDS 50
 
-enum { ENTRY_CGROUP, ENTRY_NETWORK, ENTRY_VESTIBULE, ENTRY_LIFELINE, ENTRY_FDS };
+enum { ENTRY_CGROUP, ENTRY_NETWORK, ENTRY_VESTIBULE, ENTRY_DEATH_PIPE, ENTRY_FDS };
 struct login {
 	char account[ACCOUNT_NAME_MAX];
 	char service[64];

@@ -18,6 +18,7 @@
 #define LOGIN                                                                                      \
 	BODY(login), .ends = { END(login.account), END(login.service), END(login.source),          \
 			       END(login.key) }
+#define NEWS BODY(news), .ends = { END(news.id), END(news.text) }
 #define NET_EVENT                                                                                  \
 	BODY(net_event), AT_MOST(net_event.verdict, NET_VERDICTS - 1),                             \
 		.ends = { END(net_event.name), END(net_event.server_name) }
@@ -53,6 +54,7 @@ static const struct shape {
 	[MSG_BROKER] = { BODY(broker), BROKER_FDS,
 		.ends = { END(broker.proxy), END(broker.proxy_password) } },
 	[MSG_RULES] = { BODY(bandwidth), 1 },
+	[MSG_REPORT_TO] = { NO_BODY, 1 },
 	[MSG_NET_DENIED] = { NET_EVENT },
 	[MSG_NET_CONNECTION] = { NET_EVENT },
 	[MSG_DEPUTE] = { BODY(deputed), 2, { END(deputed.paths[0]), END(deputed.paths[1]) } },
@@ -67,8 +69,29 @@ static const struct shape {
 	[MSG_PAUSE] = { NO_BODY },
 	[MSG_RESUME] = { NO_BODY },
 	[MSG_ADMIN] = { BODY(request), .ends = { END(request.reason), END(request.text) } },
-	[MSG_TOOL] = { BODY(tool), RUN_LAUNCH, { END(tool.account), END(tool.caller) } },
-	[MSG_WATCH] = { BODY(pid_namespace), WATCH_FDS },
+	[MSG_TOOL] = { BODY(tool), .ends = { END(tool.account), END(tool.caller), END(tool.words) } },
+	[MSG_TOOL_VERDICT] = { NEWS },
+	[MSG_TOOL_PIPES] = { NO_BODY, RUN_LAUNCH },
+	[MSG_WARDEN_ID] = { BODY(uid) },
+	[MSG_WARDEN] = { BODY(warden), WARDEN_FDS, { END(warden.id), END(warden.account) } },
+	[MSG_ANSWER] = { BODY(answer), .ends = { END(answer.text) } },
+	[MSG_ANSWER_FILE] = { BODY(answer), 1, { END(answer.text) } },
+	[MSG_LOGIN] = { NO_BODY, 1 },
+	[MSG_NEWS] = { NEWS },
+	[MSG_GRANTED] = { BODY(granted), .ends = { END(granted.id) } },
+	[MSG_TOOL_READY] = { NEWS, .fds = 1 },
+	[MSG_CALL] = { BODY(call), .ends = { END(call.path) } },
+	[MSG_CLIENT] = { NO_BODY, 1 },
+	[MSG_QUESTION] = { BODY(request), 1 },
+	[MSG_END] = { BODY(text), .ends = { END(text.text) } },
+	[MSG_TASK] = { BODY(task), 1, AT_MOST(task.task, TASKS - 1) },
+	[MSG_DONE] = { BODY(result), .ends = { END(result.text) } },
+	[MSG_DONE_FILE] = { BODY(result), 1, { END(result.text) } },
+	[MSG_PIECE] = { BODY(piece), 1, { END(piece.name) } },
+	[MSG_GATE] = { NO_BODY, GATE_FDS },
+	[MSG_GATED] = { NO_BODY, GATED_FDS },
+	[MSG_DEVICES] = { NO_BODY, FILTER_FDS },
+	[MSG_WATCH] = { BODY(pid_namespace), FILTER_FDS },
 	[MSG_WATCHING] = { NO_BODY, WATCHING_FDS },
 };
 /* clang-format on */
@@ -77,29 +100,6 @@ union control {
 	struct cmsghdr header;
 	char space[CMSG_SPACE(MESSAGE_FDS_MAX * sizeof(int))];
 };
-
-static int open_socket(const char *path, bool listening)
-{
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	const struct sockaddr *any = (const struct sockaddr *)&address;
-	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-
-	text_copy(address.sun_path, sizeof(address.sun_path), path);
-	if (fd < 0 || (listening ? bind(fd, any, sizeof(address)) < 0 || listen(fd, SOMAXCONN) < 0
-				 : connect(fd, any, sizeof(address)) < 0))
-		return -1;
-	return take_fd(&fd);
-}
-
-int socket_listen(const char *path)
-{
-	return open_socket(path, true);
-}
-
-int socket_connect(const char *path)
-{
-	return open_socket(path, false);
-}
 
 int packet_send(int socket, const struct iovec *data, size_t count, const int *fds, size_t fd_count)
 {
@@ -234,17 +234,19 @@ int message_expect(int socket, uint32_t type, const char *peer, int timeout_ms,
 	struct pollfd readable = { .fd = socket, .events = POLLIN };
 	const long ready = TEMP_FAILURE_RETRY(poll(&readable, 1, timeout_ms));
 
+	const int got = ready <= 0 ? -1 : message_receive(socket, message);
+
+	errno = ready == 0 ? ETIMEDOUT : got == 0 ? EPIPE : got > 0 ? EPROTO : errno;
+	if (got <= 0)
+		message->type = MSG_ANY;
 	if (ready == 0)
 		return fail(err, "%s did not answer within %d seconds", peer, timeout_ms / 1000);
-
-	const int got = ready < 0 ? -1 : message_receive(socket, message);
 	if (got < 0 && errno == EPROTONOSUPPORT)
 		return fail(err, "%s is of another version of agentjail; log in again", peer);
-	if (got < 0)
-		return fail_errno(err, "hear from %s", peer);
-	if (got == 0)
-		return fail(err, "%s ended without an answer", peer);
-	if (message->type == type)
+	if (got <= 0)
+		return got ? fail_errno(err, "hear from %s", peer)
+			   : fail(err, "%s ended without an answer", peer);
+	if (type == MSG_ANY ? message->type != MSG_REFUSED : message->type == type)
 		return 0;
 	message_close(message);
 	if (message->type == MSG_REFUSED)

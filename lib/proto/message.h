@@ -10,13 +10,15 @@
 #include <sys/uio.h>
 
 #include "lib/proto/broker.h"
-#include "lib/proto/channel.h"
 #include "lib/proto/coverer.h"
 #include "lib/proto/deputy.h"
 #include "lib/proto/init.h"
 #include "lib/proto/keep.h"
-#include "lib/proto/login.h"
+#include "lib/proto/notice.h"
+#include "lib/proto/operation.h"
+#include "lib/proto/task.h"
 #include "lib/proto/tool_call.h"
+#include "lib/proto/warden_plan.h"
 
 /*
  * Changes with any message that can pass between two releases, as when a login joins a jail that
@@ -24,13 +26,14 @@
  */
 #define PROTOCOL_VERSION 1
 
-#define MESSAGE_FDS_MAX 8
+#define MESSAGE_FDS_MAX 40
 
-/* The warden and the jail's init find the socket to whoever started them here. */
+/* Each of our programs finds the socket to whoever started it here. */
 #define PARENT_FD 3
 
 enum {
-	MSG_REFUSED = 1, /* a line of text. It keeps its number and form in every version */
+	MSG_ANY,     /* only for message_expect() */
+	MSG_REFUSED, /* a line of text. It keeps its number and form in every version */
 	MSG_OK,
 };
 
@@ -61,15 +64,20 @@ struct message {
 		struct net_event net_event;
 		uint64_t bandwidth; /* the rules themselves are in a memory file */
 		int32_t signal;
+		uint32_t uid;
+		struct warden_plan warden;
+		struct answer_body answer;
+		struct news news;
+		struct granted granted;
+		struct call_notice call;
+		struct task_order task;
+		struct task_result result;
+		struct piece piece;
 	};
 	/* Not sent as data. */
 	int fds[MESSAGE_FDS_MAX];
 	unsigned fd_count;
 };
-
-/* SOCK_SEQPACKET sockets at a path. Neither blocks. */
-int socket_listen(const char *path);
-int socket_connect(const char *path);
 
 /*
  * One packet of any content, with up to MESSAGE_FDS_MAX descriptors. Those received go to `holder`.
@@ -99,7 +107,8 @@ int message_receive(int socket, struct message *message);
 
 /*
  * Waits for a message of one type from `peer`, at most timeout_ms (-1: for ever). MSG_REFUSED
- * becomes the error.
+ * becomes the error. After a failure, errno is ETIMEDOUT if nothing came, and EPIPE if the peer has
+ * gone.
  */
 int message_expect(int socket, uint32_t type, const char *peer, int timeout_ms,
 		   struct message *message, struct error *err);

@@ -7,8 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "lib/base/alloc.h"
 #include "lib/base/error.h"
+#include "lib/base/string_list.h"
 
 #define REQUEST_VERSION 1
 #define REQUEST_TEXT_MAX 2048

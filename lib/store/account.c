@@ -4,12 +4,14 @@
 #include <grp.h>
 #include <pwd.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/idmap.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
 #include "lib/store/config_files.h"
 #include "lib/store/groups.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
 #include "lib/sys/json_file.h"

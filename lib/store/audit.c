@@ -5,8 +5,8 @@
 #include <sys/statvfs.h>
 #include <time.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
-#include "lib/base/conceal.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
 #include "lib/store/audit_budget.h"
@@ -14,6 +14,7 @@
 #include "lib/sys/journal.h"
 #include "lib/sys/json_file.h"
 #include "lib/sys/lock.h"
+#include "lib/sys/timestamp.h"
 
 #define SCHEMA_VERSION 1
 #define SEQUENCE_FILE STATE_DIR "/sequence"
@@ -52,18 +53,6 @@ int audit_check_file(struct error *err)
 int audit_check(struct error *err)
 {
 	return audit_check_file(err) == 0 || journal_is_there() ? 0 : -1;
-}
-
-json_t *audit_time(void)
-{
-	struct timespec now;
-	struct tm parts;
-	char seconds[32] = "";
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	if (gmtime_r(&now.tv_sec, &parts))
-		(void)strftime(seconds, sizeof(seconds), "%Y-%m-%dT%H:%M:%S", &parts);
-	return json_sprintf("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
 }
 
 /* A full disk leaves half a line, which must not swallow the next event. */
@@ -105,14 +94,13 @@ static json_t *next_number(int counter)
 
 static json_t *compose(const char *event, const char *account, const char *jail, json_t *details)
 {
-	json_t *object = json_pack("{si sn so ss so ss*}", "version", SCHEMA_VERSION, "sequence",
-				   "time", audit_time(), "event", event, "account",
-				   json_text(account), "jail", jail);
+	json_t *object =
+		json_pack("{si sn so ss so ss*}", "version", SCHEMA_VERSION, "sequence", "time",
+			  json_time(), "event", event, "account", json_text(account), "jail", jail);
 
+	/* No detail can stand in for one of those. */
 	if (details)
-		json_object_update_new(object, details);
-	if (conceal_fields(object))
-		json_object_set_new(object, "masked", json_true());
+		json_object_update_missing_new(object, details);
 	return object;
 }
 

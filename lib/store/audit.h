@@ -17,11 +17,8 @@ int audit_check(struct error *err);
 
 /*
  * Logs one event, and releases `details`, an object of further fields. `jail` and `details` may be
- * NULL, and so may err when there is nothing left to refuse. Secrets in it are masked. Returns 1
+ * NULL, and so may err when there is nothing left to refuse. Returns 1
  * if, in a flood, it was only counted.
  */
 int audit(const char *event, const char *account, const char *jail, json_t *details,
 	  struct error *err);
-
-/* The time now in UTC, as RFC 3339 with milliseconds. */
-json_t *audit_time(void);

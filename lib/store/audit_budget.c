@@ -4,19 +4,20 @@
 #include <sha2.h>
 #include <sys/param.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/quantity.h"
+#include "lib/base/rate.h"
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
 #include "lib/sys/lock.h"
 #include "lib/sys/process.h"
 
-#define BUDGET_VERSION 1
+#define BUDGET_VERSION 2
 #define DESTINATIONS 256
-#define BURST (8 * MIB)
-#define STEP_MS 100
-#define BYTES_PER_STEP ((uint64_t)80) /* 66M a day */
+#define US_PER_BYTE 1250 /* 66M a day */
+#define BURST_US (8 * MIB * US_PER_BYTE)
 #define SUMMARY_MS 60000
 
 /*
@@ -44,8 +45,7 @@ struct budget {
 	uint64_t version;
 	uint64_t summed_ms;
 	struct {
-		uint64_t spent; /* bytes, less what time has paid back */
-		uint64_t paid_ms;
+		struct rate rate;
 		uint64_t counted, total;
 	} of[COUNT(classes)];
 	/* The digests of those that connections have led to in this flood, as a ring. */
@@ -111,29 +111,17 @@ static const struct class *class_of(const char *event, bool *kept)
 	return NULL;
 }
 
-static void pay_back(struct budget *budget, const struct class *class, uint64_t now)
-{
-	const ptrdiff_t i = class - classes;
-	const uint64_t steps = (now - budget->of[i].paid_ms) / STEP_MS;
-
-	budget->of[i].spent -= MIN(budget->of[i].spent, steps * BYTES_PER_STEP * class->weight);
-	budget->of[i].paid_ms += steps * STEP_MS;
-}
-
 uint64_t budget_wait_ms(const char *account, const char *event)
 {
 	bool kept;
 	const struct class *class = class_of(event, &kept);
 	AUTO_CLOSE int fd = open_budget(account);
-	struct budget budget = read_budget(fd);
-
-	pay_back(&budget, class, clock_ms());
+	const struct budget budget = read_budget(fd);
 
 	/* New destinations have a second burst of their own, before they are slowed. */
-	const uint64_t spent = budget.of[class - classes].spent,
-		       most = BURST * class->weight * (kept ? 1 : 2);
-	return spent <= most ? 0
-			     : ((spent - most) / (BYTES_PER_STEP * class->weight) + 1) * STEP_MS;
+	return (rate_wait(&budget.of[class - classes].rate, BURST_US * (kept ? 1 : 2), clock_us()) +
+		999) /
+	       1000;
 }
 
 static bool is_new_destination(struct budget *budget, const json_t *event)
@@ -171,16 +159,16 @@ bool budget_admit(const json_t *object, json_t **counts)
 
 	struct budget budget = read_budget(fd);
 	const ptrdiff_t i = class - classes;
-	const uint64_t now = clock_ms();
-	pay_back(&budget, class, now);
-
-	const bool fits = budget.of[i].spent + size <= BURST * class->weight;
+	struct rate *rate = &budget.of[i].rate;
+	const uint64_t now = clock_ms(), cost = size * US_PER_BYTE / class->weight;
 	const bool connection = text_equal(event, "connection");
-	if (connection && budget.of[i].spent < BURST / 2)
+
+	if (connection && !rate_wait(rate, BURST_US / 2, now * 1000))
 		budget.destination_count = 0;
 
-	const bool admitted = fits || kept || (connection && is_new_destination(&budget, object));
-	budget.of[i].spent += admitted ? size : 0;
+	const bool admitted = rate_wait(rate, BURST_US - cost, now * 1000) == 0 || kept ||
+			      (connection && is_new_destination(&budget, object));
+	rate_charge(rate, admitted ? cost : 0, now * 1000);
 	budget.of[i].total++;
 	budget.of[i].counted += !admitted;
 	if ((!budget.summed_ms || now - budget.summed_ms >= SUMMARY_MS ||

@@ -5,12 +5,14 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
 #include "lib/policy/net_policy.h"
 #include "lib/policy/value_types.h"
 #include "lib/store/config_paths.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/installed.h"
 #include "lib/sys/trusted.h"

@@ -2,18 +2,19 @@
 
 #include <sys/stat.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/policy/policy_json.h"
 #include "lib/policy/variables.h"
 
-json_t *policy_terms(const struct policy *policy, const struct account *account)
+json_t *policy_fingerprint(const struct policy *policy, const struct account *account)
 {
 	const struct setting *secrets = &policy->settings[KEY_SECRET];
-	json_t *terms = json_object(), *groups = json_object(), *changed = json_array();
+	json_t *all = json_object(), *groups = json_object(), *changed = json_array();
 
 	for (enum key_id id = KEY_MEMORY; id < KEY_COUNT; id++)
 		if (keys[id].place != ONLY_TOOL)
-			json_object_set_new(terms, keys[id].name, setting_json(policy, id));
+			json_object_set_new(all, keys[id].name, setting_json(policy, id));
 	for (size_t i = 0; i < account->groups.count; i++) {
 		AUTO_FREE char *gid = xformat("%u", account->gids[i]);
 
@@ -29,7 +30,7 @@ json_t *policy_terms(const struct policy *policy, const struct account *account)
 				      json_sprintf("%lld.%09ld", (long long)status.st_ctime,
 						   status.st_ctim.tv_nsec));
 	}
-	json_object_update_new(terms, json_pack("{sI so so}", "gid", (json_int_t)account->gid,
-						"groups", groups, "secrets_changed", changed));
-	return terms;
+	json_object_update_new(all, json_pack("{sI so so}", "gid", (json_int_t)account->gid,
+					      "groups", groups, "secrets_changed", changed));
+	return all;
 }

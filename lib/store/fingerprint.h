@@ -5,4 +5,4 @@
 #include "lib/store/account.h"
 
 /* All that a jail is built from. A login joins a live jail only while this is unchanged. */
-json_t *policy_terms(const struct policy *policy, const struct account *account);
+json_t *policy_fingerprint(const struct policy *policy, const struct account *account);

@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <strings.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
@@ -12,13 +13,13 @@
 #define INCLUDE_DEPTH_MAX 16
 
 struct search {
-	const struct account *account;
+	const char *account;
 	struct strings *commands;
 	struct error *err;
 };
 
 /* Whether the criteria of a Match single the agent out, so that the admin has meant it. */
-static bool names_agent(const char *criteria, const struct account *account)
+static bool names_agent(const char *criteria, const char *account)
 {
 	AUTO_STRINGS struct strings words = { 0 };
 
@@ -30,7 +31,7 @@ static bool names_agent(const char *criteria, const struct account *account)
 		if (user || strcasecmp(words.item[i], "group") == 0)
 			text_split(words.item[i + 1], ",", &names);
 		for (size_t j = 0; j < names.count; j++)
-			if (user ? text_equal(names.item[j], account->name)
+			if (user ? text_equal(names.item[j], account)
 				 : text_equal(names.item[j], AGENT_GROUP))
 				return true;
 	}
@@ -88,22 +89,7 @@ static int read_file(const struct search *search, const char *path, bool meant_a
 	return 0;
 }
 
-int forced_commands_read(const struct account *account, struct strings *commands, struct error *err)
+int forced_commands_read(const char *account, struct strings *commands, struct error *err)
 {
 	return read_file(&(struct search){ account, commands, err }, SSHD_CONFIG, false, 0);
-}
-
-int forced_commands_check(const struct strings *commands, const char *command, size_t length,
-			  struct error *err)
-{
-	for (size_t i = 0; i < commands->count; i++)
-		if (strlen(commands->item[i]) == length &&
-		    memcmp(commands->item[i], command, length) == 0)
-			return fail(
-				err,
-				"sshd's ForceCommand would run inside the jail, where it is no "
-				"gate; use pam_exec, or put \"ForceCommand none\" under \"Match "
-				"Group %s\"",
-				AGENT_GROUP);
-	return 0;
 }

@@ -4,16 +4,12 @@
  */
 #pragma once
 
-#include "lib/store/account.h"
+#include "lib/base/error.h"
+#include "lib/base/string_list.h"
 
 #define SSHD_CONFIG "/etc/ssh/sshd_config"
 
 /*
  * Adds each ForceCommand of sshd's files, unless its Match names the account or the agents' group.
  */
-int forced_commands_read(const struct account *account, struct strings *commands,
-			 struct error *err);
-
-/* Fails, with advice, if the command is among them. */
-int forced_commands_check(const struct strings *commands, const char *command, size_t length,
-			  struct error *err);
+int forced_commands_read(const char *account, struct strings *commands, struct error *err);

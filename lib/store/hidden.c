@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/param.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/path.h"

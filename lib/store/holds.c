@@ -2,6 +2,7 @@
 
 #include <sys/file.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/sys/file.h"

@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <sys/sysinfo.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/quantity.h"
 #include "lib/base/text.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/quota.h"
 

@@ -2,15 +2,16 @@
 
 #include <signal.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/escape.h"
 #include "lib/base/text.h"
 #include "lib/proto/message.h"
 #include "lib/store/registry.h"
-#include "lib/sys/cgroup.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
 #include "lib/sys/freezer.h"
-#include "lib/sys/memfile.h"
+#include "lib/sys/strings_file.h"
 
 #define PAUSE_MS 20000
 #define HEX "0123456789abcdef"
@@ -51,7 +52,7 @@ static int describe(const struct keeper_job *job, struct keeper_order *order, st
 	return 0;
 }
 
-int keeper_start(const struct keeper_job *job, struct helper *keeper, struct error *err)
+static int start(const struct keeper_job *job, int output, struct helper *keeper, struct error *err)
 {
 	const struct setting *state = &job->policy->settings[KEY_STATE];
 	AUTO_MESSAGE struct message order = { .type = MSG_KEEP, .fds = { -1 }, .fd_count = 1 };
@@ -62,11 +63,29 @@ int keeper_start(const struct keeper_job *job, struct helper *keeper, struct err
 	if (describe(job, &order.keep, err) < 0)
 		return -1;
 	if ((order.fds[0] = strings_pack(&paths)) < 0 ||
-	    (keeper->pid = helper_start(KEEPER_PATH, -1, &keeper->socket)) < 0)
+	    (keeper->pid = helper_start(KEEPER_PATH, -1, output, &keeper->socket)) < 0)
 		return fail_errno(err, "start %s", KEEPER_PATH);
 	/* A keeper that has gone may have left its reason. */
 	if (message_send(keeper->socket, &order) < 0 && errno != EPIPE)
 		return fail_errno(err, "write to the keeper");
+	return 0;
+}
+
+int keeper_start(const struct keeper_job *job, struct helper *keeper, struct error *err)
+{
+	return start(job, -1, keeper, err);
+}
+
+/* As message_expect(), and shows the progress that comes first. */
+static int expect(int keeper, uint32_t type, int timeout_ms, struct message *answer,
+		  struct error *err)
+{
+	while (message_expect(keeper, type, "the keeper", timeout_ms, answer, err) < 0) {
+		if (answer->type != MSG_NOTICE)
+			return -1;
+		fail(err, "%s", answer->text.text);
+		(void)fprintf(stderr, "\r%s%s", err->text, answer->channel ? "\n" : "");
+	}
 	return 0;
 }
 
@@ -83,6 +102,7 @@ static int hold_still(const char *account, int keeper, struct error *err)
 	sigset_t all, saved;
 
 	sigfillset(&all);
+	sigdelset(&all, SIGRTMIN); /* it ends a wait for a lock */
 	sigprocmask(SIG_BLOCK, &all, &saved);
 	for (size_t i = 0; i < registry.count; i++) {
 		AUTO_FREE char *cgroup = cgroup_path(CGROUP_JAIL, account, registry.jails[i].id);
@@ -97,7 +117,7 @@ static int hold_still(const char *account, int keeper, struct error *err)
 	if (result == 0 && message_send_bare(keeper, MSG_OK) < 0)
 		result = fail_errno(err, "answer the keeper");
 	if (result == 0)
-		result = message_expect(keeper, MSG_RESUME, "the keeper", PAUSE_MS, &resume, err);
+		result = expect(keeper, MSG_RESUME, PAUSE_MS, &resume, err);
 	for (size_t i = 0; i < registry.count; i++)
 		cgroup_resume(account, registry.jails[i].id, &pauses[i]);
 	sigprocmask(SIG_SETMASK, &saved, NULL);
@@ -106,7 +126,7 @@ static int hold_still(const char *account, int keeper, struct error *err)
 
 static int hear_out(const char *account, int keeper, struct message *answer, struct error *err)
 {
-	while (message_expect(keeper, MSG_KEPT, "the keeper", -1, answer, err) < 0) {
+	while (expect(keeper, MSG_KEPT, -1, answer, err) < 0) {
 		if (answer->type != MSG_PAUSE)
 			return -1;
 		answer->type = 0;
@@ -154,11 +174,37 @@ int keeper_finish(const char *account, struct helper *keeper, struct kept *kept,
 	return kept->problem.text[0] ? fail(err, "%s", kept->problem.text) : 0;
 }
 
+/* The keeper has read the agent's files, so nothing that it prints may steer a terminal. */
+static void show_output(FILE *from)
+{
+	AUTO_FREE char *line = NULL;
+	size_t room = 0;
+
+	for (ssize_t length; (length = getline(&line, &room, from)) > 0;) {
+		for (size_t at = 0, size; at < (size_t)length; at += size ? size : 1)
+			if (!(size = text_printable(line + at, (size_t)length - at)) &&
+			    line[at] != '\n')
+				line[at] = '?';
+		(void)fputs(line, stdout);
+	}
+	(void)fclose(from);
+}
+
 int keeper_run(const struct keeper_job *job, struct kept *kept, struct error *err)
 {
 	AUTO_HELPER struct helper keeper = HELPER_INIT;
+	int ends[2] = { -1, -1 };
+	FILE *output = NULL;
 
-	return keeper_start(job, &keeper, err) < 0
-		       ? -1
-		       : keeper_finish(job->account->name, &keeper, kept, err);
+	if (job->task == KEEPER_HISTORY &&
+	    (pipe2(ends, O_CLOEXEC) < 0 || !(output = fdopen(ends[0], "r"))))
+		return fail_errno(err, "make a pipe for the keeper");
+
+	const int started = start(job, ends[1], &keeper, err);
+	close_fd(&ends[1]);
+	if (output && started < 0)
+		(void)fclose(output);
+	else if (output)
+		show_output(output);
+	return started < 0 ? -1 : keeper_finish(job->account->name, &keeper, kept, err);
 }

@@ -1,9 +1,11 @@
 #include "lib/store/learned.h"
 
+#include <string.h>
+
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/json.h"
 #include "lib/base/layout.h"
-#include "lib/base/text.h"
 #include "lib/sys/file.h"
 #include "lib/sys/lock.h"
 

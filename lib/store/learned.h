@@ -1,8 +1,8 @@
 /* What `mode = learn` has seen of an account: a file of JSON lines, each with one GRANT. */
 #pragma once
 
-#include "lib/base/alloc.h"
 #include "lib/base/error.h"
+#include "lib/base/string_list.h"
 
 int learned_add(const char *account, const char *grant, struct error *err);
 

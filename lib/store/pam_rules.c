@@ -2,7 +2,9 @@
 
 #include <strings.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/string_list.h"
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
 

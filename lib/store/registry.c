@@ -1,14 +1,21 @@
 #include "lib/store/registry.h"
 
+#include <inttypes.h>
 #include <signal.h>
+#include <sys/param.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/sys/cgroup.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/freezer.h"
 #include "lib/sys/json_file.h"
 #include "lib/sys/lock.h"
+
+/* Each has a process of sshd's outside the agent's limits. */
+#define CONNECTIONS_MAX 256
 
 char *registry_path(const struct jail_entry *jail)
 {
@@ -31,7 +38,7 @@ int registry_examine(struct jail_entry *jail, struct error *err)
 		return 0;
 	if (fd < 0 || fcntl(fd, F_GETLK, &lock) < 0)
 		return fail_errno(err, "examine %s/%s.%s", JAILS_DIR, jail->id, jail->account);
-	jail->warden = lock.l_pid;
+	jail->monitor = lock.l_pid;
 	jail->ending = lock.l_type == F_RDLCK;
 	return lock.l_type != F_UNLCK;
 }
@@ -79,23 +86,20 @@ void registry_close(struct registry *registry)
 	*registry = (struct registry)REGISTRY_INIT;
 }
 
-int registry_update(int registration, const json_t *record, struct error *err)
+int registry_update(const struct jail_entry *jail, const json_t *record, struct error *err)
 {
 	AUTO_FREE char *line = json_line(record);
+	AUTO_FREE char *path = registry_path(jail);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
 
-	if (lseek(registration, 0, SEEK_SET) < 0 ||
-	    file_write_fd(registration, line, strlen(line)) < 0 ||
-	    ftruncate(registration, (off_t)strlen(line)) < 0)
+	if (fd < 0 || file_write_fd(fd, line, strlen(line)) < 0 ||
+	    ftruncate(fd, (off_t)strlen(line)) < 0)
 		return fail_errno(err, "update the jail's record in %s", JAILS_DIR);
 	return 0;
 }
 
-void registry_mark_ending(int registration)
-{
-	fcntl(registration, F_SETLK, &(struct flock){ .l_type = F_RDLCK });
-}
-
-int registry_count_connections(const struct jail_entry *own, uint64_t *count, struct error *err)
+/* Adds those of the account's other live jails. */
+static int count_connections(const struct jail_entry *own, uint64_t *count, struct error *err)
 {
 	AUTO_REGISTRY struct registry all = REGISTRY_INIT;
 
@@ -112,6 +116,19 @@ int registry_count_connections(const struct jail_entry *own, uint64_t *count, st
 			return fail_within(err, "count the connections of %s", own->account);
 		*count += json_get_quantity(record, "connections");
 	}
+	return 0;
+}
+
+int registry_check_connections(const struct jail_entry *jail, uint64_t own, uint64_t max_jails,
+			       struct error *err)
+{
+	if (count_connections(jail, &own, err) < 0)
+		return -1;
+	if (own >= MAX(CONNECTIONS_MAX, max_jails))
+		return fail(err,
+			    "%s has %" PRIu64
+			    " connections already; close some, or set max_jails above that",
+			    jail->account, own);
 	return 0;
 }
 

@@ -13,13 +13,12 @@
 #include "lib/base/json.h"
 #include "lib/base/layout.h"
 
-#define JAIL_ID_LENGTH 12
 #define JAIL_RECORD_VERSION 1
 
 struct jail_entry {
 	char id[JAIL_ID_LENGTH + 1];
 	char account[ACCOUNT_NAME_MAX];
-	pid_t warden; /* 0 if it is outside our PID namespace */
+	pid_t monitor; /* 0 if it is outside our PID namespace */
 	bool ending;
 };
 
@@ -40,17 +39,15 @@ int registry_lock(struct error *err);
 void registry_unlock(struct registry *registry);
 void registry_close(struct registry *registry);
 
-/* Rewrites the caller's own record. Needs the lock. */
-int registry_update(int registration, const json_t *record, struct error *err);
+/* Rewrites a live jail's record, for any process but its monitor. Needs the lock. */
+int registry_update(const struct jail_entry *jail, const json_t *record, struct error *err);
 
-/* Gives up the caller's place among the account's jails, once its processes have been killed. */
-void registry_mark_ending(int registration);
-
-/* Adds the connections of the account's other live jails to *count. Needs the lock. */
-int registry_count_connections(const struct jail_entry *own, uint64_t *count, struct error *err);
+/* Fails unless the account has room for one connection beside the jail's `own`. Needs the lock. */
+int registry_check_connections(const struct jail_entry *jail, uint64_t own, uint64_t max_jails,
+			       struct error *err);
 
 /*
- * Kills or freezes all of an account's jails through their cgroups, without waiting. For a warden.
+ * Kills or freezes all of an account's jails through their cgroups, without waiting.
  */
 int registry_stop(const char *account, bool kill, struct error *err);
 

@@ -9,9 +9,9 @@
 #define KILL_WAIT_MS 3000
 
 /* Returns 1 once the signal is sent, or 0 if the warden is gone. */
-static int signal_warden(const struct jail_entry *jail, int number, struct error *err)
+static int signal_monitor(const struct jail_entry *jail, int number, struct error *err)
 {
-	AUTO_CLOSE int warden = pidfd_open(jail->warden, 0);
+	AUTO_CLOSE int warden = pidfd_open(jail->monitor, 0);
 	const int problem = errno;
 	struct jail_entry now = *jail;
 
@@ -20,7 +20,7 @@ static int signal_warden(const struct jail_entry *jail, int number, struct error
 	if (alive <= 0)
 		return alive;
 	errno = problem;
-	if (warden < 0 || now.warden != jail->warden ||
+	if (warden < 0 || now.monitor != jail->monitor ||
 	    (pidfd_send_signal(warden, number, NULL, 0) < 0 && errno != ESRCH))
 		return fail_errno(err, "signal the warden of jail %s", jail->id);
 	return 1;
@@ -33,7 +33,7 @@ int registry_kill(const struct jail_entry *jails, size_t count, struct error *er
 
 	for (size_t round = 0; round < COUNT(signals); round++) {
 		for (size_t i = gone; i < count; i++)
-			if (signal_warden(&jails[i], signals[round], err) < 0)
+			if (signal_monitor(&jails[i], signals[round], err) < 0)
 				return -1;
 		for (const uint64_t start = clock_ms();
 		     gone < count && clock_ms() - start < KILL_WAIT_MS;) {

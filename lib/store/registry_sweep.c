@@ -2,33 +2,34 @@
 
 #include <string.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
-#include "lib/proto/message.h"
 #include "lib/store/audit.h"
 #include "lib/sys/cgroup_remove.h"
 #include "lib/sys/file.h"
 #include "lib/sys/lock.h"
+#include "lib/sys/sockets.h"
 
 #define REMOVE_WAIT_MS 10000
 
 /* Short, since every login waits behind a sweep. What is stuck is tried again by the next. */
 #define SWEEP_WAIT_MS 500
 
-static char *registry_door(const struct jail_entry *jail)
+static char *control_path(const struct jail_entry *jail)
 {
 	return xformat("%s/%s", JAILS_DIR, jail->id);
 }
 
 int registry_listen(const struct jail_entry *jail)
 {
-	AUTO_FREE char *path = registry_door(jail);
+	AUTO_FREE char *path = control_path(jail);
 
 	return socket_listen(path);
 }
 
-int registry_knock(const struct jail_entry *jail)
+int registry_connect(const struct jail_entry *jail)
 {
-	AUTO_FREE char *path = registry_door(jail);
+	AUTO_FREE char *path = control_path(jail);
 
 	return socket_connect(path);
 }
@@ -36,10 +37,10 @@ int registry_knock(const struct jail_entry *jail)
 static void forget(const struct jail_entry *jail)
 {
 	AUTO_FREE char *path = registry_path(jail);
-	AUTO_FREE char *door = registry_door(jail);
+	AUTO_FREE char *control = control_path(jail);
 
 	cgroup_prune(jail->account);
-	unlink(door);
+	unlink(control);
 	unlink(path);
 }
 

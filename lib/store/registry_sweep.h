@@ -17,7 +17,7 @@ int registry_add(const struct jail_entry *jail, const json_t *record, struct err
 
 /* The socket at which a jail takes in further logins, and hears the admin. */
 int registry_listen(const struct jail_entry *jail);
-int registry_knock(const struct jail_entry *jail);
+int registry_connect(const struct jail_entry *jail);
 
 /* Removes the caller's own jail and its cgroup. */
 int registry_remove(const struct jail_entry *jail, struct error *err);

@@ -9,6 +9,6 @@
  * sshd may have accepted a key just before it is removed. So logins by that key are refused for ten
  * minutes, or until it is added again.
  */
-int key_bar(const char *account, const char *fingerprint, struct error *err);
-void key_unbar(const char *account, const char *fingerprint);
-int key_check_barred(const char *account, const char *fingerprint, struct error *err);
+int key_revoke(const char *account, const char *fingerprint, struct error *err);
+void key_unrevoke(const char *account, const char *fingerprint);
+int key_check_revoked(const char *account, const char *fingerprint, struct error *err);

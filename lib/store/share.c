@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <linux/openat2.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/path.h"
@@ -10,6 +11,7 @@
 #include "lib/policy/guarded.h"
 #include "lib/sys/file.h"
 #include "lib/sys/mount_table.h"
+#include "lib/sys/mounts.h"
 #include "lib/sys/trusted.h"
 
 /* Whether the share, or anything that is mounted within it, is another name for `other`. */
@@ -94,4 +96,16 @@ int base_check(const char *path, bool for_root, struct error *err)
 				    "chmod o+x %s",
 				    real);
 	return 0;
+}
+
+int share_mount(int source, const char *path, uint64_t attributes, int userns, struct error *err)
+{
+	const int copy = mount_copy(source, "", attributes, userns);
+
+	if (copy < 0 && errno == EINVAL)
+		return fail(err,
+			    "%s is on or holds a filesystem without idmapped mounts, such as NFS; "
+			    "move it to ext4, XFS or btrfs",
+			    path);
+	return copy < 0 ? fail_errno(err, "mount %s", path) : copy;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "lib/base/error.h"
 
@@ -16,3 +17,6 @@ int share_check_opened(int fd, const char *path, struct error *err);
 
 /* Fails unless `path` is a root filesystem that only root can replace, and that could be shared. */
 int base_check(const char *path, bool for_root, struct error *err);
+
+/* A mount of `source`, which is at `path`, with the ids of that user namespace. */
+int share_mount(int source, const char *path, uint64_t attributes, int userns, struct error *err);

@@ -1,8 +1,10 @@
 #include "lib/store/stopped.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 
 int registry_check_stopped(const char *account, struct error *err)

@@ -1,11 +1,11 @@
 #include "lib/sys/file.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 
@@ -94,27 +94,6 @@ int dir_ensure(const char *path, mode_t mode, struct error *err)
 {
 	if (mkdir(path, mode) < 0 && errno != EEXIST)
 		return fail_errno(err, "make %s", path);
-	return 0;
-}
-
-static int by_name(const struct dirent **a, const struct dirent **b)
-{
-	return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-int dir_list(int dir, const char *path, struct strings *names)
-{
-	struct dirent **entries;
-	const int count = scandirat(dir, path, &entries, NULL, by_name);
-
-	if (count < 0)
-		return -1;
-	for (int i = 0; i < count; i++) {
-		if (!text_equal(entries[i]->d_name, ".") && !text_equal(entries[i]->d_name, ".."))
-			strings_add(names, entries[i]->d_name);
-		free(entries[i]);
-	}
-	free(entries);
 	return 0;
 }
 

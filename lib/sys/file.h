@@ -5,7 +5,6 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-#include "lib/base/alloc.h"
 #include "lib/base/error.h"
 
 /* No file that we read whole is larger. */
@@ -30,9 +29,6 @@ int file_look(const char *path, struct error *err);
 
 /* Makes a directory unless it exists. */
 int dir_ensure(const char *path, mode_t mode, struct error *err);
-
-/* Adds the names in a directory, sorted, without "." and "..". */
-int dir_list(int dir, const char *path, struct strings *names);
 
 /* openat2 with the given RESOLVE_ flags. The descriptor is CLOEXEC. */
 int open_resolved(int dir, const char *path, int flags, uint64_t resolve);

@@ -1,5 +1,6 @@
 #include "lib/sys/freezer.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/sys/cgroup.h"
@@ -21,12 +22,8 @@ static int lock_freezer(const char *jail)
 {
 	AUTO_CLOSE int locks = open(FREEZES_FILE, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
 
-	for (int waited = 0; locks >= 0 && !file_lock_byte(locks, freeze_byte(jail, false));
-	     waited++) {
-		if (waited == PAUSE_WAIT_MS)
-			return -1;
-		usleep(1000);
-	}
+	if (locks < 0 || file_lock_byte_within(locks, freeze_byte(jail, false), PAUSE_WAIT_MS) < 0)
+		return -1;
 	return take_fd(&locks);
 }
 
@@ -101,9 +98,9 @@ int cgroup_pause(const char *account, const char *jail, struct pause *pause, str
 	if (frozen < 0)
 		return fail_errno(err, "see whether jail %s is frozen", jail);
 	pause->thaws = !frozen;
-	while (pause->thaws && !file_lock_byte(pause->lock, freeze_byte(jail, true)) &&
-	       errno == EAGAIN)
-		usleep(100);
+	if (pause->thaws &&
+	    file_lock_byte_within(pause->lock, freeze_byte(jail, true), FREEZE_WAIT_MS) < 0)
+		return fail_errno(err, "lock %s", FREEZES_FILE);
 	return set_freezer(account, jail, true, FREEZE_WAIT_MS, err);
 }
 

@@ -6,6 +6,7 @@
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/idmap.h"
 #include "lib/base/text.h"

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 
 char *installed_read_from(const char *dir, const char *name)

@@ -6,6 +6,7 @@
 #include <sys/un.h>
 #include <syslog.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 

@@ -1,16 +1,7 @@
 #include "lib/sys/json_file.h"
 
 #include "lib/base/cleanup.h"
-#include "lib/base/quantity.h"
 #include "lib/sys/file.h"
-
-json_t *json_counter(int dir, const char *file, const char *name)
-{
-	uint64_t value = UNLIMITED;
-
-	file_number(dir, file, name, &value);
-	return json_quantity(value);
-}
 
 json_t *json_read_versioned(int fd, const char *name, int version, struct error *err)
 {
@@ -30,12 +21,4 @@ json_t *json_read_versioned(int fd, const char *name, int version, struct error 
 	else
 		return json_incref(object);
 	return NULL;
-}
-
-void json_print(json_t *value)
-{
-	AUTO_FREE char *text = json_format(value, JSON_INDENT(2));
-
-	(void)fputs(text, stdout);
-	json_decref(value);
 }

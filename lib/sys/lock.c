@@ -1,23 +1,49 @@
 #include "lib/sys/lock.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/file.h>
+#include <time.h>
 
 #include "lib/base/cleanup.h"
+#include "lib/sys/process.h"
 
-static int lock_within(int fd, int most_ms)
+#define LOCK_MS 10000
+#define BRIEF_MS 2000
+#define WHOLE_FILE (-1)
+
+static int take(int fd, off_t place, bool wait)
 {
-	for (int waited_ms = 0; flock(fd, LOCK_EX | LOCK_NB) < 0; waited_ms++) {
-		if (errno != EWOULDBLOCK || waited_ms == most_ms)
-			return -1;
-		usleep(1000);
-	}
-	return 0;
+	if (place == WHOLE_FILE)
+		return flock(fd, wait ? LOCK_EX : LOCK_EX | LOCK_NB);
+	return fcntl(fd, wait ? F_OFD_SETLKW : F_OFD_SETLK,
+		     &(struct flock){ .l_type = F_WRLCK, .l_start = place, .l_len = 1 });
+}
+
+/* Sleeps in the kernel. The timer repeats, in case it first goes off ahead of the sleep. */
+int file_lock_byte_within(int fd, off_t place, unsigned most_ms)
+{
+	const struct itimerspec when = { { 0, 10000000 },
+					 { most_ms / 1000, most_ms % 1000 * 1000000L } };
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN };
+	timer_t timer;
+
+	if (take(fd, place, false) == 0)
+		return 0;
+	if (errno != EWOULDBLOCK || !most_ms ||
+	    sigaction(SIGRTMIN, &(struct sigaction){ .sa_handler = interrupt }, NULL) < 0 ||
+	    timer_create(CLOCK_MONOTONIC, &event, &timer) < 0)
+		return -1;
+
+	const int result = timer_settime(timer, 0, &when, NULL) < 0 ? -1 : take(fd, place, true);
+	timer_delete(timer);
+	errno = errno == EINTR ? EWOULDBLOCK : errno;
+	return result;
 }
 
 int file_lock_fd(int fd, const char *name, struct error *err)
 {
-	if (lock_within(fd, 10000) == 0)
+	if (file_lock_byte_within(fd, WHOLE_FILE, LOCK_MS) == 0)
 		return 0;
 	return errno == EWOULDBLOCK ? fail(err, "another process has held %s for ten seconds", name)
 				    : fail_errno(err, "lock %s", name);
@@ -27,7 +53,7 @@ int file_lock_briefly(const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
 
-	return fd < 0 || lock_within(fd, 2000) < 0 ? -1 : take_fd(&fd);
+	return fd < 0 || file_lock_byte_within(fd, WHOLE_FILE, BRIEF_MS) < 0 ? -1 : take_fd(&fd);
 }
 
 int file_lock(const char *path, struct error *err)
@@ -37,10 +63,4 @@ int file_lock(const char *path, struct error *err)
 	if (fd < 0)
 		return fail_errno(err, "open %s", path);
 	return file_lock_fd(fd, path, err) < 0 ? -1 : take_fd(&fd);
-}
-
-bool file_lock_byte(int fd, off_t place)
-{
-	return fcntl(fd, F_OFD_SETLK,
-		     &(struct flock){ .l_type = F_WRLCK, .l_start = place, .l_len = 1 }) == 0;
 }

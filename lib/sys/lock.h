@@ -15,5 +15,10 @@ int file_lock(const char *path, struct error *err);
 /* The same within two seconds, for a caller that can do without. */
 int file_lock_briefly(const char *path);
 
-/* Locks one byte without waiting, until this description of the file is closed. */
-bool file_lock_byte(int fd, off_t place);
+/* Locks one byte, until this description of the file is closed. EWOULDBLOCK after `most_ms`. */
+int file_lock_byte_within(int fd, off_t place, unsigned most_ms);
+
+static inline bool file_lock_byte(int fd, off_t place)
+{
+	return file_lock_byte_within(fd, place, 0) == 0;
+}

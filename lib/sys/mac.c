@@ -1,7 +1,9 @@
 #include "lib/sys/mac.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/idmap.h"
+#include "lib/base/string_list.h"
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
 

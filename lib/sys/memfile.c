@@ -2,7 +2,9 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/sys/file.h"
 
@@ -13,32 +15,18 @@ int memfile_make(const void *data, size_t size)
 	return fd < 0 || file_write_fd(fd, data, size) < 0 ? -1 : take_fd(&fd);
 }
 
-int strings_write(int fd, char *const *strings)
+void *memfile_read(int fd, off_t offset, size_t *size)
 {
-	size_t size = 0;
+	struct stat status;
 
-	for (char *const *each = strings; each && *each; each++)
-		size += strlen(*each) + 1;
+	if (fstat(fd, &status) < 0)
+		return NULL;
+	*size = (size_t)MAX(status.st_size - offset, 0);
+	errno = EFBIG;
 
-	AUTO_FREE char *data = xcalloc(size, 1);
-	for (char *end = data; strings && *strings; strings++)
-		end = stpcpy(end, *strings) + 1;
-	return fd < 0 ? -1 : file_write_fd(fd, data, size);
-}
-
-int strings_pack(const struct strings *strings)
-{
-	AUTO_CLOSE int fd = memfile_make(NULL, 0);
-
-	return strings_write(fd, strings->item) < 0 ? -1 : take_fd(&fd);
-}
-
-int strings_read(int fd, off_t offset, struct strings *strings)
-{
-	size_t length = 0;
-	AUTO_FREE char *data = lseek(fd, offset, SEEK_SET) < 0 ? NULL : file_read_fd(fd, &length);
-
-	for (size_t at = 0; data && at < length; at += strlen(data + at) + 1)
-		strings_add(strings, data + at);
-	return data ? 0 : -1;
+	char *data = *size > MEMFILE_MAX ? NULL : xcalloc(*size + 1, 1);
+	if (data && pread(fd, data, *size, offset) == (ssize_t)*size)
+		return data;
+	free(data);
+	return NULL;
 }

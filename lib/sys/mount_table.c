@@ -5,8 +5,10 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
+#include "lib/base/string_list.h"
 #include "lib/base/text.h"
 
 /* The kernel writes a space, tab, newline or backslash as \NNN. */

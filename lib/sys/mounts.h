@@ -12,9 +12,6 @@
 /* A flag of ours among the attributes: copy what is mounted beneath the path too. */
 #define MOUNT_RECURSIVE ((uint64_t)1 << 63)
 
-/* A new filesystem. `options` is NAME=VALUE or NAME, separated by spaces. */
-int mount_new(const char *type, const char *options, uint64_t attributes);
-
 /* A bind mount of `path`, or of `dir` itself if that is "", with the ids of `userns` unless -1. */
 int mount_copy(int dir, const char *path, uint64_t attributes, int userns);
 

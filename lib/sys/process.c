@@ -5,22 +5,10 @@
 #include <stddef.h>
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
-
-int load_filter(const struct sock_fprog *filter)
-{
-	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, filter);
-}
-
-/* These two report only what was there before, hence the second call. */
-bool set_file_ids(uid_t uid, gid_t gid)
-{
-	setfsuid(uid);
-	setfsgid(gid);
-	return (uid_t)setfsuid(uid) == uid && (gid_t)setfsgid(gid) == gid;
-}
 
 void signals_unblock(void)
 {
@@ -43,12 +31,17 @@ int shell_status(int status)
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+uint64_t clock_read_us(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
 uint64_t clock_us(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+	return clock_read_us(CLOCK_MONOTONIC);
 }
 
 uint64_t clock_ms(void)
@@ -60,4 +53,23 @@ pid_t clone_with(struct clone_args *arguments)
 {
 	arguments->exit_signal = SIGCHLD;
 	return (pid_t)syscall(SYS_clone3, arguments, sizeof(*arguments));
+}
+
+int load_filter(const struct sock_fprog *filter)
+{
+	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, filter);
+}
+
+void interrupt(int number)
+{
+	(void)number;
+}
+
+void interrupt_sleeps(bool on)
+{
+	const struct timeval often = { 0, on ? 10000 : 0 };
+
+	if (on)
+		(void)signal(SIGALRM, interrupt);
+	setitimer(ITIMER_REAL, &(struct itimerval){ often, often }, NULL);
 }

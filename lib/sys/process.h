@@ -6,12 +6,6 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Adds a seccomp filter to this thread. */
-int load_filter(const struct sock_fprog *filter);
-
-/* Has this thread's access to files checked against these ids. */
-bool set_file_ids(uid_t uid, gid_t gid);
-
 /* Gives every signal its default action and unblocks it, since exec keeps both. */
 void signals_reset(void);
 void signals_unblock(void);
@@ -19,9 +13,24 @@ void signals_unblock(void);
 /* What a shell makes of a status from wait(). */
 int shell_status(int status);
 
+uint64_t clock_read_us(clockid_t clock);
+
 /* Milliseconds and microseconds on the monotonic clock. */
 uint64_t clock_ms(void);
 uint64_t clock_us(void);
 
 /* fork, with the flags of clone3. */
 pid_t clone_with(struct clone_args *arguments);
+
+/* Adds a seccomp filter to this thread. */
+int load_filter(const struct sock_fprog *filter);
+
+/*
+ * Closing a Unix socket, or reading one without taking its descriptors, closes those that were sent
+ * to it. One with SO_LINGER then sleeps for as long as the agent likes. While this is on, a signal
+ * ends each sleep.
+ */
+void interrupt_sleeps(bool on);
+
+/* A signal handler that does nothing else. */
+void interrupt(int number);

@@ -9,6 +9,7 @@
 #include <sys/xattr.h>
 
 #include "lib/base/cleanup.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 
 #define DEPTH_MAX 256

@@ -8,9 +8,9 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "lib/base/layout.h"
-#include "lib/policy/syscalls.h"
 
 int sandbox_enter_root(int root)
 {
@@ -43,11 +43,8 @@ int sandbox_filter(const struct syscall_set *allowed, int (*more)(void *filter))
 
 	if (result == 0)
 		result = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
-	/* libseccomp would do this too, and lose the error. */
 	if (result == 0)
-		result = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0
-				 ? -errno
-				 : seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 0);
+		result = seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 0);
 	for (int number = 0; result == 0 && number < SYSCALL_MAX; number++)
 		if (allowed->has[number])
 			result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 0);

@@ -11,7 +11,10 @@ int sandbox_enter_root(int mount);
 /* Takes these ids for good, shuts out debuggers, and asks to die with the parent. */
 int sandbox_become(uid_t uid, gid_t gid);
 
-/* Allows the set, and what `more` adds to libseccomp's context. The rest fails with ENOSYS. */
+/*
+ * Allows the set, and what `more` adds to libseccomp's context. The rest fails with ENOSYS. The
+ * caller has no_new_privs, or CAP_SYS_ADMIN.
+ */
 int sandbox_filter(const struct syscall_set *allowed, int (*more)(void *filter));
 
 /* For `more`: threads, but no process. */

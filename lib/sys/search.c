@@ -1,9 +1,11 @@
 #include "lib/sys/search.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "lib/base/text.h"
+#include "lib/base/alloc.h"
+#include "lib/base/string_list.h"
 
 char *path_search(const char *program, const char *search)
 {

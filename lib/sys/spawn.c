@@ -6,9 +6,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
-#include "lib/base/text.h"
+#include "lib/base/string_list.h"
 #include "lib/sys/file.h"
 #include "lib/sys/search.h"
 

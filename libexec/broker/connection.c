@@ -1,6 +1,7 @@
 #include "libexec/broker/connection.h"
 
 #include "lib/base/address_parse.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/proto/jail_network.h"

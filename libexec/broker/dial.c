@@ -1,5 +1,6 @@
 #include "libexec/broker/dial.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "libexec/broker/sockets.h"

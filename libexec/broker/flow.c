@@ -5,6 +5,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
+#include "lib/base/rate.h"
 #include "lib/sys/process.h"
 #include "libexec/broker/names.h"
 #include "libexec/broker/sockets.h"
@@ -17,7 +18,7 @@
 static int spare[2] = { -1, -1 };
 
 /* When the bytes that have been promised so far will have had their time. */
-static uint64_t busy_until_us[DIRECTIONS];
+static struct rate used[DIRECTIONS];
 
 static void step(evutil_socket_t socket, short what, void *context);
 
@@ -51,7 +52,6 @@ static int make_spare(void)
 static uint64_t reserve(struct flow *flow)
 {
 	const uint64_t rate = flow->broker->bandwidth, now = clock_us();
-	uint64_t *busy = &busy_until_us[flow->direction];
 
 	flow->reserved = PIPE_SIZE;
 	if (rate == UNLIMITED)
@@ -60,9 +60,9 @@ static uint64_t reserve(struct flow *flow)
 	const size_t queued = socket_queued(flow->from);
 	flow->reserved = MIN(MIN(queued + !queued, rate / TURNS_PER_SECOND), PIPE_SIZE);
 
-	const uint64_t start = MAX(*busy, now - SAVED_US);
-	*busy = start + (flow->reserved * 1000000 + rate - 1) / rate;
-	return start > now ? start - now : 0;
+	const uint64_t wait_us = rate_wait(&used[flow->direction], SAVED_US, now);
+	rate_charge(&used[flow->direction], (flow->reserved * 1000000 + rate - 1) / rate, now);
+	return wait_us;
 }
 
 /* Moves bytes into the spare pipe. Returns how many, as read() does. */

@@ -77,6 +77,7 @@ int isolate(const struct broker_plan *plan, int root, struct error *err)
 		return -1;
 	if (set_limits(plan) < 0)
 		return fail_errno(err, "set limits");
+
 	if (sandbox_enter_root(root) < 0)
 		return fail_errno(err, "leave the host's files");
 	if (sandbox_become(plan->id, plan->id) < 0)

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/report.h"
 #include "lib/proto/message.h"
@@ -10,6 +11,7 @@
 #include "libexec/broker/isolate.h"
 #include "libexec/broker/lookup.h"
 #include "libexec/broker/names.h"
+#include "libexec/broker/reports.h"
 #include "libexec/broker/resolver.h"
 
 static int take_rules(struct broker *broker, const struct message *order)
@@ -40,7 +42,20 @@ static void hear_monitor(evutil_socket_t socket, short what, void *broker)
 	    take_rules(broker, &order) == 0)
 		return;
 	connections_review(true);
+	reports_send(-1);
 	_exit(0);
+}
+
+static int await_rules(struct message *order, struct error *err)
+{
+	while (message_expect(PARENT_FD, MSG_ANY, "the monitor", -1, order, err) == 0) {
+		if (order->type != MSG_REPORT_TO)
+			return order->type == MSG_RULES
+				       ? 0
+				       : fail(err, "the monitor spoke out of turn");
+		reports_go_to(order->fds[0]);
+	}
+	return -1;
 }
 
 static int start(struct broker *broker, struct error *err)
@@ -48,15 +63,14 @@ static int start(struct broker *broker, struct error *err)
 	AUTO_MESSAGE struct message plan = { 0 };
 	AUTO_MESSAGE struct message rules = { 0 };
 
-	if (message_expect(PARENT_FD, MSG_BROKER, "the warden", -1, &plan, err) < 0)
+	if (message_expect(PARENT_FD, MSG_BROKER, "the monitor", -1, &plan, err) < 0)
 		return -1;
 	broker->plan = plan.broker;
 	if ((broker->routes = route_open()) < 0 || !(broker->events = event_base_new()) ||
 	    event_base_priority_init(broker->events, 2) < 0 ||
 	    names_open(plan.fds[BROKER_NAMES], plan.fds[BROKER_GATE]) < 0)
 		return fail_errno(err, "prepare");
-	if (isolate(&broker->plan, plan.fds[BROKER_ROOT], err) < 0 ||
-	    message_expect(PARENT_FD, MSG_RULES, "the warden", -1, &rules, err) < 0)
+	if (isolate(&broker->plan, plan.fds[BROKER_ROOT], err) < 0 || await_rules(&rules, err) < 0)
 		return -1;
 
 	/* New rules come before any traffic. */
@@ -77,7 +91,7 @@ int main(void)
 	struct error err;
 
 	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
-		report("the broker is started by the warden alone");
+		report("the broker is started by the monitor alone");
 		return 2;
 	}
 	(void)signal(SIGPIPE, SIG_IGN);
@@ -85,6 +99,9 @@ int main(void)
 		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
 		return 1;
 	}
-	event_base_dispatch(broker.events);
+	/* While the warden is behind, nothing is relayed, so nothing goes unlogged. */
+	while (event_base_loop(broker.events, EVLOOP_ONCE) == 0)
+		while (!reports_send(PARENT_FD))
+			hear_monitor(PARENT_FD, 0, &broker);
 	return 1;
 }

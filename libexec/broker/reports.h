@@ -1,6 +1,12 @@
+/* What the broker tells the warden, to be logged. */
 #pragma once
 
 #include "lib/proto/broker.h"
 
-/* Logs a refusal or a finished connection, through the warden. */
+void reports_go_to(int socket);
+
+/* Notes a refusal or a finished connection. */
 void broker_tell(uint32_t type, const struct net_event *event);
+
+/* Waits until the warden has taken all of them. Returns false if `orders` is readable first. */
+bool reports_send(int orders);

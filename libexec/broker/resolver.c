@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/base/address_parse.h"
+#include "lib/base/alloc.h"
 #include "lib/base/text.h"
 #include "lib/proto/jail_network.h"
 #include "lib/proto/message.h"

@@ -6,11 +6,13 @@
 #include <strings.h>
 #include <sys/inotify.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/policy/cover.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/mounts.h"
 #include "libexec/cover/look.h"

@@ -4,6 +4,7 @@
 #include <sys/inotify.h>
 #include <sys/statvfs.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "libexec/cover/orders.h"
 

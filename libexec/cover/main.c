@@ -8,8 +8,8 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/report.h"
 #include "lib/proto/message.h"
-#include "lib/sys/memfile.h"
 #include "lib/sys/process.h"
+#include "lib/sys/strings_file.h"
 #include "libexec/cover/isolate.h"
 #include "libexec/cover/opens.h"
 #include "libexec/cover/orders.h"
@@ -52,7 +52,7 @@ static int start(struct coverer *coverer, struct error *err)
 
 	if (start_libgit2() < 0)
 		return fail_errno(err, "start libgit2");
-	if (message_expect(PARENT_FD, MSG_COVER, "the warden", -1, &plan, err) < 0)
+	if (message_expect(PARENT_FD, MSG_COVER, "the monitor", -1, &plan, err) < 0)
 		return -1;
 	orders_start(take_fd(&plan.fds[COVER_INIT]));
 	coverer->opens = plan.cover.judges_opens ? take_fd(&plan.fds[COVER_OPENS]) : -1;
@@ -72,7 +72,7 @@ int main(void)
 	struct error err;
 
 	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
-		report("the coverer is started by the warden alone");
+		report("the coverer is started by the monitor alone");
 		return 2;
 	}
 	/* Here, since jansson would read /dev/urandom later, when that is the jail's. */

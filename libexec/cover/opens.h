@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "lib/base/alloc.h"
+#include "lib/base/string_list.h"
 
 /* Starts the thread that answers for each open, and gives it the rules that hold now. */
 int opens_start(int group, int descriptors);

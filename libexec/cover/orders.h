@@ -3,7 +3,7 @@
 #include "lib/proto/coverer.h"
 #include "libexec/cover/cover.h"
 
-/* Has the warden cover or pin the entry `path` of `dir`, and waits until it has. */
+/* Has the monitor cover or pin the entry `path` of `dir`, and waits until it has. */
 void order_cover(struct coverer *coverer, enum cover_kind kind, int dir, const char *path);
 
 /* Ends the coverer, and so the jail, with "WHAT PATH: errno's text". */

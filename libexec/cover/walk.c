@@ -6,6 +6,7 @@
 #include <sys/inotify.h>
 #include <sys/statvfs.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-#include "lib/base/alloc.h"
+#include "lib/base/string_list.h"
 
 /* Why an entry is not in a snapshot. Of a link, it is what that leads to. */
 enum gap { GAP_NONE, GAP_SIZE, GAP_COUNT, GAP_FULL, GAP_CLOSED, GAP_LINK, GAPS };

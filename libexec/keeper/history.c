@@ -5,7 +5,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
-#include "lib/sys/json_file.h"
+#include "lib/sys/json_output.h"
 #include "libexec/keeper/format.h"
 #include "libexec/keeper/gaps.h"
 #include "libexec/keeper/git_error.h"

@@ -9,11 +9,13 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/syscall_list.h"
 #include "lib/proto/message.h"
 #include "lib/sys/file.h"
 #include "lib/sys/installed.h"
+#include "lib/sys/mount_new.h"
 #include "lib/sys/mounts.h"
 #include "lib/sys/process.h"
 #include "lib/sys/sandbox.h"

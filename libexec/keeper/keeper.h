@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "lib/base/alloc.h"
 #include "lib/base/quantity.h"
+#include "lib/base/string_list.h"
 #include "lib/proto/keep.h"
 
 #define WORKSPACE "/work"

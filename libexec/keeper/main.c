@@ -3,7 +3,7 @@
 
 #include "lib/base/report.h"
 #include "lib/proto/message.h"
-#include "lib/sys/memfile.h"
+#include "lib/sys/strings_file.h"
 #include "libexec/keeper/gaps.h"
 #include "libexec/keeper/history.h"
 #include "libexec/keeper/isolate.h"

@@ -1,5 +1,6 @@
 #include "libexec/keeper/obstacles.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"

@@ -1,5 +1,8 @@
 #include "libexec/keeper/progress.h"
 
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/proto/message.h"
 #include "lib/sys/process.h"
 
 #define PROGRESS_AFTER_MS 500
@@ -14,12 +17,11 @@ void progress(const struct keeper *keeper, const char *what, size_t done, size_t
 		return;
 	if (done == 0)
 		next_ms = clock_ms() + PROGRESS_AFTER_MS;
-	if (done < total && clock_ms() >= next_ms) {
-		(void)fprintf(stderr, "\r%s: %zu of %zu files", what, done, total);
-		next_ms = clock_ms() + PROGRESS_EVERY_MS;
-		shown = true;
-	} else if (done == total && shown) {
-		(void)fprintf(stderr, "\r%s: %zu of %zu files\n", what, done, total);
-		shown = false;
-	}
+	if (done < total ? clock_ms() < next_ms : done > total || !shown)
+		return;
+
+	AUTO_FREE char *line = xformat("%s: %zu of %zu files", what, done, total);
+	shown = done < total;
+	next_ms = clock_ms() + PROGRESS_EVERY_MS;
+	message_send_text(PARENT_FD, MSG_NOTICE, !shown, line);
 }

@@ -3,8 +3,10 @@
 #include <fnmatch.h>
 #include <ftw.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "libexec/keeper/git_error.h"
 

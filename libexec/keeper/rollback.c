@@ -1,5 +1,6 @@
 #include "libexec/keeper/rollback.h"
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/sys/file.h"

@@ -2,8 +2,10 @@
 
 #include <sys/param.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "libexec/keeper/gaps.h"
 

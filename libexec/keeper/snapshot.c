@@ -5,6 +5,7 @@
 #include <git2/sys/repository.h>
 #include <string.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/proto/message.h"
 #include "lib/sys/file.h"

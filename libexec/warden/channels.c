@@ -1,33 +1,30 @@
-/*
- * Passes messages between each jailsh and the init, and logs commands on the way. Both are below
- * us: their sockets never block us, and a message out of turn ends the channel or the jail.
- */
-#include <fcntl.h>
-#include <signal.h>
+#include "libexec/warden/channels.h"
+
+#include <string.h>
 #include <sys/param.h>
-#include <sys/socket.h>
+#include <sys/queue.h>
 #include <sys/wait.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
-#include "lib/base/conceal.h"
 #include "lib/base/escape.h"
-#include "lib/store/audit.h"
-#include "lib/store/audit_budget.h"
-#include "lib/store/forced_commands.h"
-#include "lib/sys/memfile.h"
+#include "lib/base/quote.h"
+#include "lib/proto/launch.h"
 #include "lib/sys/process.h"
-#include "libexec/warden/serve.h"
-
-#define LIMIT_LOG_EVERY_MS 10000
+#include "lib/sys/strings_file.h"
+#include "libexec/warden/denials.h"
+#include "libexec/warden/events.h"
+#include "libexec/warden/grants.h"
+#include "libexec/warden/monitor.h"
 
 enum stage { NEW, WANTS_PTY, HAS_PTY, RUNNING };
 
 struct channel {
 	LIST_ENTRY(channel) link;
-	struct server *server;
-	struct event *readable;
+	struct wakeup *readable;
 	uint64_t id;
 	int socket; /* -1 once jailsh has gone */
+	int launch; /* a tool's command, or -1 */
 	enum stage stage;
 	bool terminal, slowed;
 	char *recording;
@@ -36,11 +33,17 @@ struct channel {
 	struct lap lap;
 };
 
+static struct channels_setup setup;
+static LIST_HEAD(, channel) channels;
+static unsigned count;
+static uint64_t last_id, active_ms;
+static uint64_t resume_ms; /* when the log takes commands again */
+static struct strings forced_commands;
+static struct wakeup *from_init;
+
 static void hang_up(struct channel *channel)
 {
-	if (channel->readable)
-		event_free(channel->readable);
-	channel->readable = NULL;
+	loop_cancel(&channel->readable);
 	close_fd(&channel->socket);
 }
 
@@ -48,21 +51,19 @@ static void drop(struct channel *channel)
 {
 	hang_up(channel);
 	LIST_REMOVE(channel, link);
-	channel->server->channel_count--;
-	channel->server->active_ms = clock_ms();
-	if (jail_tool(channel->server->jail))
-		server_end(channel->server, "tool_ended");
+	count--;
+	active_ms = clock_ms();
+	if (channel->launch >= 0)
+		monitor_tell(OP_END, "tool_ended", NULL, NULL);
 	free(channel->recording);
 	free(channel);
 }
 
-static int log_event(const struct channel *channel, const char *event, json_t *details,
-		     struct error *err)
+static int64_t log_event(const struct channel *channel, const char *event, json_t *details,
+			 struct error *err)
 {
-	const struct jail_entry *jail = &channel->server->jail->entry;
-
 	json_object_set_new(details, "channel", json_integer((json_int_t)channel->id));
-	return audit(event, jail->account, jail->id, details, err);
+	return event_log(event, details, err);
 }
 
 static void refuse(struct channel *channel, const char *reason)
@@ -76,7 +77,7 @@ static void tell_limits(struct channel *channel, limit_set hit)
 {
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
 		if (hit & ~channel->told & LIMIT_BIT(id)) {
-			AUTO_FREE char *notice = limit_notice(channel->server->jail, id);
+			AUTO_FREE char *notice = limit_notice(id);
 
 			message_send_text(channel->socket, MSG_NOTICE, 0, notice);
 		}
@@ -84,58 +85,27 @@ static void tell_limits(struct channel *channel, limit_set hit)
 	channel->told |= hit;
 }
 
-static void tell_denial(const struct channel *channel)
-{
-	AUTO_FREE char *hint = denials_hint(channel->server, channel->started_us);
-
-	if (hint)
-		message_send_text(channel->socket, MSG_NOTICE, 0, hint);
-}
-
-void channels_tell(const struct server *server, const char *notice)
+void channels_tell(const char *notice)
 {
 	const struct channel *channel;
 
-	LIST_FOREACH(channel, &server->channels, link)
+	LIST_FOREACH(channel, &channels, link)
 		if (channel->stage == RUNNING)
 			message_send_text(channel->socket, MSG_NOTICE, 0, notice);
 }
 
-static void log_limits(struct server *server, limit_set hit)
-{
-	const uint64_t now = clock_ms();
-
-	for (enum key_id id = 0; id < KEY_COUNT; id++) {
-		uint64_t *logged = &server->limit_logged_ms[id];
-
-		if (!(hit & LIMIT_BIT(id)))
-			continue;
-
-		const char *name = id == HOST_MEMORY ? "host_memory"
-				   : id == HOST_DISK ? "host_disk"
-						     : keys[id].name;
-		denial_keep(server, "limit", name, "reached");
-		alerts_count(server, "limit");
-		if (*logged && now - *logged < LIMIT_LOG_EVERY_MS)
-			continue;
-		*logged = now;
-		server_audit(server, "limit", json_pack("{ss}", "limit", name));
-	}
-}
-
-void channels_report(struct server *server, limit_set hit)
+void channels_report(limit_set hit)
 {
 	struct channel *channel;
 
-	log_limits(server, hit);
-	LIST_FOREACH(channel, &server->channels, link)
+	limits_log(hit);
+	LIST_FOREACH(channel, &channels, link)
 		if (channel->stage == RUNNING)
 			tell_limits(channel, hit);
 }
 
 static void finish(struct channel *channel, const struct outcome *outcome)
 {
-	const struct message exited = { .type = MSG_EXITED, .outcome = *outcome };
 	const int status = (int)outcome->status;
 	const bool killed = WIFSIGNALED(status);
 
@@ -145,79 +115,103 @@ static void finish(struct channel *channel, const struct outcome *outcome)
 			    (json_int_t)(clock_ms() - channel->lap.started_ms), "cpu_us",
 			    (json_int_t)outcome->cpu_us, "peak_rss", (json_int_t)outcome->peak_rss),
 		  NULL);
-	message_send(channel->socket, &exited);
+	/* If the end of a grant has killed it, the monitor has said so by now. */
+	if (killed)
+		setup.hear_monitor();
+	message_send(channel->socket, &(struct message){ .type = MSG_EXITED, .outcome = *outcome });
 	drop(channel);
 }
 
 static int pass_down(const struct channel *channel, struct message *message, struct error *err)
 {
 	message->channel = channel->id;
-	if (message_send(channel->server->jail->control, message) < 0)
-		return fail_errno(err, "reach the jail's init");
-	return 0;
+	return message_send(setup.init, message) < 0 ? fail_errno(err, "reach the jail's init") : 0;
 }
 
 /* Nothing runs that has not been logged. */
 static int run(struct channel *channel, struct message *message, struct error *err)
 {
 	const struct command *command = &message->command;
+	const size_t length = MIN(command->length, COMMAND_LOG_MAX);
+	AUTO_FREE char *text = text_escape(command->start, length);
 
-	if (forced_commands_check(&channel->server->forced_commands, command->start,
-				  MIN(command->length, COMMAND_LOG_MAX), err) < 0)
+	if (forced_commands_check(&forced_commands, command->start, length, err) < 0)
 		return -1;
-
-	AUTO_FREE char *text = text_escape(command->start, MIN(command->length, COMMAND_LOG_MAX));
 	channel->terminal = command->terminal;
 	channel->started_us = clock_us();
-	lap_start(channel->server->jail, &channel->lap);
-	if (log_event(channel, "command",
-		      json_pack("{ss? sI sb ss*}", "command", command->interactive ? NULL : text,
-				"bytes", (json_int_t)command->length, "terminal", channel->terminal,
-				"recording", channel->recording),
-		      err) < 0)
+	lap_start(&channel->lap);
+
+	const int64_t wait_ms = log_event(
+		channel, "command",
+		json_pack("{ss? sI sb ss*}", "command", command->interactive ? NULL : text, "bytes",
+			  (json_int_t)command->length, "terminal", channel->terminal, "recording",
+			  channel->recording),
+		err);
+	if (wait_ms < 0 || pass_down(channel, message, err) < 0)
 		return -1;
-	alerts_count(channel->server, "command");
-	if (pass_down(channel, message, err) < 0)
-		return -1;
+	resume_ms = clock_ms() + (uint64_t)wait_ms;
 	if (channel->slowed)
 		message_send_text(channel->socket, MSG_NOTICE, 0,
 				  "this command had to wait, since commands come faster than the "
 				  "audit log takes them");
 	channel->stage = RUNNING;
-	disks_watch(channel->server);
 	return 0;
+}
+
+/* The builder has packed the command. The caller brings only the pipes. */
+static int run_tool(struct channel *channel, const struct message *pipes, struct error *err)
+{
+	struct message order = { .type = MSG_RUN,
+				 .fds = { pipes->fds[0], pipes->fds[1], pipes->fds[2],
+					  channel->launch } };
+	AUTO_STRINGS struct strings words = { 0 };
+	AUTO_FREE char *command = xstrdup("");
+
+	if (strings_read(channel->launch, sizeof(struct launch_header), &words) < 0)
+		return fail_errno(err, "read the tool's command");
+	for (size_t i = 0; i < words.count; i++) {
+		AUTO_FREE char *word = text_shell_word(words.item[i]);
+
+		xappend(&command, "%s%s", i ? " " : "", word);
+	}
+	order.command.length = (uint32_t)strlen(command);
+	memcpy(order.command.start, command, strnlen(command, sizeof(order.command.start)));
+	return run(channel, &order, err);
 }
 
 static int start_recording(struct channel *channel, struct error *err)
 {
-	const struct jail *jail = channel->server->jail;
+	AUTO_MESSAGE struct message file = { 0 };
 
-	if (!jail_setting(jail, KEY_RECORD))
+	if (!access_limit(grants_access(), KEY_RECORD))
 		return 0;
-
-	AUTO_CLOSE int file = recording_open(jail, channel->id, &channel->recording, err);
-	AUTO_CLOSE int secrets = strings_pack(concealed());
-	if (file >= 0 &&
-	    (secrets < 0 ||
-	     message_send(channel->socket,
-			  &(struct message){ .type = MSG_RECORD, .fds = { file, secrets } }) < 0))
+	if (monitor_ask(OP_RECORD, &channel->id, sizeof(channel->id), &file, err) < 0)
+		return -1;
+	channel->recording = xstrdup(file.answer.text);
+	if (message_send(channel->socket,
+			 &(struct message){ .type = MSG_RECORD,
+					    .fds = { file.fds[0], setup.secrets } }) < 0)
 		return fail_errno(err, "answer jailsh");
-	return file < 0 ? -1 : 0;
+	return 0;
 }
 
-/* All that jailsh can have root do. */
+/* All that jailsh can have us do. */
 static int obey(struct channel *channel, struct message *message, struct error *err)
 {
 	const enum stage stage = channel->stage;
 	struct error ignored;
 
-	channel->server->active_ms = clock_ms();
+	active_ms = clock_ms();
+	if (channel->launch >= 0)
+		return message->type == MSG_TOOL_PIPES && stage == NEW
+			       ? run_tool(channel, message, err)
+			       : fail(err, "the tool's caller spoke out of turn");
 	if (message->type == MSG_WANT_PTY && stage == NEW) {
 		channel->stage = WANTS_PTY;
 		return start_recording(channel, err) < 0 ? -1 : pass_down(channel, message, err);
 	}
 	if (message->type == MSG_OVERFLOW && stage == NEW) {
-		log_limits(channel->server, LIMIT_BIT(KEY_MAX_OUTPUT));
+		limits_log(LIMIT_BIT(KEY_MAX_OUTPUT));
 		return message_send_bare(channel->socket, MSG_OK) < 0
 			       ? fail_errno(err, "answer jailsh")
 			       : 0;
@@ -231,37 +225,20 @@ static int obey(struct channel *channel, struct message *message, struct error *
 	return 0;
 }
 
-static void hear_again(evutil_socket_t none, short what, void *context)
-{
-	const struct server *server = context;
-	const struct channel *channel;
-
-	(void)none;
-	(void)what;
-	LIST_FOREACH(channel, &server->channels, link)
-		if (channel->readable)
-			event_add(channel->readable, NULL);
-}
-
 /* No command goes unlogged, so while the account's commands are over their budget, it waits. */
 static bool must_wait(struct channel *channel)
 {
-	struct server *server = channel->server;
-	const uint64_t ms = channel->stage == RUNNING
-				    ? 0
-				    : budget_wait_ms(server->jail->entry.account, "command");
+	const uint64_t now = clock_ms();
 
-	if (!ms || server_after(server, ms, hear_again, server) < 0)
+	if (channel->stage == RUNNING || now >= resume_ms)
 		return false;
-	event_del(channel->readable);
-	if (!channel->slowed) {
-		channel->slowed = true;
-		alerts_count(server, "suppressed");
-	}
-	return true;
+	loop_delay(channel->readable, resume_ms - now);
+	if (!channel->slowed)
+		event_count("suppressed");
+	return channel->slowed = true;
 }
 
-static void hear_jailsh(evutil_socket_t socket, short what, void *context)
+static void hear_jailsh(void *context)
 {
 	struct channel *channel = context;
 
@@ -269,10 +246,9 @@ static void hear_jailsh(evutil_socket_t socket, short what, void *context)
 		return;
 
 	AUTO_MESSAGE struct message message = { 0 };
-	const int got = message_receive(socket, &message);
+	const int got = message_receive(channel->socket, &message);
 	struct error err;
 
-	(void)what;
 	if (got < 0 && errno == EAGAIN)
 		return;
 	if (got < 0 && errno == EMFILE)
@@ -294,79 +270,72 @@ static void hear_jailsh(evutil_socket_t socket, short what, void *context)
 	}
 }
 
-static struct channel *add(struct server *server, int socket)
+static struct channel *add(int socket, int launch)
 {
 	struct channel *channel = xcalloc(1, sizeof(*channel));
 
-	channel->server = server;
-	channel->id = ++server->last_channel;
-	channel->socket = socket;
-	channel->readable =
-		event_new(server->events, socket, EV_READ | EV_PERSIST, hear_jailsh, channel);
-	LIST_INSERT_HEAD(&server->channels, channel, link);
-	server->channel_count++;
+	*channel = (struct channel){ .readable = loop_watch(socket, 0, hear_jailsh, channel),
+				     .id = ++last_id,
+				     .socket = socket,
+				     .launch = launch };
+	LIST_INSERT_HEAD(&channels, channel, link);
+	count++;
 	return channel;
 }
 
-static int start_hearing(const struct channel *channel, struct error *err)
+void channels_add_tool(int socket, int launch)
 {
-	if (!channel->readable || event_add(channel->readable, NULL) < 0)
-		return fail_errno(err, "take the channel");
-	return 0;
+	add(socket, launch);
 }
 
-void channels_adopt(struct server *server, int socket, struct message *message)
-{
-	struct channel *channel = add(server, fcntl(socket, F_DUPFD_CLOEXEC, 0));
-	struct error err;
-
-	if (start_hearing(channel, &err) < 0 || run(channel, message, &err) < 0)
-		refuse(channel, err.text);
-}
-
-static int admit(const struct server *server, int socket, struct error *err)
+static int admit(int socket, struct error *err)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
 
-	if (server->channel_count > CHANNELS_MAX)
+	if (count > CHANNELS_MAX)
 		return fail(err, "the jail already has its most channels");
 	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
 		return fail_errno(err, "learn whom jailsh runs as");
-	if (!server->attached || peer.uid != server->jail->account.uid)
-		return fail(err, "jailsh does not run as the jail's account");
-	return 0;
+	return peer.uid == setup.uid ? 0 : fail(err, "jailsh does not run as the jail's account");
 }
 
-void channels_accept(evutil_socket_t listener, short what, void *context)
+void channels_add(int socket)
 {
-	struct server *server = context;
-	const int socket = server_accept(server, listener, SOCK_NONBLOCK);
+	struct channel *channel = add(socket, -1);
 	struct error err;
 
-	(void)what;
-	if (socket < 0)
-		return;
-
-	struct channel *channel = add(server, socket);
-	if (admit(server, socket, &err) < 0 || start_hearing(channel, &err) < 0)
+	/* The notice of its login may still wait. */
+	setup.hear_monitor();
+	if (admit(socket, &err) < 0)
 		refuse(channel, err.text);
 }
 
-static struct channel *find(const struct server *server, uint64_t id)
+void channels_note_login(int forced)
 {
-	struct channel *channel;
+	AUTO_STRINGS struct strings earlier = forced_commands;
 
-	LIST_FOREACH(channel, &server->channels, link)
-		if (channel->id == id)
-			break;
-	return channel;
+	active_ms = clock_ms();
+	forced_commands = (struct strings){ 0 };
+	if (strings_read(forced, 0, &forced_commands) < 0)
+		loop_end("error");
+}
+
+static void note_exit(struct channel *channel, const struct outcome *outcome)
+{
+	const limit_set hit = lap_finish(&channel->lap, outcome->status);
+	AUTO_FREE char *hint =
+		outcome->status && channel->launch < 0 ? denials_hint(channel->started_us) : NULL;
+
+	limits_log(hit);
+	tell_limits(channel, hit);
+	if (hint)
+		message_send_text(channel->socket, MSG_NOTICE, 0, hint);
+	finish(channel, outcome);
 }
 
 static void pass_up(struct channel *channel, const struct message *message)
 {
-	struct server *server = channel->server;
-
 	if (message->type == MSG_PTY && channel->stage == WANTS_PTY) {
 		channel->stage = HAS_PTY;
 		if (message_send(channel->socket, message) < 0)
@@ -374,57 +343,57 @@ static void pass_up(struct channel *channel, const struct message *message)
 		return;
 	}
 	/* The kernel's own notification may be late, and the agent should hear before the exit. */
-	server_catch_up(server);
-	if (message->type == MSG_EXITED && channel->stage == RUNNING) {
-		const limit_set hit =
-			lap_finish(server->jail, &channel->lap, message->outcome.status);
-
-		log_limits(server, hit);
-		tell_limits(channel, hit);
-		if (message->outcome.status && !jail_tool(server->jail))
-			tell_denial(channel);
-		finish(channel, &message->outcome);
-	} else if (message->type == MSG_REFUSED) {
+	setup.catch_up();
+	if (message->type == MSG_EXITED && channel->stage == RUNNING)
+		note_exit(channel, &message->outcome);
+	else if (message->type == MSG_REFUSED)
 		refuse(channel, message->text.text);
-	} else {
-		server_end(server, "error");
-	}
+	else
+		loop_end("error");
 }
 
-void channels_hear_init(evutil_socket_t control, short what, void *context)
+/* The monitor sees the init's death for itself, and says when the jail ends. */
+static void hear_init(void *unused)
 {
-	struct server *server = context;
 	AUTO_MESSAGE struct message message = { 0 };
-	const int got = message_receive(control, &message);
+	const int got = message_receive(setup.init, &message);
+	struct channel *channel;
 
-	(void)what;
-	if (got > 0) {
-		struct channel *channel = find(server, message.channel);
-
-		if (channel)
-			pass_up(channel, &message);
-	} else if (got == 0 || errno != EAGAIN) {
-		channels_report(server, meter_read(server->jail, &server->meter));
-		server_end(server, "init_died");
-	}
+	(void)unused;
+	if (got == 0)
+		loop_cancel(&from_init);
+	else if (got < 0 && errno != EAGAIN)
+		loop_end("error");
+	LIST_FOREACH(channel, &channels, link)
+		if (got > 0 && channel->id == message.channel)
+			break;
+	if (channel)
+		pass_up(channel, &message);
 }
 
-bool channels_busy(const struct server *server)
+void channels_start(const struct channels_setup *given)
+{
+	setup = *given;
+	active_ms = clock_ms();
+	resume_ms = active_ms + setup.command_wait_ms;
+	from_init = loop_watch(setup.init, 0, hear_init, NULL);
+}
+
+uint64_t channels_active_ms(void)
 {
 	const struct channel *channel;
 
-	LIST_FOREACH(channel, &server->channels, link)
+	LIST_FOREACH(channel, &channels, link)
 		if (channel->stage == RUNNING && !channel->terminal)
-			return true;
-	return false;
+			return clock_ms();
+	return active_ms;
 }
 
-unsigned channels_end(struct server *server, const char *notice)
+unsigned channels_end(const char *notice)
 {
-	const unsigned count = server->channel_count;
+	const unsigned ended = count;
 
-	for (struct channel *next, *channel = LIST_FIRST(&server->channels); channel;
-	     channel = next) {
+	for (struct channel *next, *channel = LIST_FIRST(&channels); channel; channel = next) {
 		next = LIST_NEXT(channel, link);
 		if (channel->stage != RUNNING) {
 			drop(channel);
@@ -434,5 +403,5 @@ unsigned channels_end(struct server *server, const char *notice)
 			message_send_text(channel->socket, MSG_NOTICE, 0, notice);
 		finish(channel, &(struct outcome){ .status = SIGKILL });
 	}
-	return count;
+	return ended;
 }

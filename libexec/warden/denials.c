@@ -1,106 +1,114 @@
-/* The jail's recent denials. A repeat is counted, and a flood is logged only in part. */
-#include "lib/base/cleanup.h"
-#include "lib/base/text.h"
-#include "lib/policy/why_line.h"
-#include "lib/sys/process.h"
-#include "libexec/warden/serve.h"
+#include "libexec/warden/denials.h"
 
-#define WINDOW_MS 10000
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/rate.h"
+#include "lib/base/text.h"
+#include "lib/policy/why.h"
+#include "lib/policy/why_line.h"
+#include "lib/sys/loop.h"
+#include "lib/sys/process.h"
+#include "libexec/warden/events.h"
+#include "libexec/warden/grants.h"
+
+#define WINDOW_US 10000000
 #define LOGGED_PER_WINDOW 100
 
-static void log_denial(struct server *server, struct denial *denial, json_t *details)
+static struct denial {
+	const char *kind, *reason;
+	char what[NET_NAME_MAX + 8];
+	uint64_t count, unlogged, last_us;
+} recent[DENIALS_MAX]; /* the newest is last */
+static size_t count;
+static uint64_t total, dropped;
+static struct rate logged;
+static struct wakeup *window_end;
+
+static void log_denial(struct denial *denial, json_t *details)
 {
 	json_object_update_new(details, json_pack("{ss so ss sI}", "kind", denial->kind, "what",
 						  json_text(denial->what), "reason", denial->reason,
 						  "count", (json_int_t)denial->unlogged));
 	denial->unlogged = 0;
-	server_audit(server, "denial", json_incref(details));
+	event_log("denial", json_incref(details), NULL);
 }
 
-void denials_flush(struct server *server)
+void denials_flush(void)
 {
-	struct denials *denials = &server->denials;
-
-	for (struct denial *each = denials->recent; each < denials->recent + denials->count;
-	     each++) {
+	for (struct denial *each = recent; each < recent + count; each++) {
 		AUTO_JSON json_t *details = json_object();
 
 		if (each->unlogged)
-			log_denial(server, each, details);
+			log_denial(each, details);
 	}
-	if (denials->dropped)
-		server_audit(server, "denials_dropped",
-			     json_pack("{sI}", "count", (json_int_t)denials->dropped));
-	denials->dropped = 0;
-	denials->logged = 0;
+	if (dropped)
+		event_log("denials_dropped", json_pack("{sI}", "count", (json_int_t)dropped), NULL);
+	dropped = 0;
 }
 
-static void on_window_end(evutil_socket_t none, short what, void *context)
+static void on_window_end(void *unused)
 {
-	struct server *server = context;
-
-	(void)none;
-	(void)what;
-	denials_flush(server);
-	server->denials.in_window = false;
+	(void)unused;
+	denials_flush();
+	loop_cancel(&window_end);
 }
 
-/* Moves the denial to the end of the list, where the newest is. */
-static struct denial *find_or_add(struct denials *denials, const char *kind, const char *what,
-				  const char *reason)
+/* Counts the denial, and moves it to the end of the list. */
+static struct denial *add(const char *kind, const char *what, const char *reason)
 {
-	struct denial found = { .kind = kind, .reason = reason }, *recent = denials->recent;
+	struct denial found = { .kind = kind, .reason = reason };
 	size_t at = 0;
 
 	text_copy(found.what, sizeof(found.what), what);
-	while (at < denials->count &&
+	while (at < count &&
 	       (!text_equal(recent[at].what, found.what) || !text_equal(recent[at].reason, reason)))
 		at++;
-	if (at < denials->count) {
+	if (at < count) {
 		found = recent[at];
-	} else if (denials->count < DENIALS_MAX) {
-		denials->count++;
+	} else if (count < DENIALS_MAX) {
+		count++;
 	} else {
-		denials->dropped += recent[0].unlogged;
+		dropped += recent[0].unlogged;
 		at = 0;
 	}
-	memmove(recent + at, recent + at + 1, (denials->count - at - 1) * sizeof(found));
-	recent[denials->count - 1] = found;
-	return &recent[denials->count - 1];
+	memmove(recent + at, recent + at + 1, (count - at - 1) * sizeof(found));
+	found.count++;
+	total++;
+	recent[count - 1] = found;
+	return &recent[count - 1];
 }
 
-void denial_note(struct server *server, const char *kind, const char *what, const char *reason,
-		 json_t *details)
+void denial_note(const char *kind, const char *what, const char *reason, json_t *details)
 {
-	struct denials *denials = &server->denials;
-	struct denial *denial = find_or_add(denials, kind, what, reason);
+	struct denial *denial = add(kind, what, reason);
 	AUTO_JSON json_t *owned = details ? details : json_object();
-	const bool fresh = !denial->count || (clock_us() - denial->last_us) / 1000 >= WINDOW_MS;
+	const uint64_t now = clock_us();
+	const bool fresh = denial->count == 1 || now - denial->last_us >= WINDOW_US;
 
-	denial->count++;
 	denial->unlogged++;
-	denial->last_us = clock_us();
-	if (!denials->in_window)
-		denials->in_window = server_after(server, WINDOW_MS, on_window_end, server) == 0;
-	if (fresh && denials->logged++ < LOGGED_PER_WINDOW)
-		log_denial(server, denial, owned);
-	denials->total++;
-	alerts_count(server, "denial");
+	denial->last_us = now;
+	if (!window_end) {
+		window_end = loop_timer(on_window_end, NULL);
+		loop_delay(window_end, WINDOW_US / 1000);
+	}
+	if (fresh && rate_take(&logged, WINDOW_US / LOGGED_PER_WINDOW, WINDOW_US, now))
+		log_denial(denial, owned);
+	event_count("denial");
 }
 
-void denial_keep(struct server *server, const char *kind, const char *what, const char *reason)
+void denial_keep(const char *kind, const char *what, const char *reason)
 {
-	struct denial *denial = find_or_add(&server->denials, kind, what, reason);
-
-	server->denials.total++;
-	denial->count++;
-	denial->last_us = clock_us();
+	add(kind, what, reason)->last_us = clock_us();
 }
 
-static json_t *explain(const struct server *server, const struct denial *denial)
+uint64_t denials_total(void)
 {
-	json_t *answer =
-		why_denied(&server->jail->access, denial->kind, denial->what, denial->reason);
+	return total;
+}
+
+static json_t *explain(const struct denial *denial)
+{
+	json_t *answer = why_denied(grants_access(), denial->kind, denial->what, denial->reason);
 
 	json_object_del(answer, "allowed");
 	json_object_update_new(answer,
@@ -111,27 +119,26 @@ static json_t *explain(const struct server *server, const struct denial *denial)
 	return answer;
 }
 
-json_t *denials_describe(const struct server *server)
+json_t *denials_describe(void)
 {
 	json_t *all = json_array();
 
-	for (size_t i = 0; i < server->denials.count; i++)
-		json_array_append_new(all, explain(server, &server->denials.recent[i]));
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(all, explain(&recent[i]));
 	return all;
 }
 
 /* A limit, a request and a tool have each said their piece already. */
-char *denials_hint(const struct server *server, uint64_t since_us)
+char *denials_hint(uint64_t since_us)
 {
-	for (size_t i = server->denials.count;
-	     i-- && server->denials.recent[i].last_us >= since_us;) {
-		const struct denial *denial = &server->denials.recent[i];
+	for (size_t i = count; i-- && recent[i].last_us >= since_us;) {
+		const struct denial *denial = &recent[i];
 
 		if (!text_among(denial->kind, (const char *const[]){ "net", "syscall", "watch" },
 				3))
 			continue;
 
-		AUTO_JSON json_t *answer = explain(server, denial);
+		AUTO_JSON json_t *answer = explain(denial);
 		AUTO_FREE char *line = why_line(answer);
 		return xformat("denied %s %s: %s (more: agentjail why)", denial->kind,
 			       json_get_text(answer, "what"), line);

@@ -1,161 +1,164 @@
+/*
+ * The warden: one for each jail, with a uid of its own, no files and a short list of system calls.
+ * It hears all that the agent says, explains denials, and asks the monitor for what needs root.
+ */
 #include <fcntl.h>
-#include <grp.h>
 #include <signal.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "lib/base/cleanup.h"
+#include "lib/base/conceal.h"
 #include "lib/base/report.h"
-#include "lib/store/audit.h"
-#include "lib/store/keeper.h"
-#include "lib/store/registry_sweep.h"
-#include "lib/sys/cgroup_remove.h"
-#include "lib/sys/json_file.h"
-#include "lib/sys/process.h"
-#include "libexec/warden/jail.h"
+#include "lib/base/text.h"
+#include "lib/proto/policy_copy.h"
+#include "lib/sys/strings_file.h"
+#include "libexec/warden/channels.h"
+#include "libexec/warden/denials.h"
+#include "libexec/warden/events.h"
+#include "libexec/warden/grants.h"
+#include "libexec/warden/idle.h"
+#include "libexec/warden/isolate.h"
+#include "libexec/warden/learn.h"
+#include "libexec/warden/monitor.h"
+#include "libexec/warden/notices.h"
+#include "libexec/warden/requests.h"
+#include "libexec/warden/traffic.h"
+#include "libexec/warden/watching.h"
 
-#define LAST_WRITES_MS 2000
+static int fds[WARDEN_FDS];
 
-static bool started_by_root(void)
+static void report_limits(void *unused)
 {
-	struct ucred peer;
-	socklen_t size = sizeof(peer);
-
-	if (geteuid() != 0)
-		return false;
-	if (getsockopt(PARENT_FD, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
-		return peer.uid == 0;
-	if (errno != EBADF && errno != ENOTSOCK)
-		message_give_up(PARENT_FD, "learn who started the warden");
-	return false;
+	(void)unused;
+	channels_report(meter_read());
 }
 
-/* Keeps nothing of the process that we were forked from. */
-static int detach(struct error *err)
+static void catch_up(void)
 {
-	struct rlimit files;
-
-	signals_reset();
-	(void)signal(SIGPIPE, SIG_IGN);
-	umask(0);
-	/* Under SELinux, those that sshd opened could not be passed on to a helper. */
-	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
-		close(fd);
-		if (open("/dev/null", O_RDWR) != fd)
-			return fail_errno(err, "open /dev/null");
-	}
-	if (chdir("/") < 0 || setgroups(0, NULL) < 0 || fcntl(PARENT_FD, F_SETFD, FD_CLOEXEC) < 0 ||
-	    getrlimit(RLIMIT_NOFILE, &files) < 0)
-		return fail_errno(err, "detach the warden");
-	files.rlim_cur = files.rlim_max;
-	return setrlimit(RLIMIT_NOFILE, &files) < 0 ? fail_errno(err, "raise open files") : 0;
+	notices_hear();
+	report_limits(NULL);
+	traffic_catch_up();
+	watching_catch_up();
 }
 
-void refuse_login(int module, const struct login *login, const char *reason)
+static void accept_channel(void *unused)
 {
-	audit("refusal", login->account, NULL,
-	      json_pack("{so so so}", "service", json_text(login->service), "source",
-			json_text(login->source), "reason", json_text(reason)),
-	      NULL);
-	message_send_text(module, MSG_REFUSED, 0, reason);
+	const int socket = loop_accept(fds[WARDEN_CHANNELS]);
+
+	(void)unused;
+	if (socket >= 0)
+		channels_add(socket);
 }
 
-/* The init cannot end while a child of ours is a zombie in its PID namespace, so any is reaped. */
-static void await_init(pid_t init)
+static void accept_client(void *unused)
 {
-	for (pid_t ended = 0; ended >= 0 && ended != init;)
-		ended = (pid_t)TEMP_FAILURE_RETRY(wait(NULL));
+	const int socket = loop_accept(fds[WARDEN_REQUESTS]);
+
+	(void)unused;
+	if (socket >= 0)
+		requests_add(socket);
 }
 
-static void dismantle(struct jail *jail, const char *reason)
+static int take_plan(struct message *plan, struct error *err)
 {
-	const int cgroup = jail->cgroups[CGROUP_JAIL];
-	/* Read first: systemd removes the cgroup as soon as it is empty. */
-	AUTO_JSON json_t *details =
-		json_pack("{ss? so so}", "reason", reason, "cpu_us",
-			  json_counter(cgroup, "cpu.stat", "usage_usec"), "peak_memory",
-			  json_counter(cgroup, "memory.peak", NULL));
-	struct helper keeper = HELPER_INIT;
-	struct error err;
-
-	close_fd(&jail->door);
-	if (jail->init_pid > 0)
-		kill(jail->init_pid, SIGKILL);
-	close_fd(&jail->covers.coverer.socket);
-	registry_mark_ending(jail->registration);
-	if (reason && keeper_is_wanted(&jail->policy) &&
-	    cgroup_destroy(jail->entry.account, jail->entry.id, LAST_WRITES_MS, &err) == 0 &&
-	    state_begin(jail, "End", &keeper, &err) == 0)
-		state_finish(jail, &keeper, &err);
-	/* If this fails, the next sweep finishes the work and logs the end. */
-	if (jail->registration >= 0 && registry_remove(&jail->entry, &err) < 0)
-		return;
-	if (reason)
-		audit("jail_end", jail->entry.account, jail->entry.id, json_incref(details), NULL);
-	if (jail->init_pid > 0)
-		await_init(jail->init_pid);
-}
-
-static int open_jail(struct jail *jail, struct error *err)
-{
-	AUTO_MESSAGE struct message order = { 0 };
-	const int got = message_receive(PARENT_FD, &order);
-
-	if (got < 0 && errno != EPROTO && errno != EPROTONOSUPPORT)
-		return fail_errno(err, "hear from pam_agentjail");
-	if (got <= 0 || (order.type != MSG_OPEN && order.type != MSG_TOOL))
-		return fail(err,
-			    "pam_agentjail may be of another version of agentjail; log in again");
-	if (order.type == MSG_OPEN)
-		jail->login = order.login;
-	else if (tool_take_call(jail, &order, err) < 0)
+	if (message_expect(PARENT_FD, MSG_WARDEN_ID, "the builder", -1, plan, err) < 0) {
+		if (errno == EPROTO)
+			fail(err, "this jail is from before an upgrade of agentjail; log in again");
 		return -1;
+	}
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (dup2(STDIN_FILENO, fd) < 0)
+			return fail_errno(err, "detach the warden");
+	loop_start();
+	if (isolate(plan->uid, err) < 0 ||
+	    message_expect(PARENT_FD, MSG_WARDEN, "the builder", -1, plan, err) < 0)
+		return -1;
+	for (size_t i = 0; i < WARDEN_FDS; i++) {
+		fds[i] = plan->fds[i];
+		if (!(plan->warden.present >> i & 1))
+			close_fd(&fds[i]);
+	}
+	return 0;
+}
 
-	const int admission = jail_admit(jail, err);
-	return admission == ADMIT_NEW && jail_build(jail, err) < 0 ? -1 : admission;
+static int start(struct error *err)
+{
+	static struct warden_plan plan;
+	AUTO_STRINGS struct strings secrets = { 0 };
+	struct message order;
+	struct access *access =
+		take_plan(&order, err) < 0 ? NULL : policy_copy_open(fds[WARDEN_POLICY], err);
+
+	if (!access)
+		return -1;
+	plan = order.warden;
+	monitor_connect(fds[WARDEN_OPERATIONS], fds[WARDEN_ANSWERS]);
+	grants_start(access, fds[WARDEN_GIT]);
+	if (strings_read(fds[WARDEN_SECRETS], 0, &secrets) < 0 || traffic_start(fds) < 0 ||
+	    watching_start(fds[WARDEN_WATCH_EVENTS], fds[WARDEN_WATCH_LOSSES]) < 0 ||
+	    fcntl(fds[WARDEN_INIT], F_SETFL, O_NONBLOCK) < 0 ||
+	    fcntl(PARENT_FD, F_SETFL, O_NONBLOCK) < 0)
+		return fail_errno(err, "start the warden");
+	for (size_t i = 0; i < secrets.count; i++)
+		conceal_secret(secrets.item[i]);
+	learn_start(fds[WARDEN_LEARNED]);
+	meter_start(fds, report_limits);
+	channels_start(&(struct channels_setup){ fds[WARDEN_INIT], fds[WARDEN_SECRETS], plan.uid,
+						 plan.command_wait_ms, catch_up, notices_hear });
+	requests_start(&(struct requests_setup){ plan.account, plan.id, policy_copy_read, catch_up,
+						 notices_hear, traffic_usage });
+	notices_start(PARENT_FD);
+	idle_start(fds[WARDEN_LOOPBACK]);
+	loop_watch(fds[WARDEN_CHANNELS], 0, accept_channel, NULL);
+	loop_watch(fds[WARDEN_REQUESTS], LOOP_PACED, accept_client, NULL);
+	if (fds[WARDEN_CALLER] >= 0)
+		channels_add_tool(fds[WARDEN_CALLER], fds[WARDEN_LAUNCH]);
+	return loop_ended() || message_send_bare(PARENT_FD, MSG_OK) < 0
+		       ? fail_errno(err, "start the warden")
+		       : 0;
+}
+
+/* Returns how many commands were still running. */
+static unsigned finish(const char *reason)
+{
+	static const struct {
+		const char *reason;
+		enum key_id limit;
+	} limits[] = { { "max_time", KEY_MAX_TIME },
+		       { "idle_timeout", KEY_IDLE_TIMEOUT },
+		       { "host_disk", HOST_DISK } };
+
+	report_limits(NULL);
+	for (size_t i = 0; i < COUNT(limits); i++)
+		if (text_equal(reason, limits[i].reason))
+			channels_report(LIMIT_BIT(limits[i].limit));
+
+	const unsigned cut =
+		channels_end(text_equal(reason, "killed") ? "the admin has ended this jail" : NULL);
+	traffic_finish();
+	while (watching_catch_up())
+		continue;
+	denials_flush();
+	return cut;
 }
 
 int main(void)
 {
-	static struct jail jail = {
-		.network = { .gate = GATE_INIT, .listener = -1, .names = -1 },
-		.calls = { .listener = -1, .deputy = -1 },
-		.covers = { HELPER_INIT, .opens = -1, .pins = -1 },
-		.share_ids = { -1, -1 },
-		.caller = PARENT_FD,
-		.control = -1,
-		.registration = -1,
-		.cgroups = { -1, -1, -1 },
-		.host_mounts = -1,
-		.vestibule = -1,
-		.listener = -1,
-		.door = -1,
-		.agent_dir = -1,
-		.scratch = -1,
-		.workspace = -1,
-	};
 	struct error err;
 
-	if (!started_by_root()) {
-		report("the warden is started by pam_agentjail alone");
+	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
+		report("the warden is started by the builder alone");
 		return 2;
 	}
-	/* Without a handler, since only a fatal signal ends a wait for a hung filesystem. */
-	alarm(BUILD_SECONDS);
-
-	const int admission = detach(&err) < 0 ? -1 : open_jail(&jail, &err);
-	if (admission < 0) {
-		refuse_login(PARENT_FD, &jail.login, err.text);
-		dismantle(&jail, NULL);
+	(void)signal(SIGPIPE, SIG_IGN);
+	if (start(&err) < 0) {
+		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
 		return 1;
 	}
-	if (admission == ADMIT_LATER &&
-	    message_send(PARENT_FD, &(struct message){ .type = MSG_OPENED, .later = true }) < 0)
-		message_give_up(PARENT_FD, "answer sshd");
-	if (admission != ADMIT_NEW)
-		return 0;
-	alarm(0);
-	dismantle(&jail, jail_serve(&jail));
-	return 0;
+	while (!loop_ended())
+		loop_turn(true);
+	if (!notices_end()) {
+		monitor_tell(OP_END, "error", NULL, NULL);
+		return 1;
+	}
+	return finish(notices_end()) ? EXIT_COMMANDS_CUT : 0;
 }

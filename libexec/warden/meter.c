@@ -3,26 +3,56 @@
 #include <sys/param.h>
 #include <sys/statvfs.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
+#include "lib/base/rate.h"
 #include "lib/base/text.h"
-#include "lib/sys/file.h"
 #include "lib/sys/process.h"
-#include "lib/sys/quota.h"
+#include "libexec/warden/denials.h"
+#include "libexec/warden/events.h"
+#include "libexec/warden/grants.h"
 
 #define NOTICEABLE_MS 1000
+#define LOG_EVERY_US 10000000
 
 static const enum key_id memory_keys[] = { KEY_MEMORY, KEY_ACCOUNT_MEMORY, KEY_TOTAL_MEMORY };
 static const enum key_id task_keys[] = { KEY_TASKS, KEY_ACCOUNT_TASKS, KEY_TOTAL_TASKS };
 static const enum key_id cpu_keys[] = { KEY_CPU, KEY_ACCOUNT_CPU };
 
-/* 0 where the host has no such counter. */
-static uint64_t count(const struct jail *jail, size_t level, const char *file, const char *name)
+static const int *files;
+/* The counters as last read. */
+static uint64_t oom_kills, ooms[CGROUP_LEVELS], refused_forks[CGROUP_LEVELS];
+
+static uint64_t limit(enum key_id id)
 {
+	return access_limit(grants_access(), id);
+}
+
+static bool has(size_t counter)
+{
+	return files[WARDEN_COUNTERS + counter] >= 0;
+}
+
+/* It lasts until the next call, and is empty where the host has no such counter. */
+static const char *text_of(size_t counter)
+{
+	static char text[16384];
+	const ssize_t length =
+		has(counter) ? pread(files[WARDEN_COUNTERS + counter], text, sizeof(text) - 1, 0)
+			     : 0;
+
+	text[MAX(length, 0)] = '\0';
+	return text;
+}
+
+static uint64_t count(size_t counter, const char *name)
+{
+	AUTO_FREE char *field =
+		name ? text_field(text_of(counter), name) : xstrdup(text_of(counter));
 	uint64_t value = 0;
 
-	file_number(jail->cgroups[level], file, name, &value);
-	return value;
+	return field && text_number(field, &value) ? value : 0;
 }
 
 static bool rose(uint64_t *last, uint64_t now)
@@ -34,78 +64,99 @@ static bool rose(uint64_t *last, uint64_t now)
 }
 
 /* A kill is counted where the victim is, and the shortage where the limit is. */
-static limit_set read_memory(const struct jail *jail, struct meter *meter, bool first)
+static limit_set read_memory(bool first)
 {
 	limit_set hit = 0;
 
-	if (!rose(&meter->oom_kills, count(jail, CGROUP_JAIL, "memory.events", "oom_kill")) &&
-	    !first)
+	if (!rose(&oom_kills, count(COUNTER_MEMORY_EVENTS, "oom_kill")) && !first)
 		return 0;
 	for (size_t level = 0; level < CGROUP_LEVELS; level++)
-		if (rose(&meter->ooms[level], count(jail, level, "memory.events.local", "oom")) &&
-		    !hit)
+		if (rose(&ooms[level], count(COUNTER_OOMS + level, "oom")) && !hit)
 			hit = LIMIT_BIT(memory_keys[level]);
 	return hit ? hit : LIMIT_BIT(HOST_MEMORY);
 }
 
 /* Before Linux 6.11 a refused fork is counted where it was tried, whichever limit refused it. */
-static limit_set guess_task_limit(const struct jail *jail)
+static limit_set guess_task_limit(void)
 {
 	for (size_t level = 0; level < CGROUP_LEVELS; level++)
-		if (count(jail, level, "pids.peak", NULL) >= jail_setting(jail, task_keys[level]) &&
-		    (level > 0 || count(jail, level, "pids.max", NULL)))
+		if (count(COUNTER_PIDS_PEAK + level, NULL) >= limit(task_keys[level]))
 			return LIMIT_BIT(task_keys[level]);
 	return LIMIT_BIT(KEY_TASKS);
 }
 
-static limit_set read_tasks(const struct jail *jail, struct meter *meter)
+static limit_set read_tasks(void)
 {
 	limit_set hit = 0;
 
-	if (faccessat(jail->cgroups[CGROUP_JAIL], "pids.events.local", F_OK, 0) < 0)
-		return rose(&meter->refused_forks[0],
-			    count(jail, CGROUP_JAIL, "pids.events", "max"))
-			       ? guess_task_limit(jail)
+	if (!has(COUNTER_REFUSED_FORKS))
+		return rose(&refused_forks[0], count(COUNTER_PIDS_EVENTS, "max"))
+			       ? guess_task_limit()
 			       : 0;
 	for (size_t level = 0; level < CGROUP_LEVELS; level++)
-		if (jail_setting(jail, task_keys[level]) != UNLIMITED &&
-		    rose(&meter->refused_forks[level],
-			 count(jail, level, "pids.events.local", "max")))
+		if (limit(task_keys[level]) != UNLIMITED &&
+		    rose(&refused_forks[level], count(COUNTER_REFUSED_FORKS + level, "max")))
 			hit |= LIMIT_BIT(task_keys[level]);
 	return hit;
 }
 
-void meter_start(const struct jail *jail, struct meter *meter)
+void meter_start(const int *fds, wakeup_function *changed)
 {
-	read_memory(jail, meter, true);
-	read_tasks(jail, meter);
+	static const size_t watched[] = { COUNTER_MEMORY_EVENTS, COUNTER_PIDS_EVENTS,
+					  COUNTER_REFUSED_FORKS + CGROUP_ACCOUNT,
+					  COUNTER_REFUSED_FORKS + CGROUP_ALL };
+
+	files = fds;
+	read_memory(true);
+	read_tasks();
+	for (size_t i = 0; i < COUNT(watched); i++)
+		if (has(watched[i]))
+			loop_watch(files[WARDEN_COUNTERS + watched[i]], LOOP_EDGE, changed, NULL);
 }
 
-limit_set meter_read(const struct jail *jail, struct meter *meter)
+limit_set meter_read(void)
 {
-	return read_memory(jail, meter, false) | read_tasks(jail, meter);
+	return read_memory(false) | read_tasks();
 }
 
 /* The most that was read from, or written to, any one disk. */
-static uint64_t io_bytes(const struct jail *jail)
+static uint64_t io_bytes(void)
 {
-	AUTO_FREE char *text = file_read(jail->cgroups[CGROUP_JAIL], "io.stat");
+	const char *text = text_of(COUNTER_IO);
 	uint64_t most = 0, bytes;
 
-	for (const char *at = text; at && (at = strstr(at, "bytes=")); at++)
+	for (const char *at = text; (at = strstr(at, "bytes=")); at++)
 		if (at > text && at[-1] != 'd' && text_number(at + strlen("bytes="), &bytes))
 			most = MAX(most, bytes);
 	return most;
 }
 
-void lap_start(const struct jail *jail, struct lap *lap)
+void lap_start(struct lap *lap)
 {
 	*lap = (struct lap){ .started_ms = clock_ms() };
 	for (size_t level = 0; level < COUNT(cpu_keys); level++)
-		if (jail_setting(jail, cpu_keys[level]) != UNLIMITED)
-			lap->throttled_us[level] = count(jail, level, "cpu.stat", "throttled_usec");
-	if (jail_setting(jail, KEY_IO) != UNLIMITED)
-		lap->io_bytes = io_bytes(jail);
+		if (limit(cpu_keys[level]) != UNLIMITED)
+			lap->throttled_us[level] = count(COUNTER_CPU + level, "throttled_usec");
+	if (limit(KEY_IO) != UNLIMITED)
+		lap->io_bytes = io_bytes();
+}
+
+void limits_log(limit_set hit)
+{
+	static struct rate logged[KEY_COUNT];
+
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		const char *name = id == HOST_MEMORY ? "host_memory"
+				   : id == HOST_DISK ? "host_disk"
+						     : keys[id].name;
+
+		if (!(hit & LIMIT_BIT(id)))
+			continue;
+		denial_keep("limit", name, "reached");
+		event_count("limit");
+		if (rate_take(&logged[id], LOG_EVERY_US, LOG_EVERY_US, clock_us()))
+			event_log("limit", json_pack("{ss}", "limit", name), NULL);
+	}
 }
 
 /* Within a project, the kernel reports the quota as the filesystem's size. */
@@ -117,13 +168,13 @@ static bool is_full(int dir, uint64_t size)
 	       (space.f_bavail * space.f_frsize < MIN(size / 100, MIB) || space.f_favail == 0);
 }
 
-limit_set lap_finish(const struct jail *jail, const struct lap *lap, bool failed)
+limit_set lap_finish(const struct lap *lap, bool failed)
 {
-	const uint64_t rate = jail_setting(jail, KEY_IO);
+	const uint64_t rate = limit(KEY_IO);
 	limit_set hit = 0;
 	struct lap now;
 
-	lap_start(jail, &now);
+	lap_start(&now);
 	for (size_t level = 0; level < COUNT(cpu_keys); level++)
 		if ((now.throttled_us[level] - lap->throttled_us[level]) / 1000 >= NOTICEABLE_MS)
 			hit |= LIMIT_BIT(cpu_keys[level]);
@@ -132,10 +183,9 @@ limit_set lap_finish(const struct jail *jail, const struct lap *lap, bool failed
 	const uint64_t needed_ms = (now.io_bytes - lap->io_bytes) / (rate / 1000);
 	if (needed_ms >= NOTICEABLE_MS && needed_ms >= (now.started_ms - lap->started_ms) / 2)
 		hit |= LIMIT_BIT(KEY_IO);
-	if (failed && is_full(jail->scratch, jail_setting(jail, KEY_SCRATCH) + MIB))
+	if (failed && is_full(files[WARDEN_SCRATCH], limit(KEY_SCRATCH) + MIB))
 		hit |= LIMIT_BIT(KEY_SCRATCH);
-	if (failed && is_full(jail->workspace, jail_setting(jail, KEY_DISK)) &&
-	    quota_available(jail->workspace) > 0)
+	if (failed && is_full(files[WARDEN_WORKSPACE], limit(KEY_DISK)))
 		hit |= LIMIT_BIT(KEY_DISK);
 	return hit;
 }
@@ -163,7 +213,7 @@ static const char *consequence(enum key_id id)
 	}
 }
 
-char *limit_notice(const struct jail *jail, enum key_id id)
+char *limit_notice(enum key_id id)
 {
 	if (id == HOST_DISK)
 		return xstrdup("the host's disk is nearly full: the jail ends; log in again and "
@@ -171,6 +221,6 @@ char *limit_notice(const struct jail *jail, enum key_id id)
 	if (id == HOST_MEMORY)
 		return xstrdup("the host ran out of memory: a process was killed");
 
-	AUTO_FREE char *value = keys[id].type->format(jail_setting(jail, id));
+	AUTO_FREE char *value = keys[id].type->format(limit(id));
 	return xformat("limit reached: %s = %s: %s", keys[id].name, value, consequence(id));
 }

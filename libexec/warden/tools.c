@@ -1,65 +1,54 @@
-/* The caller's side of a tool: a second warden builds its jail, and ends it if this socket closes.
- */
+#include "libexec/warden/tools.h"
+
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <string.h>
 
-#include "lib/base/text.h"
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/proto/message.h"
+#include "lib/sys/loop.h"
 #include "lib/sys/process.h"
-#include "libexec/warden/requests.h"
+#include "libexec/warden/answers.h"
 
-#define RUNS_MAX 8
-
-struct run {
-	struct server *server;
-	struct client *client; /* NULL once it has gone */
-	struct event *readable;
+struct tool_run {
+	struct tool_run **owner;
+	struct wakeup *readable;
 	json_t *result;
-	pid_t warden;
-	int socket;
+	int tool, client;
 };
 
-void run_abandon(struct run *run)
+void tool_run_abandon(struct tool_run **owner)
 {
-	run->client->run = NULL;
-	run->client = NULL;
-	shutdown(run->socket, SHUT_WR);
-}
+	struct tool_run *run = *owner;
 
-/* The caller hears of the end only when the tool's jail is gone. */
-static void finish(struct run *run)
-{
-	if (run->readable)
-		event_free(run->readable);
-	close(run->socket);
-	waitpid(run->warden, NULL, 0);
-	if (run->client && run->result)
-		client_answer(run->client, json_incref(run->result));
-	else if (run->client)
-		client_refuse(run->client, "the tool's jail has ended");
-	if (run->client)
-		run->client->run = NULL;
-	run->server->run_count--;
+	*owner = NULL;
+	loop_cancel(&run->readable);
+	close(run->tool);
 	json_decref(run->result);
 	free(run);
 }
 
-static void hear_warden(evutil_socket_t socket, short what, void *context)
+/* The client hears of the end only when the tool's jail is gone. */
+static void hear_tool(void *context)
 {
-	struct run *run = context;
+	struct tool_run *run = context;
 	AUTO_MESSAGE struct message news = { 0 };
-	const int got = message_receive(socket, &news), status = (int)news.outcome.status;
+	const int got = message_receive(run->tool, &news);
 
-	(void)what;
-	if (got == 0 || (got < 0 && errno != EAGAIN))
-		finish(run);
-	else if (news.type == MSG_NOTICE && run->client)
-		client_answer(run->client, json_pack("{so}", "notice", json_text(news.text.text)));
-	else if (news.type == MSG_REFUSED && !run->result)
+	if (got == 0 || (got < 0 && errno != EAGAIN)) {
+		if (run->result)
+			answer_send(run->client, json_incref(run->result));
+		else
+			answer_refuse(run->client, "the tool's jail has ended");
+		tool_run_abandon(run->owner);
+	} else if (news.type == MSG_NOTICE) {
+		answer_send(run->client, json_pack("{so}", "notice", json_text(news.text.text)));
+	} else if (news.type == MSG_REFUSED && !run->result) {
 		run->result = json_pack("{sb so}", "ok", false, "error", json_text(news.text.text));
-	else if (news.type == MSG_EXITED && !run->result)
-		run->result = json_pack("{sb si}", "ok", true, "status", shell_status(status));
+	} else if (news.type == MSG_EXITED && !run->result) {
+		run->result = json_pack("{sb si}", "ok", true, "status",
+					shell_status((int)news.outcome.status));
+	}
 }
 
 /* The wide mode lets either side open /dev/stdout. A pipe has no name but in its holders' /proc. */
@@ -78,39 +67,22 @@ static int make_pipes(struct message *tool, struct message *caller)
 	return 0;
 }
 
-int run_start(struct client *client, bool confirmed, struct error *err)
+int tool_run_start(struct tool_run **owner, int tool, int client, struct error *err)
 {
 	static const char started[] = "{\"started\":true}\n";
-	struct server *server = client->server;
-	AUTO_MESSAGE struct message call = {
-		.type = MSG_TOOL, .tool = { .confirmed = confirmed, .request = client->request }
-	};
-	AUTO_MESSAGE struct message ends = { 0 };
-	int socket;
+	AUTO_CLOSE int socket = tool;
+	AUTO_MESSAGE struct message theirs = { .type = MSG_TOOL_PIPES };
+	AUTO_MESSAGE struct message ours = { 0 };
 
-	if (server->run_count == RUNS_MAX)
-		return fail(err, "the jail runs %d tools already", RUNS_MAX);
-	text_copy(call.tool.account, sizeof(call.tool.account), server->jail->entry.account);
-	memcpy(call.tool.caller, server->jail->entry.id, JAIL_ID_LENGTH);
-
-	const pid_t warden =
-		make_pipes(&call, &ends) < 0 ? -1 : helper_start(WARDEN_PATH, -1, &socket);
-	if (warden < 0)
-		return fail_errno(err, "start the tool's warden");
-
-	struct run *run = xcalloc(1, sizeof(*run));
-	*run = (struct run){ .server = server, .warden = warden, .socket = socket };
-	server->run_count++;
-	run->readable = event_new(server->events, socket, EV_READ | EV_PERSIST, hear_warden, run);
-	if (!run->readable || event_add(run->readable, NULL) < 0 ||
-	    packet_send(client->socket, &(struct iovec){ (void *)started, strlen(started) }, 1,
-			ends.fds, ends.fd_count) < 0 ||
-	    message_send(socket, &call) < 0) {
-		fail_errno(err, "start the tool");
-		finish(run);
-		return -1;
-	}
-	run->client = client;
-	client->run = run;
+	/* A builder that has gone may have left its reason. */
+	if (make_pipes(&theirs, &ours) < 0 ||
+	    packet_send(client, &(struct iovec){ (void *)started, strlen(started) }, 1, ours.fds,
+			ours.fd_count) < 0 ||
+	    (message_send(socket, &theirs) < 0 && errno != EPIPE))
+		return fail_errno(err, "start the tool");
+	*owner = xcalloc(1, sizeof(**owner));
+	**owner = (struct tool_run){ owner, loop_watch(socket, 0, hear_tool, *owner), NULL, socket,
+				     client };
+	socket = -1;
 	return 0;
 }

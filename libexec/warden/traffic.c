@@ -1,8 +1,28 @@
-/* What the broker and the gate report, turned into denials and the audit log's events. */
+#include "libexec/warden/traffic.h"
+
+#include <sys/mman.h>
+
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
 #include "lib/base/text.h"
 #include "lib/proto/jail_network.h"
-#include "libexec/warden/serve.h"
+#include "lib/sys/loop.h"
+#include "libexec/warden/denials.h"
+#include "libexec/warden/events.h"
+#include "libexec/warden/grants.h"
+#include "libexec/warden/learn.h"
+#include "libexec/warden/ring.h"
+
+#define NOTES_AT_ONCE 1024
+#define DRAIN_MAX 512 /* more than the socket holds */
+#define BROKER_END_MS 1500
+
+static const int *files;
+static struct ring notes;
+static struct gate_addresses *gate;
+static struct wakeup *reports;
+static uint64_t connection_count;
 
 static json_t *address_json(const struct address *address)
 {
@@ -23,14 +43,13 @@ static char *target_text(const char *name, const struct net_event *event)
 	return text;
 }
 
-void traffic_denied(struct server *server, const struct net_event *event)
+static void note_denied(const struct net_event *event)
 {
 	AUTO_FREE char *what =
 		target_text(event->server_name[0] ? event->server_name : event->name, event);
 
-	denial_note(server, "net", what, net_verdict_name(event->verdict),
+	denial_note("net", what, net_verdict_name(event->verdict),
 		    json_pack("{so}", "address", address_json(&event->address)));
-	server_pace(server);
 }
 
 static json_t *error_json(const struct net_event *event)
@@ -49,27 +68,55 @@ static json_t *name_json(const char *name)
 	return name[0] ? json_text(name) : json_null();
 }
 
-void traffic_ended(struct server *server, const struct net_event *event)
+static int64_t note_ended(const struct net_event *event)
 {
-	server->connection_count++;
-	learn_connection(server, event);
-	server_audit(server, "connection",
-		     json_pack("{so so si so sb so so so so}", "name", name_json(event->name),
-			       "address", address_json(&event->address), "port", event->port,
-			       "server_name", name_json(event->server_name), "proxied",
-			       event->proxied != 0, "sent", json_quantity(event->sent), "received",
-			       json_quantity(event->received), "duration_ms",
-			       json_quantity(event->duration_ms), "error", error_json(event)));
+	connection_count++;
+	learn_connection(event);
+	return event_log("connection",
+			 json_pack("{so so si so sb so so so so}", "name", name_json(event->name),
+				   "address", address_json(&event->address), "port", event->port,
+				   "server_name", name_json(event->server_name), "proxied",
+				   event->proxied != 0, "sent", json_quantity(event->sent),
+				   "received", json_quantity(event->received), "duration_ms",
+				   json_quantity(event->duration_ms), "error", error_json(event)),
+			 NULL);
+}
+
+/* The broker waits for us, so a flood of new destinations is slowed to what the log can take. */
+static bool hear_broker(int wait_ms)
+{
+	AUTO_MESSAGE struct message news = { 0 };
+	struct error ignored;
+
+	if (message_expect(files[WARDEN_REPORTS], MSG_ANY, "the broker", wait_ms, &news, &ignored) <
+	    0) {
+		if (errno == EPIPE)
+			loop_delay(reports, UNLIMITED);
+		return false;
+	}
+	if (news.type == MSG_NET_DENIED)
+		note_denied(&news.net_event);
+
+	const int64_t rest_ms = news.type == MSG_NET_CONNECTION ? note_ended(&news.net_event) : 0;
+	if (rest_ms > 0)
+		loop_delay(reports, (uint64_t)rest_ms);
+	return true;
+}
+
+static void on_report(void *unused)
+{
+	(void)unused;
+	hear_broker(0);
 }
 
 /* The table is the broker's to write, so a name in it counts only if it is one. */
-static void find_name(const struct network *network, struct net_event *event)
+static void find_name(struct net_event *event)
 {
 	const int index = name_index(&event->address);
 	char stored[NET_NAME_MAX], name[NET_NAME_MAX];
 
 	if (index < 0 ||
-	    pread(network->names, stored, sizeof(stored),
+	    pread(files[WARDEN_NAMES], stored, sizeof(stored),
 		  (off_t)sizeof(((struct name_table *)0)->name[0]) * index) != sizeof(stored) ||
 	    !net_name_normalise(stored, strnlen(stored, sizeof(stored)), name))
 		return;
@@ -77,17 +124,17 @@ static void find_name(const struct network *network, struct net_event *event)
 	event->address = (struct address){ 0 };
 }
 
-void traffic_catch_up(struct server *server)
+static void take_notes(void *unused)
 {
-	const struct network *network = &server->jail->network;
-	const struct net_rules *rules = &server->jail->access.rules;
 	struct gate_note note;
 
-	for (int i = 0; i < NOTES_MAX && ring_take(&network->gate.notes, &note, sizeof(note));
-	     i++) {
-		struct net_event event = { .address = note.address, .port = (uint16_t)note.port };
+	(void)unused;
+	for (int i = 0; i < NOTES_AT_ONCE && ring_take(&notes, &note, sizeof(note)); i++) {
+		const struct net_rules *rules = &grants_access()->rules;
+		struct net_event event = { .port = (uint16_t)note.port };
 
-		find_name(network, &event);
+		memcpy(&event.address, note.address, sizeof(event.address));
+		find_name(&event);
 		if (note.protocol != IPPROTO_TCP)
 			event.verdict = NET_NOT_TCP;
 		else if (event.name[0])
@@ -97,31 +144,78 @@ void traffic_catch_up(struct server *server)
 		/* It came just ahead of a grant. */
 		if (event.verdict == NET_ALLOWED)
 			event.verdict = NET_UNLISTED;
-		traffic_denied(server, &event);
+		note_denied(&event);
 	}
 }
 
-static void on_notes(evutil_socket_t ring, short what, void *context)
+void traffic_catch_up(void)
 {
-	(void)ring;
-	(void)what;
-	traffic_catch_up(context);
+	take_notes(NULL);
+	for (int i = 0; i < DRAIN_MAX && hear_broker(0); i++)
+		continue;
 }
 
-json_t *traffic_usage(const struct server *server)
+void traffic_finish(void)
+{
+	while (hear_broker(BROKER_END_MS))
+		continue;
+	take_notes(NULL);
+}
+
+static struct gate_entry entry_for(const struct net_rule *rule)
+{
+	struct gate_entry entry = { .ports = { rule->ports.first, rule->ports.last } };
+	uint8_t mask[sizeof(entry.mask)] = { 0 };
+
+	for (unsigned bit = 0; bit < rule->prefix.bits; bit++)
+		mask[bit / 8] |= (uint8_t)(0x80U >> bit % 8);
+	memcpy(entry.address, &rule->prefix.address, sizeof(entry.address));
+	memcpy(entry.mask, mask, sizeof(mask));
+	return entry;
+}
+
+void traffic_follow(void)
+{
+	const struct net_rules *rules = &grants_access()->rules;
+	const uint32_t next = ~gate->current & 1;
+	struct gate_bank *bank = &gate->banks[next];
+
+	bank->count = 0;
+	for (size_t i = 0; i < rules->count; i++) {
+		const struct net_rule *rule = &rules->item[i];
+
+		if (rule->effect != EFFECT_ALLOW || rule->match == MATCH_NAME ||
+		    rule->match == MATCH_BELOW)
+			continue;
+		if (bank->count < GATE_ADDRESSES)
+			bank->entries[bank->count++] = entry_for(rule);
+		else
+			bank->entries[GATE_ADDRESSES - 1] =
+				(struct gate_entry){ .ports = { 1, UINT16_MAX } };
+	}
+	__atomic_store_n(&gate->current, next, __ATOMIC_RELEASE);
+}
+
+json_t *traffic_usage(void)
 {
 	uint64_t relayed[2] = { 0 };
 
-	if (pread(server->jail->network.names, relayed, sizeof(relayed),
+	if (pread(files[WARDEN_NAMES], relayed, sizeof(relayed),
 		  offsetof(struct name_table, relayed)) < 0)
 		relayed[0] = relayed[1] = 0;
 	return json_pack("{so so so}", "sent", json_quantity(relayed[0]), "received",
-			 json_quantity(relayed[1]), "connections",
-			 json_quantity(server->connection_count));
+			 json_quantity(relayed[1]), "connections", json_quantity(connection_count));
 }
 
-int traffic_start(struct server *server)
+int traffic_start(const int *fds)
 {
-	brokerage_start(server);
-	return server_watch(server, server->jail->network.gate.notes.map, EV_READ, on_notes);
+	files = fds;
+	gate = mmap(NULL, sizeof(*gate), PROT_READ | PROT_WRITE, MAP_SHARED,
+		    fds[WARDEN_GATE_ADDRESSES], 0);
+	if (gate == MAP_FAILED || ring_open(&notes, fds[WARDEN_GATE_NOTES], GATE_NOTES_SIZE) < 0)
+		return -1;
+	traffic_follow();
+	reports = loop_watch(fds[WARDEN_REPORTS], LOOP_PACED, on_report, NULL);
+	loop_watch(notes.map, LOOP_PACED, take_notes, NULL);
+	return 0;
 }

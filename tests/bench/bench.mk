@@ -6,7 +6,7 @@ $(B)/tests/traffic: tests/bench/traffic.c
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $<
 
-$(B)/tests/peer: tests/bench/peer.c tests/bench/filters.c $(B)/obj/libexec/warden/filter.o \
+$(B)/tests/peer: tests/bench/peer.c tests/bench/filters.c $(B)/obj/libexec/root/build/filter.o \
 		$(call layers,$(LAYERS))
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -static -Wl,--gc-sections -o $@ $^ -lseccomp

@@ -12,8 +12,10 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
+#include "lib/sys/mount_new.h"
 #include "lib/sys/mounts.h"
 #include "lib/sys/process.h"
 #include "tests/bench/filters.h"

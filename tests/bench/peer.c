@@ -14,13 +14,14 @@
 #include <unistd.h>
 
 #include "build.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/syscall_list.h"
 #include "lib/sys/file.h"
 #include "lib/sys/installed.h"
 #include "lib/sys/mounts.h"
 #include "lib/sys/process.h"
-#include "libexec/warden/filter.h"
+#include "libexec/root/build/filter.h"
 #include "tests/bench/filters.h"
 
 #define FILTER_FD 9

@@ -4,7 +4,7 @@
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
 #include "lib/sys/mounts.h"
-#include "libexec/warden/tree.h"
+#include "lib/sys/tree.h"
 #include "tests/coverage/counts.h"
 
 int __real_tree_mount(const struct tree *tree, const char *path, int mount);

@@ -3,6 +3,7 @@
 #include "cli/host/pam_stack.h"
 #include "cli/host/ranges.h"
 #include "cli/host/sshd.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/idmap.h"
 #include "lib/base/layout.h"

@@ -1,6 +1,7 @@
 /* The keeper's cache, and its way of holding names and modes in a git tree, in memory. */
 #include <git2/sys/mempack.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "libexec/keeper/keeper.h"

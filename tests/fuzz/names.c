@@ -1,12 +1,14 @@
 /* The readers of patterns, of text that may hold a secret, and of PAM's and sshd's files. */
 #include <string.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/conceal.h"
 #include "lib/base/path.h"
 #include "lib/base/path_parse.h"
 #include "lib/base/pattern.h"
 #include "lib/policy/cover.h"
+#include "lib/store/account.h"
 #include "lib/store/forced_commands.h"
 #include "lib/store/pam_rules.h"
 #include "tests/fuzz/support/fuzz.h"
@@ -68,7 +70,7 @@ static void read_sshd(const char *input, size_t size)
 	if (strcasestr(input, "include"))
 		return;
 	plant(SSHD_CONFIG, input, size);
-	forced_commands_read(&account, &commands, &err);
+	forced_commands_read(account.name, &commands, &err);
 	for (size_t i = 0; i < commands.count; i++)
 		REQUIRE(strstr(input, commands.item[i]));
 }

@@ -1,4 +1,5 @@
 /* Any text gets an answer, and no text makes a directory server that follows it pass for local. */
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/store/groups.h"
 

@@ -64,6 +64,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!text_is_printable(line))
 		abort();
 	judge(words.item[0]);
-	tool_resolve(&config, &policy, &words, &tool, &err);
+	if (words.count && tool_check_name(&policy, words.item[0], &err) == 0 &&
+	    policy_resolve_tool(&config, &policy, words.item[0], &tool, &err) == 0)
+		tool_find_refused(&tool, &words);
 	return 0;
 }

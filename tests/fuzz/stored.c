@@ -1,10 +1,11 @@
 /* The readers of our own files, which a crash, a full disk or another release may have damaged. */
+#include <string.h>
+
 #include "cli/common/command.h"
 #include "cli/host/ranges.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/idmap.h"
-#include "lib/base/text.h"
 #include "lib/store/account.h"
 #include "lib/store/audit_budget.h"
 #include "lib/store/learned.h"

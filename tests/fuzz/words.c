@@ -1,5 +1,6 @@
 /* The small parsers of one value or one line. What each accepts survives the way back. */
 #include "jailsh/single.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/path.h"

@@ -58,5 +58,5 @@ make_afresh() {
 		says AArch64 readelf -h "$program"
 		built=$((built + 1))
 	done
-	equal 10 $built
+	equal 13 $built
 }

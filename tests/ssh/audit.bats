@@ -43,7 +43,7 @@ load helpers
 
 # As a list for pgrep: an earlier test's jail may still be ending.
 inits_of() {
-	pgrep -d, -P "$(jails_of "$1" warden | paste -sd,)" jailsh
+	pgrep -d, -P "$(jails_of "$1" monitor | paste -sd,)" jailsh
 }
 
 @test "a command that cannot be logged does not run" {
@@ -61,15 +61,14 @@ inits_of() {
 }
 
 @test "a command waits for a log that is slow" {
-	local init lock client
+	local lock client
 	connect bot
-	init=$(inits_of bot)
 	exec {lock}</var/lib/agentjail/sequence
 	flock $lock
 	afterwards flock -u $lock
 	as bot touch logged 3>&- &
 	client=$!
-	eventually prints 1 pgrep -cP "$init"
+	eventually grep -q lock "/proc/$(jails_of bot monitor)/wchan"
 	sleep 0.3
 	[ ! -e "$WORK/bot/logged" ]
 	flock -u $lock

@@ -22,5 +22,5 @@ client() {
 }
 
 broker_of() {
-	pgrep -P "$(jails_of "$1" warden)" -f '^agentjail-broker'
+	pgrep -P "$(jails_of "$1" monitor)" -f '^agentjail-broker'
 }

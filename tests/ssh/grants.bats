@@ -278,12 +278,12 @@ while True: os.chmod(\"/tmp/dir\", 0o2755)'"
 	exits 124 as subject 'timeout 2 python3 - upload web.test 9 100000' </src/tests/ssh/client.py
 }
 
-@test "when the warden is killed mid-grant, its holders and connections go with the jail" {
+@test "when the monitor is killed mid-grant, its holders and connections go with the jail" {
 	policy "may_request = write:$SHARE auto" 'may_request = net:web.test:7 auto'
 	request write:"$SHARE" && request net:web.test:7
 	behind "exec bash -c 'exec 5>$SHARE/new 6<>/dev/tcp/web.test/7; echo up; exec sleep 3011'"
 	eventually pgrep -f 'sleep 3011'
-	kill -KILL "$(jails_of subject warden)"
+	kill -KILL "$(jails_of subject monitor)"
 	eventually exits 1 pgrep -f 'sleep 3011'
 	eventually prints '' ss -Htn state established dport = 7
 	fails 'No such file' once subject ls "$SHARE"/data

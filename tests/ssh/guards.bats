@@ -21,10 +21,12 @@ knock() {
 	eventually as bot agentjail why read /etc/passwd
 }
 
-@test "the warden and the keeper refuse to be started by hand" {
-	fails 'by pam_agentjail alone' /usr/local/libexec/agentjail/agentjail-warden 3>&-
-	fails 'by pam_agentjail alone' as alice /usr/local/libexec/agentjail/agentjail-warden
-	fails 'the warden alone' as alice /usr/local/libexec/agentjail/agentjail-keeper
+@test "our helper programs refuse to be started by hand" {
+	local each
+	for each in build monitor helper bpf warden broker cover keeper; do
+		fails ' alone' /usr/local/libexec/agentjail/agentjail-$each 3>&-
+		fails ' alone' as alice /usr/local/libexec/agentjail/agentjail-$each
+	done
 }
 
 @test "a configuration may be a link, but only to what is root's alone" {

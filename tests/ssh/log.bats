@@ -6,8 +6,8 @@ owe() {
 	afterwards rm -f /run/agentjail/budgets/subject
 	python3 -c 'import struct, sys, time
 with open("/run/agentjail/budgets/subject", "r+b") as budget:
-    budget.seek(16 + 32 * int(sys.argv[1]))
-    budget.write(struct.pack("QQ", int(sys.argv[2]), int(time.monotonic() * 1000)))' "$@"
+    budget.seek(16 + 24 * int(sys.argv[1]))
+    budget.write(struct.pack("Q", int(time.monotonic() * 1e6) + int(sys.argv[2]) * 1250))' "$@"
 }
 
 count_of() {

@@ -58,10 +58,10 @@ module() {
 	only_agents_are_refused 'open the audit log'
 }
 
-@test "a missing warden" {
-	preserve /usr/local/libexec/agentjail/agentjail-warden
-	rm /usr/local/libexec/agentjail/agentjail-warden
-	only_agents_are_refused 'agentjail-warden: No such file'
+@test "a missing builder" {
+	preserve /usr/local/libexec/agentjail/agentjail-build
+	rm /usr/local/libexec/agentjail/agentjail-build
+	only_agents_are_refused 'agentjail-build: No such file'
 }
 
 @test "a missing module file" {
@@ -104,15 +104,15 @@ module() {
 	prints hello once alice echo hello
 }
 
-@test "a person's login reads none of our files and starts no warden" {
-	afterwards chmod 755 /usr/local/libexec/agentjail/agentjail-warden
-	preserve /usr/local/libexec/agentjail/agentjail-warden
+@test "a person's login reads none of our files and starts no builder" {
+	afterwards chmod 755 /usr/local/libexec/agentjail/agentjail-build
+	preserve /usr/local/libexec/agentjail/agentjail-build
 	afterwards rm -f /tmp/started
-	printf '#!/bin/sh\n: >/tmp/started\n' >/usr/local/libexec/agentjail/agentjail-warden.new
-	mv /usr/local/libexec/agentjail/agentjail-warden{.new,}
-	chmod 755 /usr/local/libexec/agentjail/agentjail-warden
+	printf '#!/bin/sh\n: >/tmp/started\n' >/usr/local/libexec/agentjail/agentjail-build.new
+	mv /usr/local/libexec/agentjail/agentjail-build{.new,}
+	chmod 755 /usr/local/libexec/agentjail/agentjail-build
 	prints "$(uname -n)" once alice uname -n
 	[ ! -e /tmp/started ]
-	refused 'the warden'
+	refused builder
 	[ -e /tmp/started ]
 }

@@ -98,12 +98,12 @@ load far
 	prints 'it died' last_event broker_end .reason
 }
 
-@test "the broker dies with a killed warden" {
+@test "the broker dies with a killed monitor" {
 	policy 'allow = web.test:25'
 	says hello greeting subject web.test 25
 	local broker
 	broker=$(broker_of subject)
-	kill -KILL "$(jails_of subject warden)"
+	kill -KILL "$(jails_of subject monitor)"
 	eventually exits 1 kill -0 "$broker"
 	agentjail list
 }

@@ -74,15 +74,15 @@ authorize() {
 	equal '120 works' "$(cat "$BATS_TEST_TMPDIR"/said* | sort | uniq -c | xargs)"
 }
 
-@test "a login that waits at the door of a jail whose warden dies gets a new one" {
+@test "a login that waits at the control socket of a jail whose monitor dies gets a new one" {
 	lasting 'scope = account' 'linger = 1h'
-	local first warden
+	local first monitor
 	first=$(once subject "$JAIL")
-	warden=$(jails_of subject warden)
-	kill -STOP "$warden"
+	monitor=$(jails_of subject monitor)
+	kill -STOP "$monitor"
 	once subject "$JAIL" >"$BATS_TEST_TMPDIR/second" &
 	eventually prints 2 grep -c "jails/$first" /proc/net/unix
-	kill -KILL "$warden"
+	kill -KILL "$monitor"
 	wait $!
 	prints "$(jails_of subject)" cat "$BATS_TEST_TMPDIR/second"
 	lacks "$first" "$(jails_of subject)"
@@ -144,12 +144,12 @@ authorize() {
 	refused 'too little'
 }
 
-@test "kill -9 of a shared jail's warden ends all its connections" {
+@test "kill -9 of a shared jail's monitor ends all its connections" {
 	lasting 'scope = account'
 	connect subject
 	once subject 'touch waiting; sleep 60' &
 	eventually rm "$WORK/subject/waiting"
-	kill -KILL "$(jails_of subject warden)"
+	kill -KILL "$(jails_of subject monitor)"
 	exits 255 wait $!
 	eventually exits 1 pgrep -u subject
 }

@@ -44,13 +44,13 @@ setup() {
 	grep -x 'agentjail_events_total{account="subject",class="logins"} 1' "$BATS_TEST_TMPDIR/agentjail.prom"
 }
 
-@test "list does not wait for a warden that has stopped" {
+@test "list does not wait for a monitor that has stopped" {
 	policy
 	connect subject
-	local warden
-	warden=$(jails_of subject warden)
-	afterwards kill -CONT "$warden"
-	kill -STOP "$warden"
+	local monitor
+	monitor=$(jails_of subject monitor)
+	afterwards kill -CONT "$monitor"
+	kill -STOP "$monitor"
 	prints null jails_of subject usage.denials
 }
 

@@ -76,7 +76,7 @@ tool() {
 	eventually exits 1 pgrep -f '^sleep 3013'
 	as subject 'agentjail tool deploy >/dev/null 2>&1 </dev/null &'
 	eventually pgrep -f '^sleep 3013'
-	kill -KILL "$(agentjail list --json | jq '.[] | select(.account == "subject" and .tool == null) | .warden')"
+	kill -KILL "$(agentjail list --json | jq '.[] | select(.account == "subject" and .tool == null) | .monitor')"
 	eventually exits 1 pgrep -f '^sleep 3013'
 	eventually prints '' jails_of subject
 }

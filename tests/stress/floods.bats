@@ -8,7 +8,7 @@ others_are_served_during() {
 	as subject 'cat >flood.py' </src/tests/stress/flood.py
 	as subject "setsid python3 flood.py $1 >/dev/null 2>&1 &"
 	denial_is "$2"
-	warden=$(jails_of subject warden)
+	warden=$(jails_of subject monitor)
 	memory=$(own_memory "$warden")
 	logged=$(stat -c %s "$AUDIT")
 

@@ -9,20 +9,20 @@ setup() {
 
 # One jail of peer lives through it all, so its processes would show a leak.
 crowd() {
-	local warden pid memory=() open
+	local monitor pid memory=() open
 	afterwards disconnect peer
 	connect peer
-	warden=$(jails_of peer warden)
+	monitor=$(jails_of peer monitor)
 	drive logins 150 bot peer subject
 	eventually prints 1 jails_of peer connections
-	open=$(descriptors "$warden")
-	for pid in "$warden" "$(pgrep -P "$warden" jailsh)" "$(cat /run/sshd.pid)"; do
+	open=$(descriptors "$monitor")
+	for pid in "$monitor" "$(pgrep -P "$monitor" jailsh)" "$(cat /run/sshd.pid)"; do
 		memory[pid]=$(own_memory "$pid")
 	done
 
 	drive logins "$(size 10000 300)" bot peer subject
 	eventually prints 1 jails_of peer connections
-	eventually prints "$open" descriptors "$warden"
+	eventually prints "$open" descriptors "$monitor"
 	for pid in "${!memory[@]}"; do
 		echo "# $(cat "/proc/$pid/comm") went from ${memory[pid]} to $(own_memory "$pid") kB" >&3
 		between 0 $((memory[pid] + 256)) "$(own_memory "$pid")"
@@ -48,16 +48,16 @@ at_the_door() {
 }
 
 @test "an account cannot have connections without end, also to one shared jail, and all at once" {
-	local jail warden
+	local jail monitor
 	afterwards agentjail kill peer
 	hold 250
 	eventually prints 250 pgrep -cxf 'sleep 307'
-	jail=$(jails_of peer) warden=$(jails_of peer warden)
+	jail=$(jails_of peer) monitor=$(jails_of peer monitor)
 	# So that each of the next finds room, before any of them is counted.
-	kill -STOP "$warden"
+	kill -STOP "$monitor"
 	hold 10
 	eventually prints 10 at_the_door "$jail"
-	kill -CONT "$warden"
+	kill -CONT "$monitor"
 	eventually prints 4 grep -c 'peer has 256 connections already' "$BATS_TEST_TMPDIR/said"
 	prints 256 jails_of peer connections
 	refused 'peer has 256 connections already' peer

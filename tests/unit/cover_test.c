@@ -1,5 +1,6 @@
 #include <fnmatch.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/pattern.h"
 #include "lib/policy/cover.h"
 #include "tests/unit/unit.h"

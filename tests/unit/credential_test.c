@@ -1,5 +1,6 @@
 #include <resolv.h>
 
+#include "lib/base/alloc.h"
 #include "lib/policy/credential.h"
 #include "tests/unit/unit.h"
 

@@ -1,6 +1,5 @@
 #include "lib/policy/access.h"
 #include "lib/policy/grant_parse.h"
-#include "lib/policy/tool.h"
 #include "lib/proto/request.h"
 #include "tests/unit/policy_text.h"
 
@@ -124,9 +123,7 @@ TEST(a_tool_has_its_own_scope_and_only_the_callers_ceilings_on_the_host)
 
 	assert_int_equal(load(&config, text, &err), 0);
 	assert_int_equal(policy_resolve(&config, "bot", &(struct strings){ 0 }, &caller, &err), 0);
-	assert_int_equal(tool_resolve(&config, &caller,
-				      &(struct strings){ (char *[]){ "t", NULL }, 1 }, &tool, &err),
-			 TOOL_PERMITTED);
+	assert_int_equal(policy_resolve_tool(&config, &caller, "t", &tool, &err), 0);
 	assert_true(policy_sets(&tool, KEY_READ) && policy_may_lack(&tool, LAYER_MAC));
 	assert_false(policy_sets(&tool, KEY_ALLOW) || policy_sets(&tool, KEY_MEMORY) ||
 		     policy_sets(&tool, KEY_MAY_REQUEST) || policy_learns(&tool) ||

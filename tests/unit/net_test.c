@@ -3,6 +3,7 @@
 #include "lib/policy/net_judge.h"
 #include "lib/policy/net_policy.h"
 #include "lib/policy/net_rule_parse.h"
+#include "lib/sys/dir.h"
 #include "tests/unit/policy_text.h"
 
 static struct net_rules rules_of(const char *lines)

@@ -1,6 +1,7 @@
 /* From a configuration's text to a policy's. */
 #pragma once
 
+#include "lib/base/alloc.h"
 #include "lib/policy/policy.h"
 #include "lib/store/config_files.h"
 #include "lib/store/config_paths.h"

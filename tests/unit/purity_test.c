@@ -29,7 +29,9 @@ static void hear(const char *text)
 	if (request_encode(&request, text, (const char *[]){ "t", text, NULL }, &err) < 0 ||
 	    request_decode(&request, sizeof(request), &request, &words, &err) < 0)
 		abort();
-	tool_resolve(&config, &policy, &words, &tool, &err);
+	tool_check_name(&policy, text, &err);
+	if (policy_resolve_tool(&config, &policy, "t", &tool, &err) == 0)
+		tool_find_refused(&tool, &words);
 	credential_parse(text, &credential, &err);
 	json_decref(why_answer(&live, text, &err));
 	if (grant_parse(text, &grant, &err) < 0)

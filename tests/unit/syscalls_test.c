@@ -6,7 +6,7 @@
 
 #include "lib/base/syscall_list.h"
 #include "lib/sys/process.h"
-#include "libexec/warden/filter.h"
+#include "libexec/root/build/filter.h"
 #include "tests/unit/policy_text.h"
 
 static struct syscall_set shipped(const char *name)

@@ -1,4 +1,5 @@
 #include "jailsh/single.h"
+#include "lib/base/alloc.h"
 #include "lib/base/escape.h"
 #include "lib/base/path.h"
 #include "tests/unit/unit.h"

@@ -14,7 +14,7 @@ on_shadow() {
 	prints Enforcing getenforce
 	prints system_u:system_r:agentjail_t:s0:c0,c512 as bot "$LABEL"
 	prints system_u:system_r:agentjail_t:s0:c0,c513 as peer "$LABEL"
-	says agentjail_warden_t ps -o label= -p "$(jails_of bot warden)"
+	says agentjail_warden_t ps -o label= -p "$(jails_of bot monitor)"
 	local domain
 	prints '1 0' on_shadow useradd_t
 	for domain in agentjail_t agentjail_shell_t agentjail_warden_t; do prints '0 0' on_shadow $domain; done

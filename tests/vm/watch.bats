@@ -32,10 +32,10 @@ since() {
 	policy "${common[@]}" 'watch = yes'
 	connect subject
 	# While the coverer stands still, no mask comes, and an open that reached it would wait.
-	pkill -STOP -P "$(jails_of subject warden)" -x agentjail-cover
+	pkill -STOP -P "$(jails_of subject monitor)" -x agentjail-cover
 	mkdir "$SHARE"/later && echo text | tee "$SHARE"/later/file "$SHARE"/later-not >/dev/null
 	fails 'Operation not permitted' as subject cat "$SHARE"/later/file
-	pkill -CONT -P "$(jails_of subject warden)" -x agentjail-cover
+	pkill -CONT -P "$(jails_of subject monitor)" -x agentjail-cover
 	fails 'a program must be a file with a name' as subject "$memory"
 	prints text as subject cat "$SHARE"/later-not
 	prints $'open /srv/share/later/file\nanonymous_exec '"$name (deleted)" since blocked '"\(.act) \(.path)"'

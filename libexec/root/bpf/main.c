@@ -1,21 +1,22 @@
 /*
- * Loads the BPF LSM program for one jail, hands its ring buffer to the warden, and exits. The hooks
- * then last as long as the jail's cgroup. It is a program of its own to keep libbpf out of wardens.
+ * The BPF loader: root, while a jail is being built. It puts our programs on the jail, and hands
+ * their maps to the builder. It is a program of its own so that no other loads libbpf.
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <string.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/report.h"
 #include "lib/proto/bpf.h"
+#include "lib/proto/gate.h"
 #include "lib/proto/message.h"
 #include "lib/proto/watch.h"
 #include "lib/sys/memfile.h"
+#include "lib/sys/strings_file.h"
 #include "lib/sys/trusted.h"
-
-#define PROGRAM_FILE DATADIR "/watch.bpf.o"
 
 static struct error complaint;
 
@@ -52,47 +53,116 @@ static int add_rules(int map, int file)
 	return 0;
 }
 
-static int load(const struct message *order, struct message *answer, struct error *err)
+/* `constant` is the program's one constant, if it has one. */
+static struct bpf_object *load(const char *path, const uint32_t *constant, struct error *err)
 {
-	struct bpf_object *object = file_check_trusted(PROGRAM_FILE, err) < 0
-					    ? NULL
-					    : bpf_object__open_file(PROGRAM_FILE, NULL);
-	struct bpf_map *constants = object ? bpf_object__find_map_by_name(object, ".rodata") : NULL;
+	if (file_check_trusted(path, err) < 0)
+		return NULL;
+
+	struct bpf_object *object = bpf_object__open_file(path, NULL);
+	struct bpf_map *constants =
+		object && constant ? bpf_object__find_map_by_name(object, ".rodata") : NULL;
+	if (object &&
+	    (!constant || (constants && bpf_map__set_initial_value(constants, constant,
+								   sizeof(*constant)) == 0)) &&
+	    bpf_object__load(object) == 0)
+		return object;
+	fail_errno(err, "load %s%s%s", path, complaint.text[0] ? ": " : "", complaint.text);
+	return NULL;
+}
+
+/* They last as long as the cgroup. */
+static int attach_all(const struct bpf_object *object, int cgroup, enum bpf_attach_type hook,
+		      struct error *err)
+{
 	struct bpf_program *program;
 
-	if (!constants ||
-	    bpf_map__set_initial_value(constants, &order->pid_namespace,
-				       sizeof(order->pid_namespace)) < 0 ||
-	    bpf_object__load(object) < 0)
-		return fail_errno(err, "load %s: %s", PROGRAM_FILE, complaint.text);
-	if (add_rules(bpf_object__find_map_fd_by_name(object, "rules"), order->fds[WATCH_RULES]) <
+	bpf_object__for_each_program(program, object)
+		if (bpf_prog_attach(bpf_program__fd(program), cgroup, hook, BPF_F_ALLOW_MULTI) < 0)
+			return fail_errno(err, "attach %s", bpf_program__section_name(program));
+	return 0;
+}
+
+static int attach_watch(const struct message *order, struct message *answer, struct error *err)
+{
+	const struct bpf_object *object = load(DATADIR "/watch.bpf.o", &order->pid_namespace, err);
+
+	if (!object)
+		return -1;
+	if (add_rules(bpf_object__find_map_fd_by_name(object, "rules"), order->fds[FILTER_FILE]) <
 	    0)
 		return fail_errno(err, "name the watched paths");
-	bpf_object__for_each_program(program, object)
-		if (bpf_prog_attach(bpf_program__fd(program), order->fds[WATCH_CGROUP],
-				    BPF_LSM_CGROUP, BPF_F_ALLOW_MULTI) < 0)
-			return fail_errno(err, "attach %s", bpf_program__section_name(program));
+	answer->type = MSG_WATCHING;
 	answer->fds[WATCHING_EVENTS] = bpf_object__find_map_fd_by_name(object, "events");
 	answer->fds[WATCHING_LOSSES] = bpf_object__find_map_fd_by_name(object, "losses");
+	return attach_all(object, order->fds[FILTER_CGROUP], BPF_LSM_CGROUP, err);
+}
+
+static int attach_devices(const struct message *order, struct error *err)
+{
+	const struct bpf_object *object = load(DATADIR "/devices.bpf.o", NULL, err);
+	size_t size = 0;
+	AUTO_FREE struct device_key *devices =
+		object ? memfile_read(order->fds[FILTER_FILE], 0, &size) : NULL;
+
+	if (!devices)
+		return object ? fail_errno(err, "read the list of devices") : -1;
+	for (size_t i = 0; i < size / sizeof(*devices); i++)
+		if (bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, "devices"),
+					&devices[i], &(uint8_t){ 1 }, BPF_ANY) < 0)
+			return fail_errno(err, "name the jail's devices");
+	return attach_all(object, order->fds[FILTER_CGROUP], BPF_CGROUP_DEVICE, err);
+}
+
+static int attach_gate(const struct bpf_object *gate, const struct message *order,
+		       struct message *answer, struct error *err)
+{
+	const uint64_t listener = (uint64_t)order->fds[GATE_LISTENER];
+	int *fds = answer->fds;
+
+	if (bpf_map_update_elem(bpf_object__find_map_fd_by_name(gate, "listener"), &(uint32_t){ 0 },
+				&listener, BPF_ANY) < 0 ||
+	    (fds[GATED_LINK] =
+		     bpf_link_create(bpf_program__fd(bpf_object__next_program(gate, NULL)),
+				     order->fds[GATE_NAMESPACE], BPF_SK_LOOKUP, NULL)) < 0)
+		return fail_errno(err, "attach the network's BPF program");
+	answer->type = MSG_GATED;
+	fds[GATED_PORTS] = bpf_object__find_map_fd_by_name(gate, "ports");
+	fds[GATED_ADDRESSES] = bpf_object__find_map_fd_by_name(gate, "addresses");
+	fds[GATED_NOTES] = bpf_object__find_map_fd_by_name(gate, "notes");
 	return 0;
+}
+
+/* Until the builder hangs up. */
+static int serve(struct error *err)
+{
+	const struct bpf_object *gate = load(DATADIR "/gate.bpf.o", NULL, err);
+	struct message order;
+
+	while (gate && message_expect(PARENT_FD, MSG_ANY, "the builder", -1, &order, err) == 0) {
+		struct message answer = { .type = MSG_OK };
+
+		if ((order.type == MSG_GATE	 ? attach_gate(gate, &order, &answer, err)
+		     : order.type == MSG_DEVICES ? attach_devices(&order, err)
+						 : attach_watch(&order, &answer, err)) < 0)
+			return -1;
+		if (message_send(PARENT_FD, &answer) < 0)
+			return fail_errno(err, "answer the builder");
+	}
+	return gate && errno == EPIPE ? 0 : -1;
 }
 
 int main(void)
 {
-	struct message order, answer = { .type = MSG_WATCHING };
 	struct error err;
 
 	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
-		report("agentjail-watch is started by the warden alone");
+		report("the BPF loader is started by the builder alone");
 		return 2;
 	}
 	libbpf_set_print(note);
-	if (message_expect(PARENT_FD, MSG_WATCH, "the warden", -1, &order, &err) < 0 ||
-	    load(&order, &answer, &err) < 0) {
-		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
-		return 1;
-	}
-	if (message_send(PARENT_FD, &answer) < 0)
-		message_give_up(PARENT_FD, "pass the watch to the warden");
-	return 0;
+	if (serve(&err) == 0)
+		return 0;
+	message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
+	return 1;
 }

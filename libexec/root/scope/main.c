@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <systemd/sd-bus.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/report.h"
 #include "lib/base/text.h"

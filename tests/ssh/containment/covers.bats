@@ -177,10 +177,10 @@ while not os.path.exists(\"/tmp/stop\"): os.mkdir(\"a\"); os.rename(\"a\", \"b\"
 @test "the jail ends when its coverer dies, and a read-only share without hide has none" {
 	policy "read = $SHARE"
 	connect subject
-	exits 1 pgrep -P "$(jails_of subject warden)" -x agentjail-cover
+	exits 1 pgrep -P "$(jails_of subject monitor)" -x agentjail-cover
 	policy "read = $SHARE" "hide = $SHARE/.env"
 	connect subject
-	pkill -KILL -P "$(jails_of subject warden)" -x agentjail-cover
+	pkill -KILL -P "$(jails_of subject monitor)" -x agentjail-cover
 	eventually has_no_jail subject
 	eventually prints cover_lost last_event jail_end .reason
 }

@@ -6,7 +6,7 @@ load ../helpers
 without_landlock_or_seccomp() {
 	local -a label=()
 	[ "$(mac)" != AppArmor ] || label=(sh -c 'echo exec agentjail >/proc/self/attr/exec && exec "$@"' -)
-	nsenter -t "$(pgrep -P "$(jails_of "$1" warden)" jailsh)" -a -S "$(inside_uid "$1")" -G "$(as "$1" id -g)" "${label[@]}" "${@:2}"
+	nsenter -t "$(pgrep -P "$(jails_of "$1" monitor)" jailsh)" -a -S "$(inside_uid "$1")" -G "$(as "$1" id -g)" "${label[@]}" "${@:2}"
 }
 
 # Root may write anywhere in its jail, so there the act is to reach a socket of the host.

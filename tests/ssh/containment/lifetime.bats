@@ -1,18 +1,18 @@
 load ../helpers
 
-# Starts a jail of subject with a detached process in it, and sets $warden and $cgroup.
+# Starts a jail of subject with a detached process in it, and sets $monitor and $cgroup.
 setup() {
 	mounts=$(cat /proc/self/mountinfo)
 	afterwards disconnect subject
 	as subject 'echo kept >work; echo gone >/tmp/work; setsid nohup sleep 303 >/dev/null 2>&1 &'
 	eventually pgrep -f '^sleep 303'
-	warden=$(jails_of subject warden)
+	monitor=$(jails_of subject monitor)
 	cgroup=$(cgroup_of subject)
 	[ -d "$cgroup" ]
 }
 
 no_process_is_left() {
-	! pgrep -f '^sleep 303' && ! pgrep -u subject && ! grep -qs '^State:.[^Z]' "/proc/$warden/status"
+	! pgrep -f '^sleep 303' && ! pgrep -u subject && ! grep -qs '^State:.[^Z]' "/proc/$monitor/status"
 }
 
 nothing_is_left() {
@@ -30,8 +30,8 @@ nothing_is_left() {
 	nothing_is_left logout
 }
 
-@test "kill -9 of the warden leaves nothing but the workspace" {
-	kill -KILL "$warden"
+@test "kill -9 of the monitor leaves nothing but the workspace" {
+	kill -KILL "$monitor"
 	nothing_is_left warden_died
 }
 
@@ -41,7 +41,7 @@ nothing_is_left() {
 }
 
 @test "kill -9 of the jail's init leaves nothing but the workspace" {
-	kill -KILL "$(pgrep -P "$warden")"
+	kill -KILL "$(pgrep -P "$monitor" jailsh)"
 	nothing_is_left init_died
 }
 

@@ -1,0 +1,21 @@
+#include "lib/proto/monitor_plan.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/base/text.h"
+
+const struct monitor_plan *monitor_plan_open(int argc, char *const *argv)
+{
+	uint64_t fd;
+	struct stat status;
+
+	if (argc != 2 || geteuid() != 0 || !text_number(argv[1], &fd) ||
+	    fstat((int)fd, &status) < 0 || (size_t)status.st_size < sizeof(struct monitor_plan) ||
+	    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+		return NULL;
+
+	const void *plan = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, (int)fd, 0);
+	return plan == MAP_FAILED ? NULL : plan;
+}

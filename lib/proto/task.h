@@ -1,0 +1,72 @@
+/*
+ * From the monitor to its helper, and back. The helper is a new process for each task. It gets the
+ * monitor's plan, and MSG_TASK. It answers with MSG_DONE, MSG_DONE_FILE or MSG_REFUSED.
+ */
+#pragma once
+
+#include <limits.h>
+
+#include "lib/proto/grant_order.h"
+#include "lib/proto/login.h"
+
+enum task {
+	TASK_JUDGE,	  /* grant. Gives its text, and the flags below */
+	TASK_NET_RULES,	  /* gives the broker's rules as a file, and the bandwidth */
+	TASK_COVER_RULES, /* marks the mounts on which opens are judged, and gives the rules as a
+			     file */
+	TASK_MOUNT,	  /* grant. Sends each piece as it is made */
+	TASK_UNMOUNT, /* number: whether to kill holders. Takes pieces, and gives how many it killed
+		       */
+	TASK_LIMITS,  /* number: whether memory was lowered. Gives how many it killed */
+	TASK_LOGIN,   /* login, and number: those that are in already. Gives the forced commands */
+	TASK_LOGOUT,  /* number: the logins that are left */
+	TASK_BROKER_FILES, /* number: whether the file is the broker's root. Gives it, up to date */
+	TASK_RECORDING,	   /* number: the channel. Gives the file and its path */
+	TASK_LEARN,	   /* text: a grant */
+	TASK_STOP,	   /* number: whether to kill the account's jails, or else freeze them */
+	TASK_NOTIFY, /* text: the event. The file has its fields. Nobody waits for an answer */
+	TASK_END,    /* end */
+	TASKS,
+};
+
+enum { MSG_TASK = 50, MSG_DONE, MSG_DONE_FILE, MSG_PIECE };
+
+/* It comes with one descriptor, which most tasks do not use. */
+struct task_order {
+	uint32_t task;
+	uint32_t joined; /* for a login: it is not the jail's first */
+	uint64_t number;
+	union {
+		struct grant_order grant;
+		struct login login;
+		char text[512];
+		struct {
+			char reason[32]; /* empty if nobody ever logged in */
+			uint64_t cpu_us, peak_memory;
+		} end;
+	};
+};
+
+enum {
+	JUDGED_ASKS = 1 << 0,
+	JUDGED_WRITABLE = 1 << 1, /* the jail can write that path now */
+	JUDGED_COVERED = 1 << 2,  /* something in it may have to be hidden or read-only */
+};
+
+struct task_result {
+	uint64_t number;
+	char text[GRANT_TEXT_MAX];
+};
+
+/* One step of a grant's mount. It comes with its directory, so that no rename can hide it. */
+struct piece {
+	enum piece_kind {
+		PIECE_PLACE,   /* a file or directory that was made to mount on */
+		PIECE_GRANTED, /* a mount that gives access */
+		PIECE_COVER,   /* a mount that takes some of it away */
+		PIECE_DISK, /* no step: the descriptor is on a filesystem that is to be guarded */
+	} kind;
+	int parent;
+	uint64_t mount; /* its id */
+	char name[NAME_MAX + 1];
+};

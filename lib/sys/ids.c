@@ -1,0 +1,11 @@
+#include "lib/sys/ids.h"
+
+#include <sys/fsuid.h>
+
+/* These two report only what was there before, hence the second call. */
+bool set_file_ids(uid_t uid, gid_t gid)
+{
+	setfsuid(uid);
+	setfsgid(gid);
+	return (uid_t)setfsuid(uid) == uid && (gid_t)setfsgid(gid) == gid;
+}

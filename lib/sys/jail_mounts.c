@@ -1,0 +1,60 @@
+#include "lib/sys/jail_mounts.h"
+
+#include <sched.h>
+#include <sys/fanotify.h>
+
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
+
+int jail_mounts_enter(const struct jail_mounts *mounts)
+{
+	return setns(mounts->jail, CLONE_NEWNS);
+}
+
+void jail_mounts_leave(const struct jail_mounts *mounts)
+{
+	const int problem = errno;
+
+	/* Stranded there, we would log into the agent's files. */
+	if (setns(mounts->host, CLONE_NEWNS) < 0)
+		_exit(1);
+	errno = problem;
+}
+
+int jail_mounts_mask(const struct jail_mounts *mounts, int place)
+{
+	struct stat status;
+
+	if (place < 0 || fstat(place, &status) < 0)
+		return -1;
+	return mount_copy(mounts->pins, S_ISDIR(status.st_mode) ? "closed-dir" : "closed-file",
+			  MOUNT_READ_ONLY, -1);
+}
+
+uint64_t jail_mounts_id(const struct jail_mounts *mounts, int fd)
+{
+	AUTO_FREE char *name = xformat("fdinfo/%d", fd);
+	uint64_t id = 0;
+
+	/* Unlike statx, this asks nothing of the file's own filesystem. */
+	file_number(mounts->proc_self, name, "mnt_id:", &id);
+	return id;
+}
+
+bool jail_mounts_holds(const struct jail_mounts *mounts, int parent, const char *name, uint64_t id)
+{
+	AUTO_CLOSE int there = open_beneath(parent, name, O_PATH | O_NOFOLLOW);
+
+	return there >= 0 && jail_mounts_id(mounts, there) == id;
+}
+
+int mount_mark(int group, int mount)
+{
+	if (group < 0 || fanotify_mark(group, FAN_MARK_ADD | FAN_MARK_MOUNT,
+				       FAN_OPEN_PERM | FAN_ONDIR, mount, ".") == 0)
+		return 0;
+	/* If root cannot enter it, the agent cannot either. */
+	return errno == ENOTDIR || errno == EACCES ? 0 : -1;
+}

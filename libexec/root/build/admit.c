@@ -1,0 +1,263 @@
+#include "libexec/root/build/admit.h"
+
+#include <inttypes.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
+#include <sys/xattr.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/policy/credential.h"
+#include "lib/policy/policy_json.h"
+#include "lib/proto/message.h"
+#include "lib/store/audit.h"
+#include "lib/store/audit_budget.h"
+#include "lib/store/fingerprint.h"
+#include "lib/store/hidden.h"
+#include "lib/store/holds.h"
+#include "lib/store/host_limits.h"
+#include "lib/store/registry_sweep.h"
+#include "lib/store/stopped.h"
+#include "lib/sys/file.h"
+#include "lib/sys/freezer.h"
+#include "lib/sys/installed.h"
+#include "lib/sys/process.h"
+#include "lib/sys/random.h"
+#include "lib/sys/timestamp.h"
+#include "libexec/root/build/host_session.h"
+#include "libexec/root/build/tool_jail.h"
+
+/* A jail may end between being found and being joined, but not again and again. */
+#define JOIN_TRIES 16
+#define LOGIN_WAIT_MS 20000
+
+/* Its probe must not share a jail with the agent, which could then answer for it. */
+static bool is_verify(const struct jail *jail)
+{
+	return text_equal(jail->login.service, PAM_RUN_SERVICE) &&
+	       text_equal(jail->login.source, VERIFY_SOURCE);
+}
+
+static int name_jail(struct jail *jail, struct error *err)
+{
+	AUTO_FREE char *id = random_hex(JAIL_ID_LENGTH);
+
+	if (!id)
+		return fail_errno(err, "draw the jail's id");
+	text_copy(jail->entry.id, sizeof(jail->entry.id), id);
+	text_copy(jail->entry.account, sizeof(jail->entry.account), jail->account.name);
+	return 0;
+}
+
+/* A record has a "scope_key" if other logins may join: those that would have the same. */
+static int make_record(struct jail *jail, struct error *err)
+{
+	const uint64_t scope = jail_setting(jail, KEY_SCOPE);
+	AUTO_CREDENTIAL struct credential credential = { 0 };
+
+	if (scope == SCOPE_KEY && credential_parse(jail->login.key, &credential, err) < 0)
+		return -1;
+	jail->listing = jail_describe(jail);
+	return json_object_update_new(jail->listing,
+				      json_pack("{so so so si s[] so ss*}", "started", json_time(),
+						"source", json_text(jail->login.source), "scope",
+						setting_json(&jail->policy, KEY_SCOPE),
+						"connections", 1, "keys", "fingerprint",
+						policy_fingerprint(&jail->policy, &jail->account),
+						"scope_key",
+						is_verify(jail)		 ? NULL
+						: scope == SCOPE_ACCOUNT ? ""
+									 : credential.identity));
+}
+
+static bool same_member(const json_t *a, const json_t *b, const char *name)
+{
+	return json_equal(json_object_get(a, name), json_object_get(b, name));
+}
+
+/* Counts the account's live jails, or sets *control to one that this login belongs in. */
+static int survey(const struct jail *jail, const struct registry *registry, uint64_t *live,
+		  int *control, struct error *err)
+{
+	const bool shared = json_object_get(jail->listing, "scope_key");
+
+	for (const struct jail_entry *other = registry->jails;
+	     other < registry->jails + registry->count; other++) {
+		struct error ignored;
+
+		if (!text_equal(other->account, jail->entry.account))
+			continue;
+
+		const int frozen = cgroup_frozen(other->account, other->id);
+		if (frozen < 0)
+			return fail_errno(err, "see whether jail %s is frozen", other->id);
+		/* Otherwise the agent would only have to log in again. */
+		if (frozen)
+			return fail(err, "%s has a frozen jail; run: agentjail thaw %s",
+				    other->account, other->account);
+		/* Its last snapshot may take long, and the agent cannot see when it is done. */
+		if (other->ending)
+			continue;
+
+		AUTO_JSON json_t *listing = shared ? registry_read(other, &ignored) : NULL;
+		const bool suits = same_member(jail->listing, listing, "scope_key") &&
+				   same_member(jail->listing, listing, "fingerprint");
+		/* One whose control socket is shut is on its way out, and takes no place. */
+		if (suits && *control < 0 && (*control = registry_connect(other)) < 0 &&
+		    errno != ECONNREFUSED)
+			return fail_errno(err, "reach the monitor of jail %s", other->id);
+		/* Nor does one that only lingers under an old policy, which no login can end. */
+		*live += !suits && (json_get_quantity(listing, "connections") ||
+				    same_member(jail->listing, listing, "fingerprint"));
+	}
+	return shared ? registry_check_connections(&jail->entry, 0,
+						   jail_setting(jail, KEY_MAX_JAILS), err)
+		      : 0;
+}
+
+static int check_set_up(struct error *err)
+{
+	const int undone = file_look(UNDONE_FILE, err);
+
+	if (undone > 0)
+		return fail(err, "agentjail is not set up on this host; run \"agentjail setup\"");
+	return undone;
+}
+
+/* Registers a new jail, unless it sets *control. */
+static int enrol(struct jail *jail, bool check_only, int *control, struct error *err)
+{
+	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
+	const uint64_t most = jail_setting(jail, KEY_MAX_JAILS);
+	uint64_t live = 0;
+
+	if (registry_open(&registry, err) < 0)
+		return -1;
+	/* Under the lock, so that `setup --undo` and `remove` either stop this jail or find it. */
+	if (check_set_up(err) < 0 || account_check_held(jail->entry.account, err) < 0 ||
+	    account_check(&jail->account, &jail->record, err) < 0 ||
+	    survey(jail, &registry, &live, control, err) < 0 ||
+	    registry_check_stopped(jail->entry.account, err) < 0)
+		return -1;
+	if (check_only || *control >= 0)
+		return 0;
+	/* Beside a shared jail, `verify` needs a place of its own. */
+	if (live >= most && !(is_verify(jail) && jail_setting(jail, KEY_SCOPE) != SCOPE_CONNECTION))
+		return fail(err, "%s is at its limit of live jails (max_jails = %" PRIu64 ")",
+			    jail->entry.account, most);
+
+	jail->fds[FD_REGISTRATION] = registry_add(&jail->entry, jail->listing, err);
+	/* Before the lock goes, so that logins which come during the building wait for it. */
+	if (jail->fds[FD_REGISTRATION] < 0)
+		return -1;
+	if ((jail->fds[FD_CONTROL] = registry_listen(&jail->entry)) < 0)
+		return fail_errno(err, "listen in %s", JAILS_DIR);
+	return jail->host.systemd ? 0 : cgroups_make(&jail->cgroups, err);
+}
+
+/* Returns 1 once that jail has taken the login over, or 0 if it ended first. */
+static int hand_over(int control, const struct login *login, struct error *err)
+{
+	struct message message = { .type = MSG_JOIN, .login = *login, .fds = { PARENT_FD } };
+
+	if (message_send(control, &message) < 0 && errno != EPIPE && errno != ECONNRESET)
+		return fail_errno(err, "write to the live jail's monitor");
+	return message_expect(control, MSG_OK, "the live jail's monitor", -1, &message, err) == 0;
+}
+
+static int find_place(struct jail *jail, struct error *err)
+{
+	/* sshd names the key only when it opens the session. */
+	const bool early = jail_setting(jail, KEY_SCOPE) == SCOPE_KEY && !jail->login.authenticated;
+
+	for (int tries = 0; tries < JOIN_TRIES; tries++) {
+		AUTO_CLOSE int control = -1;
+
+		if (enrol(jail, early, &control, err) < 0)
+			return -1;
+		if (control < 0)
+			return early ? ADMIT_LATER : ADMIT_NEW;
+
+		const int joined = hand_over(control, &jail->login, err);
+		if (joined)
+			return joined < 0 ? -1 : ADMIT_JOINED;
+	}
+	return fail_within(err, "join the live jail");
+}
+
+/*
+ * The people whom the ACLs at the top of a writable share name, as a directory server's ids are
+ * large.
+ */
+static void name_people(struct jail *jail, const char *path)
+{
+	static const char *const kinds[] = { "system.posix_acl_access",
+					     "system.posix_acl_default" };
+	struct {
+		struct posix_acl_xattr_header header;
+		struct posix_acl_xattr_entry entries[64];
+	} acl;
+
+	for (size_t i = 0; i < COUNT(kinds); i++) {
+		const ssize_t size = lgetxattr(path, kinds[i], &acl, sizeof(acl));
+
+		for (size_t j = 0; size > 0 && j < (size_t)size / sizeof(acl.entries[0]); j++)
+			if (acl.entries[j].e_tag & (ACL_USER | ACL_GROUP))
+				idmap_name(acl.entries[j].e_tag == ACL_USER ? &jail->uids
+									    : &jail->gids,
+					   acl.entries[j].e_id);
+	}
+}
+
+static void choose_ids(struct jail *jail)
+{
+	const struct account *account = &jail->account;
+	const struct setting *write = &jail->policy.settings[KEY_WRITE];
+
+	jail->uids =
+		(struct id_set){ jail->record.base, &account->uid, 1, policy_is_root(&jail->policy),
+				 .shows_others = !policy_capabilities(&jail->policy) };
+	jail->gids = jail->uids;
+	jail->gids.ids = account->gids;
+	jail->gids.count = account->groups.count;
+	for (size_t i = 0; i < write->count; i++)
+		name_people(jail, write->values[i]->text);
+}
+
+/* A login is slowed while its account's logins have spent their share of the log. */
+static int await_budget(const char *account, struct error *err)
+{
+	const uint64_t deadline = clock_ms() + LOGIN_WAIT_MS;
+
+	for (uint64_t ms; (ms = budget_wait_ms(account, "login"));) {
+		if (clock_ms() + ms > deadline)
+			return fail(err,
+				    "%s logs in faster than the audit log keeps up; keep a "
+				    "connection open, or wait",
+				    account);
+		usleep((useconds_t)(ms * 1000));
+	}
+	return 0;
+}
+
+int jail_admit(struct jail *jail, struct error *err)
+{
+	const struct account *account = &jail->account;
+
+	host_probe(&jail->host);
+	if (access_open(&jail->access, &jail->policy, account->name, installed_read, err) < 0 ||
+	    hidden_add_aliases(&jail->access, account->name, err) < 0 ||
+	    await_budget(account->name, err) < 0 ||
+	    host_check_policy(&jail->host, &jail->policy, err) < 0 || audit_check(err) < 0 ||
+	    host_session_prepare(&jail->login, err) < 0 || name_jail(jail, err) < 0 ||
+	    make_record(jail, err) < 0)
+		return -1;
+
+	const int place = find_place(jail, err);
+	if (place == ADMIT_NEW && jail_tool(jail) && tool_borrow_range(jail, err) < 0)
+		return -1;
+
+	if (place == ADMIT_NEW)
+		choose_ids(jail);
+	return place;
+}

@@ -1,0 +1,10 @@
+/* Starts the coverer, if anything in the jail has to stay hidden or read-only by its name. */
+#pragma once
+
+#include "libexec/root/build/jail.h"
+
+/* Early, since it takes a while to load. */
+int coverer_start(struct jail *jail, struct error *err);
+
+/* Gives it the finished jail. The monitor gives it its rules. */
+int coverer_attach(struct jail *jail, struct error *err);

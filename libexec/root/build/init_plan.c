@@ -1,0 +1,153 @@
+#include "libexec/root/build/init_plan.h"
+
+#include <poll.h>
+
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/conceal.h"
+#include "lib/base/text.h"
+#include "lib/proto/message.h"
+#include "lib/store/secret.h"
+#include "lib/sys/listener.h"
+#include "lib/sys/mounts.h"
+#include "lib/sys/strings_file.h"
+#include "libexec/root/build/call_rules.h"
+#include "libexec/root/build/root.h"
+
+static void describe_ids(const struct jail *jail, struct plan *plan)
+{
+	plan->uid = idmap_inside_id(&jail->uids, 0);
+	plan->gid = idmap_inside_id(&jail->gids, 0);
+	plan->group_count = (uint32_t)jail->gids.count;
+	for (size_t i = 0; i < jail->gids.count; i++)
+		plan->groups[i] = idmap_inside_id(&jail->gids, i);
+	plan->capabilities = policy_capabilities(&jail->policy);
+}
+
+static int describe_plan(const struct jail *jail, struct plan *plan, struct error *err)
+{
+	AUTO_FREE char *label =
+		mac_process_label(jail_mac(jail), jail->record.base, policy_is_root(&jail->policy));
+	const char *shell = policy_program(&jail->policy, KEY_SHELL);
+	AUTO_FREE char *banner = xformat(
+		"You are in a jail, under the profile %.60s. %s\n"
+		"\"agentjail status\" shows what you may write and reach, and your limits.\n",
+		policy_value(&jail->policy, KEY_PROFILE)->text,
+		jail_setting(jail, KEY_WORKSPACE) == WORKSPACE_PERSISTENT
+			? "Your home is kept; /tmp is not."
+			: "Your home ends with it.");
+
+	describe_ids(jail, plan);
+	plan->open_files = jail_setting(jail, KEY_OPEN_FILES);
+	plan->mac = jail_mac(jail);
+	text_copy(plan->banner, sizeof(plan->banner), banner);
+	if (jail_setting(jail, KEY_FORWARD_AGENT))
+		plan->flags |= PLAN_FORWARD_AGENT;
+	if (jail_tool(jail))
+		plan->flags |= PLAN_TOOL;
+	if (jail->host.landlock_abi)
+		plan->flags |= PLAN_HAS_LANDLOCK;
+	if (jail_setting(jail, KEY_SYSCALLS) == SYSCALLS_SINGLE)
+		plan->flags |= PLAN_SINGLE;
+	text_copy(plan->account, sizeof(plan->account), jail->account.name);
+	text_copy(plan->label, sizeof(plan->label), label);
+	if (!text_copy(plan->shell, sizeof(plan->shell), shell ? shell : ""))
+		return fail(err, "the shell's path is longer than %zu bytes",
+			    sizeof(plan->shell) - 1);
+	return 0;
+}
+
+/* A memory file of strings, as environment_build() takes them. */
+static int pack_variables(const struct policy *policy, struct error *err)
+{
+	static const enum key_id sources[] = { KEY_PASS_ENV, KEY_ENV, KEY_SECRET };
+	AUTO_STRINGS struct strings all = { 0 };
+
+	for (const enum key_id *id = sources; id < sources + COUNT(sources); id++) {
+		for (size_t i = 0; i < policy->settings[*id].count; i++) {
+			const struct value *value = policy->settings[*id].values[i];
+			char *text =
+				*id == KEY_SECRET ? secret_read(value, err) : xstrdup(value->text);
+
+			if (!text)
+				return fail_at(err, &value->origin);
+			if (*id == KEY_SECRET)
+				conceal_secret(strchr(text, '=') + 1);
+			strings_take(&all, text);
+		}
+	}
+
+	const int fd = strings_pack(&all);
+	return fd < 0 ? fail_errno(err, "pack the variables") : fd;
+}
+
+static int compile_filters(const struct jail *jail, int *fds, struct error *err)
+{
+	struct filter_order order;
+
+	if (call_rules_compile(&jail->access, jail->plan->calls, &order, err) < 0 ||
+	    (fds[PLAN_GUARD] = filter_compile_guard(err)) < 0 ||
+	    (fds[PLAN_MODES] = filter_compile_modes(order.modes, err)) < 0)
+		return -1;
+	return fds[PLAN_FILTER] = filter_compile_list(&order, err);
+}
+
+int init_send_plan(struct jail *jail, struct error *err)
+{
+	AUTO_MESSAGE struct message plan = { .type = MSG_PLAN, .fd_count = PLAN_FDS };
+
+	memset(plan.fds, -1, sizeof(plan.fds));
+	if ((jail->fds[FD_DEPUTY] = socket_pair(&plan.fds[PLAN_DEPUTY])) < 0 ||
+	    (jail->warden_fds[WARDEN_INIT] = socket_pair(&plan.fds[PLAN_WARDEN])) < 0)
+		return fail_errno(err, "make a socket for the init");
+	if (describe_plan(jail, &plan.plan, err) < 0 ||
+	    (plan.fds[PLAN_VARIABLES] = pack_variables(&jail->policy, err)) < 0 ||
+	    root_stage(jail, &plan.fds[PLAN_ROOT], &plan.fds[PLAN_LANDLOCK], err) < 0 ||
+	    compile_filters(jail, plan.fds, err) < 0)
+		return -1;
+	/* An init that has gone may have left its reason. */
+	if (message_send(jail->fds[FD_INIT], &plan) < 0 && errno != EPIPE)
+		return fail_errno(err, "write to the jail's init");
+	return 0;
+}
+
+/* The init's last steps may need calls that the jail's list lacks. */
+static void answer_init(const struct jail *jail)
+{
+	const int listener = jail->fds[FD_CALLS];
+	struct seccomp_notif call;
+
+	if (!listener_receive(listener, &call))
+		return;
+	if ((unsigned)call.data.nr < SYSCALL_MAX && jail->plan->calls[call.data.nr].of_init &&
+	    listener_runs_from(&call, jail->plan->init_mount))
+		listener_continue(listener, call.id);
+	else
+		listener_answer(listener, call.id, ENOSYS);
+}
+
+int init_await(struct jail *jail, struct error *err)
+{
+	struct pollfd sources[] = { { jail->fds[FD_INIT], POLLIN, 0 },
+				    { jail->fds[FD_DEPUTY], POLLIN, 0 } };
+	AUTO_MESSAGE struct message message = { 0 };
+	struct statx program;
+
+	if (statx(jail->program, "", AT_EMPTY_PATH, STATX_MNT_ID, &program) < 0)
+		return fail_errno(err, "look at the init's program");
+	jail->plan->init_mount = program.stx_mnt_id;
+	/* An init that fails says why on its own socket. */
+	if (poll(sources, COUNT(sources), -1) > 0 && sources[1].revents &&
+	    message_expect(jail->fds[FD_DEPUTY], MSG_LISTENER, "the jail's init", -1, &message,
+			   err) == 0)
+		jail->fds[FD_CALLS] = take_fd(&message.fds[0]);
+	sources[1].fd = jail->fds[FD_CALLS];
+	while (poll(sources, COUNT(sources), -1) > 0 && !sources[0].revents)
+		answer_init(jail);
+	if (message_expect(jail->fds[FD_INIT], MSG_OK, "the jail's init", -1, &message, err) < 0)
+		return -1;
+	/* From now on, nothing else can come to run from that mount. */
+	if (jail->fds[FD_CALLS] < 0 || mount_restrict(jail->program, MOUNT_ATTR_NOEXEC) < 0)
+		return fail_errno(err, "take over the jail's system calls");
+	return 0;
+}

@@ -1,0 +1,76 @@
+
+#include "libexec/root/build/landlock.h"
+
+#include <linux/landlock.h>
+#include <sys/syscall.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/sys/file.h"
+
+/* The build host's headers may be older than the kernel that we run on. */
+#define FS_TRUNCATE (1ULL << 14)
+#define FS_IOCTL_DEV (1ULL << 15)
+#define FS_RESOLVE_UNIX (1ULL << 16)
+#define SCOPE_ABSTRACT_UNIX_SOCKET (1ULL << 0)
+#define SCOPE_SIGNAL (1ULL << 1)
+
+#define FS_ABI_2 ((LANDLOCK_ACCESS_FS_REFER << 1) - 1)
+#define FS_FOR_FILES                                                                               \
+	(LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE |                               \
+	 LANDLOCK_ACCESS_FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV)
+
+struct ruleset_attributes {
+	uint64_t handled_fs;
+	uint64_t handled_net; /* ports on the jail's own loopback need no limit */
+	uint64_t scoped;
+};
+
+/* Without FS_RESOLVE_UNIX, only sockets made in the jail can be connected to. */
+static const uint64_t rights[] = {
+	[ACCESS_READ] = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE |
+			LANDLOCK_ACCESS_FS_READ_DIR,
+	[ACCESS_USE] = LANDLOCK_ACCESS_FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV,
+	[ACCESS_WRITE] = (FS_ABI_2 | FS_TRUNCATE) &
+			 ~(LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK),
+	[ACCESS_CONNECT] = LANDLOCK_ACCESS_FS_READ_DIR | FS_RESOLVE_UNIX,
+};
+
+int ruleset_open(struct ruleset *rules, int abi, struct error *err)
+{
+	const struct ruleset_attributes attributes = {
+		.handled_fs = FS_ABI_2 | (abi >= 3 ? FS_TRUNCATE : 0) |
+			      (abi >= 5 ? FS_IOCTL_DEV : 0) | (abi >= 9 ? FS_RESOLVE_UNIX : 0),
+		.scoped = abi >= 6 ? SCOPE_ABSTRACT_UNIX_SOCKET | SCOPE_SIGNAL : 0,
+	};
+
+	rules->handled = abi ? attributes.handled_fs : 0;
+	rules->fd =
+		abi ? (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof(attributes), 0)
+		    : open("/dev/null", O_RDONLY | O_CLOEXEC);
+	return rules->fd < 0 ? fail_errno(err, "make the Landlock ruleset") : 0;
+}
+
+int ruleset_allow(const struct ruleset *rules, int root, const char *path,
+		  enum landlock_access access)
+{
+	AUTO_CLOSE int place = open_beneath(root, path, O_PATH);
+
+	return ruleset_allow_fd(rules, place, access);
+}
+
+int ruleset_allow_fd(const struct ruleset *rules, int place, enum landlock_access access)
+{
+	struct stat status;
+
+	if (!rules->handled)
+		return 0;
+	if (place < 0 || fstat(place, &status) < 0)
+		return -1;
+
+	const struct landlock_path_beneath_attr rule = {
+		.allowed_access = rights[access] & rules->handled &
+				  (S_ISDIR(status.st_mode) ? UINT64_MAX : FS_FOR_FILES),
+		.parent_fd = place,
+	};
+	return (int)syscall(SYS_landlock_add_rule, rules->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}

@@ -1,0 +1,168 @@
+#include "libexec/root/build/monitor.h"
+
+#include <linux/capability.h>
+#include <sys/capability.h>
+
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/syscall_list.h"
+#include "lib/base/text.h"
+#include "lib/policy/alert.h"
+#include "lib/proto/message.h"
+#include "lib/store/keeper.h"
+#include "lib/sys/file.h"
+#include "lib/sys/installed.h"
+#include "lib/sys/memfile.h"
+#include "lib/sys/process.h"
+#include "libexec/root/build/filter.h"
+
+/*
+ * The monitor keeps six of these. Its helper, the broker and the keeper start with the others too,
+ * to make places for mounts and to take their own ids.
+ */
+static const cap_value_t passed_on[] = { CAP_SYS_ADMIN, CAP_SYS_CHROOT,	  CAP_SYS_PTRACE,
+					 CAP_KILL,	CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH,
+					 CAP_CHOWN,	CAP_FOWNER,	  CAP_SETUID,
+					 CAP_SETGID };
+
+/* No list can name these, since no jail may have them. */
+static const char *const root_calls[] = { "clone3",	   "setns",    "open_tree", "move_mount",
+					  "mount_setattr", "umount2",  "mount",	    "pivot_root",
+					  "fsopen",	   "fsconfig", "fsmount" };
+static const char *const builder_calls[] = { "bpf", "chroot", "fanotify_init", "keyctl",
+					     "quotactl_fd" };
+
+static void allow(struct syscall_set *set, const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		set->has[syscall_number(names[i])] = true;
+}
+
+/*
+ * Every child inherits the filter and the bounding set. So where the monitor starts the admin's
+ * `notify` program or a tool's jail, it can be refused only what no jail may call either.
+ */
+static int confine(const struct monitor_plan *plan, struct error *err)
+{
+	struct syscall_set allowed = { 0 };
+
+	if (syscall_list_load(installed_read, "monitor", &allowed, err) < 0)
+		return -1;
+	allow(&allowed, root_calls, COUNT(root_calls));
+	allow(&allowed, builder_calls, plan->has_tools ? COUNT(builder_calls) : 0);
+	for (int number = 0; (plan->has_tools || plan->notifies) && number < SYSCALL_MAX;
+	     number++) {
+		AUTO_FREE char *name = syscall_name(number);
+
+		allowed.has[number] = allowed.has[number] || (name && !syscall_is_forbidden(name));
+	}
+	for (cap_value_t each = 0; !plan->has_tools && each < cap_max_bits(); each++) {
+		bool kept = false;
+
+		for (size_t i = 0; i < COUNT(passed_on); i++)
+			kept = kept || passed_on[i] == each;
+		if (!kept && cap_drop_bound(each) < 0)
+			return fail_errno(err, "drop the monitor's capabilities");
+	}
+
+	AUTO_CLOSE int program = filter_compile_allowed(&allowed, err);
+	size_t size = 0;
+	AUTO_FREE struct sock_filter *code = program < 0 ? NULL : memfile_read(program, 0, &size);
+	if (!code ||
+	    load_filter(&(struct sock_fprog){ (unsigned short)(size / sizeof(*code)), code }) < 0)
+		return program < 0 ? -1 : fail_errno(err, "load the monitor's seccomp filter");
+	return 0;
+}
+
+static uint64_t milliseconds(const struct jail *jail, enum key_id id)
+{
+	return jail_setting(jail, id) == UNLIMITED ? UNLIMITED : jail_setting(jail, id) * 1000;
+}
+
+static void describe(const struct jail *jail, struct monitor_plan *plan)
+{
+	text_copy(plan->id, sizeof(plan->id), jail->entry.id);
+	text_copy(plan->account, sizeof(plan->account), jail->entry.account);
+	plan->login = jail->login;
+	plan->uid = jail->account.uid;
+	plan->gid = jail->account.gid;
+	plan->base = jail->record.base;
+	plan->group_count = (uint32_t)jail->account.groups.count;
+	memcpy(plan->groups, jail->account.gids, plan->group_count * sizeof(gid_t));
+	for (uint32_t i = 0; i < COUNT(plan->large_ids[0]); i++) {
+		plan->large_ids[0][i] = idmap_unmap(&jail->uids, plan->base + SMALL_IDS + i);
+		plan->large_ids[1][i] = idmap_unmap(&jail->gids, plan->base + SMALL_IDS + i);
+	}
+	plan->linger_ms =
+		json_object_get(jail->listing, "scope_key") ? milliseconds(jail, KEY_LINGER) : 0;
+	plan->max_time_ms = milliseconds(jail, KEY_MAX_TIME);
+	plan->max_grant_seconds = jail_setting(jail, KEY_MAX_GRANT_TIME);
+	plan->mac = jail_mac(jail);
+	plan->is_tool = jail_tool(jail);
+	plan->has_tools = jail->policy.settings[KEY_TOOLS].count;
+	plan->learns = policy_learns(&jail->policy);
+	plan->records = jail_setting(jail, KEY_RECORD);
+	plan->notifies = policy_program(&jail->policy, KEY_NOTIFY);
+	plan->keeps_state = keeper_is_wanted(&jail->policy);
+	plan->labels_sshd = jail->host.mac == MAC_SELINUX;
+	plan->hides = jail->access.hidden.count;
+	plan->guards_modes = access_guards_modes(&jail->access);
+	plan->guards_names = access_guards_names(&jail->access);
+	plan->alert_count = (uint32_t)jail->policy.settings[KEY_ALERT].count;
+}
+
+static int write_plan(const struct jail *jail, struct error *err)
+{
+	const struct setting *rules = &jail->policy.settings[KEY_ALERT];
+	AUTO_FREE struct alert_rule *compiled = xcalloc(rules->count, sizeof(*compiled));
+	struct alert alert;
+
+	for (size_t i = 0; i < rules->count; i++) {
+		if (alert_parse(rules->values[i]->text, &alert, err) < 0)
+			return -1;
+		compiled[i] =
+			(struct alert_rule){ alert.count, alert.seconds, alert.action, "", "" };
+		text_copy(compiled[i].kind, sizeof(compiled[i].kind), alert.kind);
+		text_copy(compiled[i].text, sizeof(compiled[i].text), rules->values[i]->text);
+	}
+	if ((jail->fds[FD_PLAN] = memfile_make(NULL, 0)) < 0 ||
+	    file_write_fd(jail->fds[FD_PLAN], jail->plan, offsetof(struct monitor_plan, alerts)) <
+		    0 ||
+	    file_write_fd(jail->fds[FD_PLAN], compiled, rules->count * sizeof(*compiled)) < 0 ||
+	    ftruncate(jail->fds[FD_PLAN],
+		      (off_t)(sizeof(*jail->plan) + rules->count * sizeof(*compiled))) < 0)
+		return fail_errno(err, "write the monitor's plan");
+	return 0;
+}
+
+static bool keep_open(const int *fds, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (fds[i] >= 0 && fcntl(fds[i], F_SETFD, 0) < 0)
+			return false;
+	return true;
+}
+
+int monitor_exec(struct jail *jail, struct error *err)
+{
+	struct monitor_plan *plan = jail->plan;
+	int *fds = jail->fds;
+
+	describe(jail, plan);
+	fds[FD_CGROUP] = jail->cgroups.dirs[CGROUP_JAIL];
+	if ((fds[FD_HELPER] = open(HELPER_PATH, O_PATH | O_CLOEXEC)) < 0)
+		return fail_errno(err, "open %s", HELPER_PATH);
+	if ((fds[FD_CALLER] = fcntl(PARENT_FD, F_DUPFD_CLOEXEC, 0)) < 0 ||
+	    (fds[FD_GRANTS] = memfile_make(NULL, 0)) < 0 ||
+	    fcntl(fds[FD_DEPUTY], F_SETFL, O_NONBLOCK) < 0)
+		return fail_errno(err, "prepare for the monitor");
+	if (write_plan(jail, err) < 0 || confine(plan, err) < 0)
+		return -1;
+
+	AUTO_FREE char *argument = xformat("%d", fds[FD_PLAN]);
+	if (keep_open(fds, PLAN_FD_COUNT) && keep_open(plan->disks, plan->disk_count) &&
+	    dup2(jail->errors, STDERR_FILENO) >= 0)
+		execve(MONITOR_PATH, (char *const[]){ "agentjail-monitor", argument, NULL },
+		       (char *const[]){ NULL });
+	return fail_errno(err, "start %s", MONITOR_PATH);
+}

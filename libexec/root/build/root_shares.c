@@ -1,0 +1,267 @@
+#include "libexec/root/build/root_shares.h"
+
+#include <linux/openat2.h>
+#include <sys/xattr.h>
+
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/path.h"
+#include "lib/base/pattern.h"
+#include "lib/base/text.h"
+#include "lib/store/hidden.h"
+#include "lib/store/share.h"
+#include "lib/sys/disk_room.h"
+#include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
+#include "libexec/root/build/namespaces.h"
+#include "libexec/root/build/quota.h"
+
+/* Whether the path lies strictly beneath a share of one kind. */
+static bool beneath_share(const struct stage *stage, enum key_id kind, const char *path)
+{
+	const struct setting *shares = &stage->jail->policy.settings[kind];
+
+	for (size_t i = 0; i < shares->count; i++)
+		if (path_within(path, shares->values[i]->text) &&
+		    !text_equal(path, shares->values[i]->text))
+			return true;
+	return false;
+}
+
+static bool is_shared(const struct stage *stage, const char *path)
+{
+	return beneath_share(stage, KEY_READ, path) || beneath_share(stage, KEY_WRITE, path) ||
+	       path_within(path, stage->home);
+}
+
+/*
+ * A mount point cannot be renamed. Without this, the agent could move the parent of a hidden or
+ * read-only path aside, and find it uncovered at its next login.
+ */
+static int pin_parents(const struct stage *stage, const char *path)
+{
+	AUTO_FREE char *parent = xstrdup(path);
+
+	while (path_up(parent)) {
+		if (!beneath_share(stage, KEY_WRITE, parent) && !path_within(parent, stage->home))
+			continue;
+
+		AUTO_CLOSE int dir = open_beneath(stage->root.top, parent, O_PATH | O_DIRECTORY);
+		if (dir < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+			continue;
+		if (dir >= 0 && mount_is_root(dir, "") > 0)
+			continue;
+
+		AUTO_CLOSE int pin = dir < 0 ? -1 : mount_copy(dir, "", MOUNT_RECURSIVE, -1);
+		if (mount_attach(pin, dir) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The level keeps other agents out. What is made within inherits the type. */
+static int label_workspace(const struct jail *jail, int dir)
+{
+	AUTO_FREE char *label = selinux_file_label(jail->record.base, "agentjail_work_t");
+
+	if (jail_mac(jail) != MAC_SELINUX)
+		return 0;
+	return fsetxattr(dir, "security.selinux", label, strlen(label) + 1, 0);
+}
+
+/* Has the monitor keep the jail from filling the filesystem of `fd`. */
+static int guard_disk(struct jail *jail, int fd, const char *path, struct error *err)
+{
+	struct monitor_plan *plan = jail->plan;
+	struct stat status, other;
+
+	if (jail_setting(jail, KEY_DISK) == UNLIMITED)
+		return 0;
+	if (disk_check(fd, path, err) < 0)
+		return -1;
+	if (fstat(fd, &status) < 0)
+		return fail_errno(err, "look at %s", path);
+	for (size_t i = 0; i < plan->disk_count; i++)
+		if (fstat(plan->disks[i], &other) == 0 && other.st_dev == status.st_dev)
+			return 0;
+	if (plan->disk_count == DISKS_MAX)
+		return fail(err, "the writable shares are on more than %d filesystems", DISKS_MAX);
+	plan->disks[plan->disk_count] = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return plan->disks[plan->disk_count++] < 0 ? fail_errno(err, "keep %s open", path) : 0;
+}
+
+static int mount_workspace(const struct stage *stage, struct error *err)
+{
+	struct jail *jail = stage->jail;
+	AUTO_FREE char *path = xformat("%s/%s", WORK_DIR, jail->account.name);
+	AUTO_CLOSE int workspace = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+
+	if (workspace < 0 || fstat(workspace, &status) < 0 || label_workspace(jail, workspace) < 0)
+		return fail_errno(err, "open the workspace %s", path);
+	/* The jail's root can give it to another of the jail's ids. */
+	if (status.st_uid != jail->account.uid &&
+	    (status.st_uid - jail->record.base >= RANGE_SIZE ||
+	     fchown(workspace, jail->account.uid, jail->account.gid) < 0))
+		return fail(err, "the workspace %s does not belong to %s", path,
+			    jail->account.name);
+
+	const int quota = quota_apply(jail, workspace, err);
+	if (quota < 0 || (!quota && guard_disk(jail, workspace, path, err) < 0))
+		return -1;
+	jail->has_quota = quota;
+
+	AUTO_CLOSE int userns = map_namespace(jail, idmap_for_workspace, err);
+	const int copy = userns < 0 ? -1 : share_mount(workspace, path, MOUNT_PLAIN, userns, err);
+	if (copy < 0)
+		return -1;
+	/* Hardened hosts have noexec on /var. The agent can run what it writes in /tmp anyway. */
+	return mount_allow_exec(copy) < 0 || tree_mount(&stage->root, stage->home, copy) < 0
+		       ? fail_errno(err, "mount %s", path)
+		       : 0;
+}
+
+static int add_workspace(const struct stage *stage, struct error *err)
+{
+	const bool persistent = jail_setting(stage->jail, KEY_WORKSPACE) == WORKSPACE_PERSISTENT;
+
+	if (tree_dir(&stage->root, JAIL_HOMES, 0755) < 0 ||
+	    tree_dir(&stage->own, stage->home, 0700) < 0)
+		return fail_errno(err, "make %s", stage->home);
+	if (persistent && mount_workspace(stage, err) < 0)
+		return -1;
+	if (ruleset_allow(&stage->rules, stage->root.top, stage->home, ACCESS_WRITE) < 0)
+		return fail_errno(err, "allow writing to %s", stage->home);
+	return 0;
+}
+
+/* Takes over `copy`. Within another share the place is the host's, and is never made. */
+static int place_share(const struct stage *stage, const char *path, int copy)
+{
+	if (!is_shared(stage, path))
+		return tree_mount(&stage->root, path, copy);
+
+	AUTO_CLOSE int owned = copy;
+	if (pin_parents(stage, path) < 0)
+		return -1;
+
+	AUTO_CLOSE int place = open_beneath(stage->root.top, path, O_PATH);
+	return mount_attach(owned, place);
+}
+
+/* The user namespace in whose mounts the account's ids are the jail's. */
+static int share_ids(struct jail *jail, bool writable, struct error *err)
+{
+	int *ids = &jail->fds[writable ? FD_WRITE_IDS : FD_READ_IDS];
+
+	if (*ids < 0)
+		*ids = map_namespace(jail, writable ? idmap_for_shares : idmap_for_read_shares,
+				     err);
+	return *ids;
+}
+
+static int add_share(const struct stage *stage, const struct value *share, struct error *err)
+{
+	const bool writable = share_is_writable(share);
+	const uint64_t attributes = (writable ? MOUNT_PLAIN : MOUNT_READ_ONLY) | MOUNT_RECURSIVE;
+	AUTO_CLOSE int source = share_open(share->text, writable, stage->jail->account.name, err);
+	const int ids =
+		source < 0 || (writable && guard_disk(stage->jail, source, share->text, err) < 0)
+			? -1
+			: share_ids(stage->jail, writable, err);
+	const int copy = ids < 0 ? -1 : share_mount(source, share->text, attributes, ids, err);
+
+	if (copy < 0)
+		return -1;
+	if (place_share(stage, share->text, copy) < 0 ||
+	    (writable &&
+	     ruleset_allow(&stage->rules, stage->root.top, share->text, ACCESS_WRITE) < 0))
+		return fail_errno(err, "mount %s", share->text);
+	return 0;
+}
+
+int stage_shares(struct stage *stage, struct error *err)
+{
+	size_t count;
+	AUTO_FREE const struct value **shares = policy_shares(&stage->jail->policy, &count);
+
+	if (add_workspace(stage, err) < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++)
+		if (add_share(stage, shares[i], err) < 0)
+			return fail_at(err, &shares[i]->origin);
+	return 0;
+}
+
+/*
+ * Landlock's rules are fixed when the jail starts, so each path that may be granted for writing
+ * gets its rules now: on the host's inode, and on the place under which parts of it will appear.
+ */
+int stage_ceilings(struct stage *stage, struct error *err)
+{
+	const struct ceilings *ceilings = &stage->jail->access.ceilings;
+
+	for (const struct ceiling *each = ceilings->item; each < ceilings->item + ceilings->count;
+	     each++) {
+		const char *path = each->grant.subject;
+		struct stat status = { .st_mode = S_IFDIR };
+
+		/* A ceiling for writing also covers a grant to read. */
+		if (grant_is_path(&each->grant) && share_ids(stage->jail, false, err) < 0)
+			return -1;
+		if (each->grant.kind != GRANT_WRITE)
+			continue;
+		if (share_ids(stage->jail, true, err) < 0)
+			return -1;
+
+		AUTO_CLOSE int source = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
+		/* What is missing or a link cannot be granted, and the request says so. */
+		if ((source < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP) ||
+		    (source >= 0 && (fstat(source, &status) < 0 ||
+				     ruleset_allow_fd(&stage->rules, source, ACCESS_WRITE) < 0)) ||
+		    (S_ISDIR(status.st_mode) && !is_shared(stage, path) &&
+		     (tree_dir(&stage->root, path, 0755) < 0 ||
+		      ruleset_allow(&stage->rules, stage->root.top, path, ACCESS_WRITE) < 0))) {
+			fail_errno(err, "prepare for writing to %s", path);
+			return fail_at(err, &each->value->origin);
+		}
+	}
+	return 0;
+}
+
+static int hide(const struct stage *stage, const char *written, struct error *err)
+{
+	struct access *access = &stage->jail->access;
+	AUTO_FREE char *path = hidden_resolve(stage->root.top, access, written, err);
+
+	if (!path || hidden_add(access, path, err) < 0)
+		return -1;
+	/* The coverer finds what a wildcard stands for, before the first command. */
+	if (!pattern_is_plain(path))
+		return 0;
+	if (pin_parents(stage, path) < 0)
+		return fail_errno(err, "pin the parents of a hidden path");
+
+	AUTO_CLOSE int place = open_beneath(stage->root.top, path, O_PATH);
+	if (place < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return 0;
+	/*
+	 * The overlay for `user = root` keeps us out of a closed directory, which the host may
+	 * open.
+	 */
+	while (place < 0 && errno == EACCES && !is_shared(stage, path) && path_up(path))
+		place = open_beneath(stage->root.top, path, O_PATH);
+	return stage_mask(stage, place, false) < 0 ? fail_errno(err, "hide a path") : 0;
+}
+
+int stage_hidden(struct stage *stage, struct error *err)
+{
+	const struct setting *written = &stage->jail->policy.settings[KEY_HIDE];
+	const struct strings *hidden = &stage->jail->access.hidden;
+
+	/* Those that are written come first. What is added on the way has been masked already. */
+	for (size_t i = 0, count = hidden->count; i < count; i++)
+		if (hide(stage, hidden->item[i], err) < 0)
+			return i < written->count ? fail_at(err, &written->values[i]->origin) : -1;
+	return 0;
+}

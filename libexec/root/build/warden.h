@@ -1,0 +1,10 @@
+/* Starts the warden, and gives it all that it will ever have: it cannot open a file. */
+#pragma once
+
+#include "libexec/root/build/jail.h"
+
+/* Early, so that it sandboxes itself while the jail is being built. */
+int warden_start(struct jail *jail, struct error *err);
+
+/* Returns once it serves the finished jail. */
+int warden_equip(struct jail *jail, struct error *err);

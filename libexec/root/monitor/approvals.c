@@ -1,0 +1,176 @@
+#include "libexec/root/monitor/approvals.h"
+
+#include <sys/param.h>
+#include <sys/queue.h>
+
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/sys/file.h"
+#include "lib/sys/lock.h"
+#include "lib/sys/loop.h"
+#include "lib/sys/process.h"
+#include "lib/sys/timestamp.h"
+#include "libexec/root/monitor/alerts.h"
+#include "libexec/root/monitor/jail.h"
+#include "libexec/root/monitor/notices.h"
+#include "libexec/root/monitor/notify.h"
+
+#define WAIT_SECONDS 300
+#define WAIT_SECONDS_MAX 3600
+#define SLOTS 8
+#define SLOT_REST_MS 60000
+
+struct pending {
+	LIST_ENTRY(pending) link;
+	char id[ID_LENGTH + 1];
+	struct request_order order;
+	fulfil_function *fulfil;
+	json_t *shown;
+	struct wakeup *deadline;
+	int queue;
+	off_t slot;
+};
+
+static LIST_HEAD(, pending) all;
+
+void request_mask(const struct request_order *order, char *text, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if (text[i] && order->stars[i] == '*')
+			text[i] = '*';
+}
+
+/*
+ * All jails of an account share a file of slots. A request locks one while it waits, and leaves
+ * the time there. Unless it is approved, the slot then rests. That bounds the queue and its rate.
+ */
+static int take_slot(struct pending *pending, struct error *err)
+{
+	AUTO_FREE char *path = xformat("%s/%s", QUEUES_DIR, jail->account);
+	const uint64_t now = clock_ms();
+
+	if (dir_ensure(QUEUES_DIR, 0700, err) < 0)
+		return -1;
+	for (off_t slot = 0; slot < (off_t)(SLOTS * sizeof(now)); slot += (off_t)sizeof(now)) {
+		AUTO_CLOSE int queue = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+		uint64_t used = 0;
+
+		if (queue < 0)
+			return fail_errno(err, "open %s", path);
+		if (!file_lock_byte(queue, slot) || pread(queue, &used, sizeof(used), slot) < 0 ||
+		    (used && now - used < SLOT_REST_MS) ||
+		    pwrite(queue, &now, sizeof(now), slot) < 0)
+			continue;
+		pending->queue = take_fd(&queue);
+		pending->slot = slot;
+		return 0;
+	}
+	return fail(err,
+		    "%d requests of this account wait, or were made in the last minute; try later",
+		    SLOTS);
+}
+
+static void discard(struct pending *pending)
+{
+	LIST_REMOVE(pending, link);
+	loop_cancel(&pending->deadline);
+	close_fd(&pending->queue);
+	json_decref(pending->shown);
+	free(pending);
+}
+
+static int log_end(const struct pending *pending, const char *outcome, const char *admin,
+		   struct error *err)
+{
+	return jail_log("request_end",
+			json_pack("{ss ss so}", "id", pending->id, "outcome", outcome, "admin",
+				  admin ? json_text(admin) : json_null()),
+			err);
+}
+
+static void refuse(struct pending *pending, const char *outcome, const char *admin,
+		   const char *text)
+{
+	log_end(pending, outcome, admin, NULL);
+	notice_news(pending->id, NEWS_FAILED, 0, text);
+	discard(pending);
+}
+
+static void on_deadline(void *pending)
+{
+	refuse(pending, "timeout", NULL, "no admin has answered in time");
+}
+
+int approvals_add(const struct request_order *order, const char *id, const char *what,
+		  fulfil_function *fulfil, struct error *err)
+{
+	const uint32_t wait = MIN(order->wait ? order->wait : WAIT_SECONDS, WAIT_SECONDS_MAX);
+	struct pending *pending = xcalloc(1, sizeof(*pending));
+
+	*pending = (struct pending){ .order = *order, .fulfil = fulfil, .queue = -1 };
+	text_copy(pending->id, sizeof(pending->id), id);
+	LIST_INSERT_HEAD(&all, pending, link);
+	pending->shown =
+		json_pack("{ss so ss ss ss so ss sI so*}", "id", id, "time", json_time(), "account",
+			  jail->account, "jail", jail->id, "request", what, "seconds",
+			  order->seconds ? json_quantity(order->seconds) : json_null(), "reason",
+			  order->reason, "wait", (json_int_t)wait, "masked",
+			  order->masked ? json_true() : NULL);
+	if (take_slot(pending, err) < 0 ||
+	    jail_log("request", json_copy(pending->shown), err) < 0) {
+		discard(pending);
+		return -1;
+	}
+	pending->deadline = loop_timer(on_deadline, pending);
+	loop_delay(pending->deadline, (uint64_t)wait * 1000);
+	notice_news(id, NEWS_WAITING, wait, "");
+	notify("request", pending->shown);
+	alerts_count("request");
+	return 0;
+}
+
+int approvals_decide(const char *id, bool approved, const char *admin, struct error *err)
+{
+	static const uint64_t unused = 0;
+	struct pending *pending;
+
+	LIST_FOREACH(pending, &all, link)
+		if (text_equal(pending->id, id))
+			break;
+	if (!pending)
+		return fail(err, "no request %.60s is waiting", id);
+	if (!approved) {
+		refuse(pending, "denied", admin, "an admin has denied the request");
+		return 0;
+	}
+	/* If this fails, the slot rests as after a denial. */
+	(void)!pwrite(pending->queue, &unused, sizeof(unused), pending->slot);
+
+	const int result = log_end(pending, "approved", admin, err) < 0
+				   ? -1
+				   : pending->fulfil(&pending->order, id, admin, err);
+	if (result < 0)
+		notice_news(id, NEWS_FAILED, 0, err->text);
+	discard(pending);
+	return result;
+}
+
+void approvals_withdraw(const char *id)
+{
+	for (struct pending *next, *each = LIST_FIRST(&all); each; each = next) {
+		next = LIST_NEXT(each, link);
+		if (!id || text_equal(each->id, id))
+			refuse(each, "withdrawn", NULL, "the request was withdrawn");
+	}
+}
+
+json_t *approvals_describe(void)
+{
+	const struct pending *pending;
+	json_t *list = json_array();
+
+	LIST_FOREACH(pending, &all, link)
+		json_array_insert(list, 0, pending->shown);
+	return list;
+}

@@ -1,0 +1,104 @@
+#include "libexec/root/monitor/grant_mounts.h"
+
+#include "lib/base/cleanup.h"
+#include "lib/sys/freezer.h"
+#include "lib/sys/loop.h"
+#include "lib/sys/memfile.h"
+#include "libexec/root/monitor/covers.h"
+#include "libexec/root/monitor/deputy.h"
+#include "libexec/root/monitor/disks.h"
+#include "libexec/root/monitor/jail.h"
+#include "libexec/root/monitor/tasks.h"
+
+static int freeze(struct pause *pause, struct error *err)
+{
+	deputy_settle();
+	return cgroup_pause(jail->account, jail->id, pause, err);
+}
+
+static int put_in(const struct grant_order *grant, struct pieces *pieces, struct error *err)
+{
+	AUTO_HELPER struct helper helper = HELPER_INIT;
+	struct message answer = { 0 };
+	int result = task_start(&helper, &(struct task_order){ TASK_MOUNT, .grant = *grant }, -1,
+				err),
+	    unguarded = 0;
+
+	while (result == 0 && (result = task_hear(&helper, &answer, err)) == 0 &&
+	       answer.type == MSG_PIECE) {
+		answer.piece.parent = answer.fds[0];
+		if (answer.piece.kind != PIECE_DISK)
+			pieces_add(pieces, &answer.piece);
+		else if (disks_add(answer.fds[0]) < 0)
+			unguarded = fail_errno(err, "guard its filesystem");
+	}
+	/* It may have mounted something that we know nothing of. */
+	if (result < 0 && helper.pid > 0 && answer.type != MSG_REFUSED)
+		loop_end("grant_stuck");
+	return result < 0 ? -1 : unguarded;
+}
+
+/* From the last made to the first. Our descriptors would keep the earlier ones busy. */
+static int take_out(struct pieces *pieces, bool by_force)
+{
+	AUTO_HELPER struct helper helper = HELPER_INIT;
+	AUTO_CLOSE int all = memfile_make(pieces->item, pieces->count * sizeof(*pieces->item));
+	struct message answer = { 0 };
+	struct error ignored;
+
+	if (all < 0 || task_start(&helper, &(struct task_order){ TASK_UNMOUNT, .number = by_force },
+				  all, &ignored) < 0)
+		return -1;
+	while (pieces->count) {
+		const struct piece *last = &pieces->item[pieces->count - 1];
+
+		if (message_send(helper.socket, &(struct message){ .type = MSG_PIECE,
+								   .piece = *last,
+								   .fds = { last->parent } }) < 0 ||
+		    task_hear(&helper, &answer, &ignored) < 0)
+			return -1;
+		close(last->parent);
+		pieces->count--;
+	}
+	return (int)answer.result.number;
+}
+
+int grant_mount(const struct grant_order *grant, bool has_covers, struct pieces *pieces,
+		struct error *err)
+{
+	struct pause pause = { .lock = -1 };
+	/* Nothing may run between the grant's mount and the covers on it. */
+	const int result = (has_covers && freeze(&pause, err) < 0) ||
+					   put_in(grant, pieces, err) < 0 ||
+					   (has_covers && covers_follow(err) < 0)
+				   ? -1
+				   : 0;
+
+	if (result < 0 && pieces->count && take_out(pieces, false) < 0 && has_covers)
+		loop_end("grant_stuck");
+	if (!loop_ended())
+		cgroup_resume(jail->account, jail->id, &pause);
+	close_fd(&pause.lock);
+	return result;
+}
+
+int grant_unmount(struct pieces *pieces, bool has_covers)
+{
+	struct pause pause = { .lock = -1 };
+	struct error ignored;
+	size_t mounts = 0;
+
+	for (size_t i = 0; i < pieces->count; i++)
+		mounts += pieces->item[i].kind != PIECE_PLACE;
+	/* Most often there is one mount and nobody on it, and the jail need not stop. */
+	if (!pieces->count || (mounts <= 1 && take_out(pieces, false) == 0))
+		return 0;
+
+	const int killed = freeze(&pause, &ignored) < 0 || (has_covers && covers_pause() < 0)
+				   ? -1
+				   : take_out(pieces, true);
+	if (killed >= 0)
+		cgroup_resume(jail->account, jail->id, &pause);
+	close_fd(&pause.lock);
+	return killed;
+}

@@ -1,0 +1,20 @@
+/* The logins that are in the jail: one conversation with pam_agentjail each. All of them are root.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/proto/login.h"
+
+/* Takes over the socket to the module, and tells it that the jail is ready. */
+void logins_add(int socket, const struct login *login);
+
+/* Logs a refused login, and tells the module why. */
+void login_refuse(int socket, const struct login *login, const char *reason);
+
+/* Whether some login has gone through. */
+bool logins_began(void);
+
+/* For a jail that is ending: turns away those not yet in, and waits that long for the rest to
+ * close. */
+void logins_end(uint64_t wait_ms);

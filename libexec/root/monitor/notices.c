@@ -1,0 +1,28 @@
+#include "libexec/root/monitor/notices.h"
+
+#include <poll.h>
+
+#include "lib/base/text.h"
+#include "lib/sys/loop.h"
+#include "libexec/root/monitor/jail.h"
+
+void notice_send(const struct message *notice)
+{
+	if (message_send(jail->fds[FD_NOTICES], notice) < 0)
+		loop_end(errno == EPIPE || errno == ECONNRESET ? "warden_died" : "error");
+}
+
+void notice_news(const char *id, enum news_kind kind, uint32_t number, const char *text)
+{
+	struct message notice = { .type = MSG_NEWS, .news = { .kind = kind, .number = number } };
+
+	text_copy(notice.news.id, sizeof(notice.news.id), id);
+	text_copy(notice.news.text, sizeof(notice.news.text), text);
+	notice_send(&notice);
+}
+
+/* The kernel calls a socket writable while three quarters of its buffer are free. */
+bool notices_have_room(void)
+{
+	return poll(&(struct pollfd){ jail->fds[FD_NOTICES], POLLOUT, 0 }, 1, 0) != 0;
+}

@@ -1,0 +1,11 @@
+/* Telling the warden. We never wait for it. */
+#pragma once
+
+#include "lib/proto/message.h"
+
+/* If the warden cannot take it, the jail ends. */
+void notice_send(const struct message *notice);
+void notice_news(const char *id, enum news_kind kind, uint32_t number, const char *text);
+
+/* What the agent or an admin can cause at will is sent only while this holds. */
+bool notices_have_room(void);

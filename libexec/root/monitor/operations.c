@@ -1,0 +1,209 @@
+#include "libexec/root/monitor/operations.h"
+
+#include <inttypes.h>
+#include <poll.h>
+
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/store/audit_budget.h"
+#include "lib/sys/file.h"
+#include "lib/sys/loop.h"
+#include "lib/sys/process.h"
+#include "lib/sys/random.h"
+#include "libexec/root/monitor/alerts.h"
+#include "libexec/root/monitor/approvals.h"
+#include "libexec/root/monitor/checks.h"
+#include "libexec/root/monitor/grants.h"
+#include "libexec/root/monitor/jail.h"
+#include "libexec/root/monitor/tasks.h"
+#include "libexec/root/monitor/tools.h"
+
+typedef int act_function(const union operation_body *body, struct message *answer,
+			 struct error *err);
+static act_function append_event, count_event, request_grant, request_tool, release, open_recording,
+	note_learned, tell_state, end_jail;
+
+/* All that root does for the warden, which hears the agent and so may have been taken over. */
+static const struct operation {
+	size_t size;
+	check_function *check;
+	act_function *act;
+} operations[OPERATIONS] = {
+	[OP_LOG] = { sizeof(struct event_order), is_wardens_event, append_event },
+	[OP_COUNT] = { sizeof(struct name_order), is_counted_kind, count_event },
+	[OP_GRANT] = { sizeof(struct request_order), is_grant_request, request_grant },
+	[OP_TOOL] = { sizeof(struct request_order), is_tool_request, request_tool },
+	[OP_RELEASE] = { sizeof(struct name_order), is_name, release },
+	[OP_RECORD] = { sizeof(uint64_t), is_recorded, open_recording },
+	[OP_LEARN] = { sizeof(struct name_order), is_learned, note_learned },
+	[OP_STATE] = { sizeof(struct name_order), is_name, tell_state },
+	[OP_END] = { sizeof(struct name_order), is_wardens_reason, end_jail },
+};
+
+/* A warden that waits as it is told never gets this far into its account's share of the log. */
+#define OVERDRAWN_MS ((uint64_t)2 * 3600 * 1000)
+
+static int append_event(const union operation_body *body, struct message *answer, struct error *err)
+{
+	AUTO_JSON json_t *fields = event_fields(&body->event);
+
+	if (!fields)
+		return fail(err, "the event is malformed");
+	answer->answer.number = budget_wait_ms(jail->account, body->event.name);
+	if (answer->answer.number > OVERDRAWN_MS)
+		return fail(err, "the account has spent its share of the audit log");
+	return alerts_log(body->event.name, json_incref(fields), err);
+}
+
+static int count_event(const union operation_body *body, struct message *answer, struct error *err)
+{
+	(void)answer, (void)err;
+	alerts_count(body->named.name);
+	return 0;
+}
+
+/* Nothing is asked for that the log could not take. An id starts as its jail's does. */
+static int request(const struct request_order *order, fulfil_function *fulfil, char *id,
+		   struct error *err)
+{
+	const uint64_t wait_ms = budget_wait_ms(jail->account, "grant");
+	AUTO_FREE char *digits = random_hex(ID_LENGTH);
+
+	if (!digits || loop_ended())
+		return digits ? fail(err, "the jail is ending") : fail_errno(err, "draw an id");
+	if (wait_ms) {
+		alerts_count("suppressed");
+		return fail(
+			err,
+			"requests come faster than the audit log takes them; try again in %" PRIu64
+			"s",
+			wait_ms / 1000 + 1);
+	}
+	memcpy(id, digits, ID_LENGTH);
+	memcpy(id, jail->id, ID_JAIL_LENGTH);
+	return fulfil(order, id, NULL, err);
+}
+
+static int request_grant(const union operation_body *body, struct message *answer,
+			 struct error *err)
+{
+	return request(&body->request, grants_request, answer->answer.text, err);
+}
+
+static int request_tool(const union operation_body *body, struct message *answer, struct error *err)
+{
+	return request(&body->request, tools_request, answer->answer.text, err);
+}
+
+static int release(const union operation_body *body, struct message *answer, struct error *err)
+{
+	(void)err;
+	approvals_withdraw(body->named.name);
+	grants_end(body->named.name, "released");
+	answer->answer.number = loop_ended() != NULL;
+	return 0;
+}
+
+static int open_recording(const union operation_body *body, struct message *answer,
+			  struct error *err)
+{
+	struct message done = { 0 };
+
+	if (task_run(&(struct task_order){ TASK_RECORDING, .number = body->channel }, &done, err) <
+	    0)
+		return -1;
+	*answer =
+		(struct message){ .type = MSG_ANSWER_FILE, .fds = { done.fds[0] }, .fd_count = 1 };
+	text_copy(answer->answer.text, sizeof(answer->answer.text), done.result.text);
+	return 0;
+}
+
+static int note_learned(const union operation_body *body, struct message *answer, struct error *err)
+{
+	struct task_order order = { .task = TASK_LEARN };
+
+	(void)answer;
+	text_copy(order.text, sizeof(order.text), body->named.name);
+	return task_run(&order, NULL, err);
+}
+
+static int tell_state(const union operation_body *body, struct message *answer, struct error *err)
+{
+	AUTO_FREE char *path = xformat("%s/%s", STATE_PROBLEMS_DIR, jail->account);
+	AUTO_FREE char *problem = jail->keeps_state ? file_read(AT_FDCWD, path) : xstrdup("");
+
+	(void)body;
+	text_copy(answer->answer.text, sizeof(answer->answer.text), problem ? problem : "");
+	return problem || errno == ENOENT ? 0 : fail_errno(err, "read %s", path);
+}
+
+static int end_jail(const union operation_body *body, struct message *answer, struct error *err)
+{
+	(void)answer;
+	if (jail_is_frozen())
+		return fail(err, "the jail is frozen");
+	loop_end(xstrdup(body->named.name));
+	return 0;
+}
+
+static void perform(const struct operation *operation, const union operation_body *body)
+{
+	AUTO_MESSAGE struct message answer = { .type = MSG_ANSWER };
+	struct error err = { "the monitor does not do that for this jail" };
+
+	if (!operation->check(jail, body) || operation->act(body, &answer, &err) < 0)
+		answer = (struct message){ .type = MSG_REFUSED, .text = err };
+	if (message_send(jail->fds[FD_ANSWERS], &answer) < 0)
+		loop_end("warden_died");
+}
+
+/* Reads what has come of the next operation, and does it once it is whole. False at the end. */
+static bool hear(void)
+{
+	static struct operation_packet packet;
+	static size_t have;
+
+	for (;;) {
+		const bool numbered = have >= sizeof(packet.number);
+
+		if (numbered && packet.number >= OPERATIONS)
+			return false;
+
+		const size_t size =
+			sizeof(packet.number) + (numbered ? operations[packet.number].size : 0);
+		if (have == size)
+			break;
+
+		const ssize_t got =
+			read(jail->fds[FD_OPERATIONS], (char *)&packet + have, size - have);
+		if (got <= 0)
+			return got < 0 && errno == EAGAIN;
+		have += (size_t)got;
+	}
+	have = 0;
+	perform(&operations[packet.number], &packet.body);
+	return true;
+}
+
+static void on_readable(void *unused)
+{
+	(void)unused;
+	if (!hear())
+		loop_end("warden_died");
+}
+
+void operations_start(void)
+{
+	loop_watch(jail->fds[FD_OPERATIONS], LOOP_PACED, on_readable, NULL);
+}
+
+void operations_finish(uint64_t most_ms)
+{
+	struct pollfd readable = { jail->fds[FD_OPERATIONS], POLLIN, 0 };
+	const uint64_t deadline = clock_ms() + most_ms;
+
+	for (uint64_t now; (now = clock_ms()) < deadline &&
+			   poll(&readable, 1, (int)(deadline - now)) != 0 && hear();)
+		continue;
+}

@@ -1,0 +1,90 @@
+#include "libexec/root/monitor/tasks.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/pidfd.h>
+#include <sys/wait.h>
+
+#include "lib/base/alloc.h"
+#include "lib/base/cleanup.h"
+#include "lib/sys/loop.h"
+#include "libexec/root/monitor/jail.h"
+
+#define TASK_MS 45000
+#define START_COST_US 2000
+
+__attribute__((noreturn)) static void become_helper(int socket)
+{
+	char *const argv[] = { "agentjail-helper", xformat("%d", jail->fds[FD_PLAN]), NULL };
+	bool ready = dup2(socket, PARENT_FD) >= 0;
+
+	for (size_t i = 0; i < HELPER_FDS; i++)
+		ready = ready && (jail->fds[i] < 0 || fcntl(jail->fds[i], F_SETFD, 0) == 0);
+	if (ready)
+		fexecve(jail->fds[FD_HELPER], argv, argv + 2);
+	message_give_up(socket, "start " HELPER_PATH);
+}
+
+int task_start(struct helper *helper, const struct task_order *order, int file, struct error *err)
+{
+	const struct message message = { .type = MSG_TASK,
+					 .task = *order,
+					 .fds = { file < 0 ? jail->fds[FD_PLAN] : file } };
+
+	loop_charge(START_COST_US);
+	if ((helper->pid = helper_split(-1, &helper->socket)) == 0)
+		become_helper(helper->socket);
+	/* One that has gone may have left its reason. */
+	if (helper->pid < 0 || (message_send(helper->socket, &message) < 0 && errno != EPIPE))
+		return fail_errno(err, "start " HELPER_PATH);
+	return 0;
+}
+
+int task_hear(const struct helper *helper, struct message *answer, struct error *err)
+{
+	if (message_expect(helper->socket, MSG_ANY, "the monitor's helper", TASK_MS, answer, err) ==
+	    0)
+		return 0;
+	if (answer->type != MSG_REFUSED)
+		kill(helper->pid, SIGKILL);
+	return -1;
+}
+
+int task_run(const struct task_order *order, struct message *answer, struct error *err)
+{
+	AUTO_HELPER struct helper helper = HELPER_INIT;
+	AUTO_MESSAGE struct message unwanted = { 0 };
+
+	return task_start(&helper, order, -1, err) < 0
+		       ? -1
+		       : task_hear(&helper, answer ? answer : &unwanted, err);
+}
+
+struct child {
+	pid_t pid;
+	int pidfd;
+	unsigned *running;
+	struct wakeup *ended;
+};
+
+static void reap(void *context)
+{
+	struct child *child = context;
+
+	waitpid(child->pid, NULL, 0);
+	(*child->running)--;
+	loop_cancel(&child->ended);
+	close_fd(&child->pidfd);
+	free(child);
+}
+
+void child_adopt(pid_t pid, unsigned *running)
+{
+	struct child *child = xcalloc(1, sizeof(*child));
+
+	(*running)++;
+	*child = (struct child){ pid, pidfd_open(pid, 0), running, NULL };
+	if (child->pidfd < 0)
+		loop_end("error");
+	child->ended = loop_watch(child->pidfd, 0, reap, child);
+}

@@ -1,0 +1,5 @@
+/* `idle_timeout`. */
+#pragma once
+
+/* `loopback` is the jail's /proc/net/dev. */
+void idle_start(int loopback);
