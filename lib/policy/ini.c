@@ -1,12 +1,19 @@
 /*
- * inih recognises pairs and finds their keys. On its own it would also, and silently, cut long
- * lines and headers, join indented lines and drop what follows a NUL. So it is fed one checked and
- * trimmed line at a time, and values and headers are taken from our full copy of that line.
+ * inih parses each KEY = VALUE line. This file does what inih gets wrong, each time in silence:
+ *
+ * - It joins an indented line to the one before, knows no CR as a line end, and drops what follows
+ *   a NUL. So lines are split and checked here.
+ * - It knows no quotes, and no # after a value. So comments are cut here.
+ * - It cuts a header at 49 bytes, ignores text after it, and never reports a section without keys.
+ *   So headers are read here.
+ * - It cuts a line at 199 bytes and a value at " ;". So the rest of such a value is added here.
  */
 #include "lib/policy/ini.h"
 
 #include <ini.h>
+#include <sys/param.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/text.h"
@@ -15,19 +22,7 @@
 #define SEPARATORS BLANKS ","
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
-
-struct reader {
-	const char *name;
-	const char *start, *stop; /* the current line, as written */
-	const char *next, *end;
-	const struct ini_sink *sink;
-	struct error *err;
-	char *text; /* the current line */
-	unsigned line;
-	bool awaiting_pair;
-	bool skipped; /* some line, for which inih may report an error at the end */
-	bool failed;
-};
+#define INIH_LINE_MAX (INI_MAX_LINE - 3)
 
 static bool is_quote(char c)
 {
@@ -85,128 +80,95 @@ static int copy_content(char *out, const char *in, const char *end, struct error
 		     : 0;
 }
 
-/* Offers the sink the current line's mistake. */
-static int skip_line(struct reader *reader)
+static int read_header(char *text, unsigned line, const struct ini_sink *sink, struct error *err)
 {
-	AUTO_FREE char *written = xstrndup(reader->start, (size_t)(reader->stop - reader->start));
-	struct error placed = *reader->err;
-
-	error_prefix(&placed, "%s:%u", reader->name, reader->line);
-	reader->text[0] = '\0';
-	reader->awaiting_pair = false;
-	reader->skipped = true;
-	return reader->sink->mistake(reader->sink->context, written, &placed);
-}
-
-/* Moves reader->text to the next line. LF, CRLF and CR each end one. */
-static int advance(struct reader *reader)
-{
-	const char *start = reader->next, *stop = start;
-
-	reader->line++;
-	while (stop < reader->end && *stop != '\n' && *stop != '\r')
-		stop++;
-	reader->next = stop + (stop < reader->end);
-	if (reader->next < reader->end && *stop == '\r' && *reader->next == '\n')
-		reader->next++;
-
-	const size_t length = (size_t)(stop - start);
-	if (length > INI_LINE_MAX)
-		return fail(reader->err,
-			    "the line is longer than %zu bytes; repeat the key instead",
-			    INI_LINE_MAX);
-	if (memchr(start, '\0', length))
-		return fail(reader->err, "the line has a NUL byte; save the file as UTF-8");
-	/* Joined files have one in the middle. */
-	if (length >= 3 && memcmp(start, BYTE_ORDER_MARK, 3) == 0)
-		start += 3;
-
-	AUTO_FREE char *content = xcalloc(length + 1, 1);
-	const int copied = copy_content(content, start, stop, reader->err);
-
-	reader->start = start;
-	reader->stop = stop;
-	free(reader->text);
-	reader->text = xstrdup(trim(content));
-	return copied < 0 ? skip_line(reader) : 0;
-}
-
-static int pass_header(struct reader *reader)
-{
-	char *close = strchr(reader->text, ']');
+	char *close = strchr(text, ']');
 
 	if (!close)
-		return fail(reader->err, "the header is not closed; add ] at its end");
+		return fail(err, "the header is not closed; add ] at its end");
 	if (close[1])
-		return fail(reader->err, "text follows the header; put it on a line of its own");
+		return fail(err, "text follows the header; put it on a line of its own");
 	*close = '\0';
-	return reader->sink->header(reader->sink->context, trim(reader->text + 1), reader->line,
-				    reader->err);
+	return sink->header(sink->context, trim(text + 1), line, err);
 }
 
-static int next_pair(struct reader *reader)
+struct pair {
+	char *key, *value;
+};
+
+static int keep_pair(void *pair, const char *section, const char *key, const char *value)
 {
-	if (reader->awaiting_pair) {
-		fail(reader->err,
-		     "\"%.60s\" is not KEY = VALUE; a list goes on by repeating its key",
-		     reader->text);
-		if (skip_line(reader) < 0)
-			return -1;
-	}
-	while (reader->next < reader->end) {
-		if (advance(reader) < 0)
-			return -1;
-		if (reader->text[0] == '[') {
-			if (pass_header(reader) < 0)
-				return -1;
-		} else if (reader->text[0]) {
-			reader->awaiting_pair = true;
-			break;
-		}
-	}
-	return 0;
-}
-
-static char *feed_inih(char *buffer, int size, void *stream)
-{
-	struct reader *reader = stream;
-
-	reader->failed = reader->failed || next_pair(reader) < 0;
-	if (reader->failed || !reader->awaiting_pair)
-		return NULL;
-	/* A full buffer would make inih ask for the rest of the line. */
-	text_copy(buffer, (size_t)size - 2, reader->text);
-	return buffer;
-}
-
-static int pass_pair(void *user, const char *section, const char *key, const char *cut_value)
-{
-	struct reader *reader = user;
-	char *separator = strpbrk(reader->text, "=:");
-
 	(void)section;
-	if (!separator || !cut_value)
-		return 0;
-	reader->awaiting_pair = false;
-	reader->failed = reader->sink->pair(reader->sink->context, key, trim(separator + 1),
-					    reader->line, reader->err) < 0 &&
-			 skip_line(reader) < 0;
-	return !reader->failed;
+	if (value)
+		*(struct pair *)pair = (struct pair){ xstrdup(key), xstrdup(value) };
+	return 1;
+}
+
+static int read_pair(const char *text, unsigned line, const struct ini_sink *sink,
+		     struct error *err)
+{
+	size_t fits = MIN(strcspn(text, ";"), INIH_LINE_MAX);
+	struct pair pair = { 0 };
+
+	while (fits && is_blank(text[fits - 1]))
+		fits--;
+
+	AUTO_FREE char *start = xstrndup(text, fits);
+	if (ini_parse_string(start, keep_pair, &pair) != 0 || !pair.key)
+		return fail(err,
+			    "\"%.60s\" is not KEY = VALUE; a list goes on by repeating its key",
+			    text);
+
+	AUTO_FREE char *key = pair.key;
+	AUTO_FREE char *value = pair.value;
+	xappend(&value, "%s", text + fits);
+	return sink->pair(sink->context, key, trim(value), line, err);
+}
+
+static int read_line(const char *name, unsigned line, const char *start, size_t length,
+		     const struct ini_sink *sink, struct error *err)
+{
+	if (length > INI_LINE_MAX)
+		return fail(err, "the line is longer than %zu bytes; repeat the key instead",
+			    INI_LINE_MAX);
+	if (memchr(start, '\0', length))
+		return fail(err, "the line has a NUL byte; save the file as UTF-8");
+
+	AUTO_FREE char *whole = xstrndup(start, length);
+	AUTO_FREE char *content = xcalloc(length + 1, 1);
+	/* On any line, since files that were joined have one in the middle. */
+	const char *unmarked = text_after(whole, BYTE_ORDER_MARK);
+	const char *written = unmarked ? unmarked : whole;
+
+	if (copy_content(content, written, whole + length, err) == 0) {
+		char *text = trim(content);
+
+		if (text[0] == '[')
+			return read_header(text, line, sink, err);
+		if (!text[0] || read_pair(text, line, sink, err) == 0)
+			return 0;
+	}
+
+	struct error placed = *err;
+	error_prefix(&placed, "%s:%u", name, line);
+	return sink->mistake(sink->context, written, &placed);
 }
 
 int ini_read(const char *name, const char *data, size_t length, const struct ini_sink *sink,
 	     struct error *err)
 {
-	struct reader reader = {
-		.name = name, .next = data, .end = data + length, .sink = sink, .err = err
-	};
-	const int result = ini_parse_stream(feed_inih, &reader, pass_pair, &reader);
+	const char *const end = data + length;
 
-	free(reader.text);
-	if (!reader.failed &&
-	    (reader.next < reader.end || reader.awaiting_pair || (result != 0 && !reader.skipped)))
-		reader.failed = fail(err, "the line cannot be read; write KEY = VALUE");
-	return reader.failed ? fail_within(err, "%s:%u", name, reader.line) : 0;
+	for (unsigned line = 1; data < end; line++) {
+		const char *stop = data;
+
+		while (stop < end && *stop != '\n' && *stop != '\r')
+			stop++;
+		if (read_line(name, line, data, (size_t)(stop - data), sink, err) < 0)
+			return fail_within(err, "%s:%u", name, line);
+		data = stop + (stop < end) + (stop + 1 < end && stop[0] == '\r' && stop[1] == '\n');
+	}
+	return 0;
 }
 
 int ini_split(const char *value, struct strings *items, struct error *err)

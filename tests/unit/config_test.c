@@ -77,6 +77,19 @@ TEST(long_lines_and_names_are_read_whole)
 	assert_error(endless, "1:2", "longer than 65536 bytes");
 }
 
+TEST(a_value_is_whole_wherever_inih_would_cut_it)
+{
+	assert_policy(D "read = \"/a ;b\"  /c\n", "read=\"/a ;b\" read=/c");
+	for (int width = 170; width < 210; width++) {
+		AUTO_FREE char *line = xformat(D "read = \"/%0*d  \xc3\xa9\"\n", width, 7);
+		AUTO_FREE char *whole = xformat("read=\"/%0*d  \xc3\xa9\"", width, 7);
+		AUTO_FREE char *padded = xformat(D "tasks =%*s64\n", width, "");
+
+		assert_policy(line, whole);
+		assert_policy(padded, "tasks=64");
+	}
+}
+
 TEST(bytes_that_are_not_text_are_an_error)
 {
 	static const char nul[] = D "tasks = 64\0 0\n";
@@ -182,7 +195,8 @@ RUN_TESTS(T(line_ends_and_marks_do_not_matter), T(an_indented_line_is_a_line_of_
 	  T(comments_end_a_value_unless_they_are_within_a_word),
 	  T(lists_take_commas_spaces_and_quotes),
 	  T(paths_in_one_pair_of_quotes_are_refused_unless_they_can_be_one),
-	  T(long_lines_and_names_are_read_whole), T(bytes_that_are_not_text_are_an_error),
-	  T(what_is_unknown_gets_a_suggestion), T(what_is_ambiguous_is_an_error),
-	  T(keys_belong_in_their_sections), T(any_way_of_typing_reads_like_the_clean_file),
+	  T(long_lines_and_names_are_read_whole), T(a_value_is_whole_wherever_inih_would_cut_it),
+	  T(bytes_that_are_not_text_are_an_error), T(what_is_unknown_gets_a_suggestion),
+	  T(what_is_ambiguous_is_an_error), T(keys_belong_in_their_sections),
+	  T(any_way_of_typing_reads_like_the_clean_file),
 	  T(the_shipped_file_is_comments_and_its_examples_are_valid))
