@@ -1,5 +1,6 @@
 #include "lib/sys/mounts.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "lib/base/cleanup.h"

@@ -1,5 +1,6 @@
 #include "libexec/root/build/assemble.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <sched.h>

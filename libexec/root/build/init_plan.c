@@ -1,5 +1,6 @@
 #include "libexec/root/build/init_plan.h"
 
+#include <fcntl.h>
 #include <poll.h>
 
 #include "lib/base/alloc.h"

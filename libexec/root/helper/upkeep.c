@@ -1,5 +1,7 @@
 #include "libexec/root/helper/upkeep.h"
 
+#include <fcntl.h>
+
 #include "lib/base/cleanup.h"
 #include "lib/store/audit.h"
 #include "lib/store/learned.h"

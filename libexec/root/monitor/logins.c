@@ -1,5 +1,6 @@
 #include "libexec/root/monitor/logins.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/queue.h>
