@@ -13,6 +13,7 @@ contains() {
 	[[ $2 == *"$1"* ]] || complain "expected within: $1" "            got: $2"
 }
 
+# lacks TEXT WHOLE: for a command's output use omits, since $(...) in an argument hides its failure.
 lacks() {
 	[[ $2 != *"$1"* ]] || complain "did not expect: $1" "           got: $2"
 }
@@ -40,6 +41,20 @@ fails() {
 	local said
 	! said=$("${@:2}" 2>&1) || complain "success from: ${*:2}" "$said" || return
 	contains "$1" "$said"
+}
+
+# omits TEXT COMMAND...: it succeeds, with TEXT nowhere in its stdout or stderr.
+omits() {
+	local said
+	said=$("${@:2}" 2>&1) || complain "status $? from: ${*:2}" "$said" || return
+	lacks "$1" "$said"
+}
+
+# withholds TEXT COMMAND...: it fails, with TEXT nowhere in its stdout or stderr.
+withholds() {
+	local said
+	! said=$("${@:2}" 2>&1) || complain "success from: ${*:2}" "$said" || return
+	lacks "$1" "$said"
 }
 
 # exits STATUS COMMAND...

@@ -81,7 +81,7 @@ make_root() {
 	make_etc "$root"
 	MAKEFLAGS='' flock "$src/Makefile" make -s "${tree[@]}" install PREFIX=/usr/local DESTDIR="$lab/over" >/dev/null
 	cp -r "$lab/over/etc" "$root"
-	for entry in "$build"/tests/{probe,traffic,tamper}; do
+	for entry in "$build"/tests/{probe,traffic,tamper,rogue-warden}; do
 		[ ! -e "$entry" ] || install -m 755 "$entry" "$lab/over/usr/local/bin"
 	done
 

@@ -67,7 +67,7 @@ agents_are_denied() {
 	dpkg --remove agentjail
 	eventually exits 1 pgrep -f '^sleep 3006'
 	test ! -e /usr/bin/jailsh
-	lacks agentjail "$(cat /sys/kernel/security/apparmor/profiles || semodule -l)"
+	omits agentjail sh -c 'cat /sys/kernel/security/apparmor/profiles || semodule -l'
 	agents_are_denied
 }
 

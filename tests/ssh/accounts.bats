@@ -65,7 +65,7 @@ load helpers
 	says 'under the profile dev' once new agentjail status
 	prints "$(cat "$KEY")" cat /var/lib/agentjail/home/new/.ssh/authorized_keys
 	((uid < $(id -u new)))
-	lacks "$range" "$(cat /etc/subuid)"
+	omits "$range" cat /etc/subuid
 	test -e "$WORK"/.removed/new/*/workspace/work
 }
 

@@ -56,18 +56,6 @@ notifier() {
 	answered 1 'symbolic link'
 }
 
-# speak VERB WORD...: one request through the documented protocol.
-speak() {
-	as subject python3 - "$@" <<-'EOF'
-		import socket, struct, sys
-		warden = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-		warden.connect("/run/agentjail/socket")
-		words = [word.encode() for word in sys.argv[2:]]
-		warden.send(struct.pack("=6I256s2048s", 1, int(sys.argv[1]), 0, 0, 0, len(words), b"root", b"\0".join(words)))
-		print(warden.recv(204800).decode(), end="")
-	EOF
-}
-
 @test "an agent cannot approve, and nor can a person without root" {
 	policy "may_request = read:$SHARE ask"
 	ask subject agentjail request read:"$SHARE"

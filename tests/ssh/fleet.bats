@@ -80,7 +80,7 @@ fingerprint() {
 @test "key set takes new options as a new key, and a new comment as the same" {
 	add_agent new
 	connect new
-	lacks Removed "$(agentjail key set new - <<<"$(cut -d' ' -f1,2 "$KEY") renamed")"
+	omits Removed agentjail key set new - <<<"$(cut -d' ' -f1,2 "$KEY") renamed"
 	says renamed agentjail key list new
 	as new true
 	says 'ended 1 jail' agentjail key set new - <<<"command=\"echo forced\" $(cat "$KEY")"

@@ -29,7 +29,7 @@ behind() {
 	as subject agentjail release read:"$SHARE"//data/
 	fails 'No such file' as subject ls "$SHARE"
 	prints 'released 0' last_event grant_end '"\(.reason) \(.killed)"'
-	lacks "$SHARE" "$(cat /proc/self/mountinfo)"
+	omits "$SHARE" cat /proc/self/mountinfo
 }
 
 @test "a grant reaches a process that is already running, and ends by itself" {

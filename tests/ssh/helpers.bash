@@ -185,6 +185,18 @@ answered() {
 	exits "$1" wait "$ASKER" && contains "$2" "$(cat "$BATS_TEST_TMPDIR/asked")"
 }
 
+# speak VERB WORD...: one request of subject, through the documented protocol.
+speak() {
+	as subject python3 - "$@" <<-'EOF'
+		import socket, struct, sys
+		warden = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+		warden.connect("/run/agentjail/socket")
+		words = [word.encode() for word in sys.argv[2:]]
+		warden.send(struct.pack("=6I256s2048s", 1, int(sys.argv[1]), 0, 0, 0, len(words), b"root", b"\0".join(words)))
+		print(warden.recv(204800).decode(), end="")
+	EOF
+}
+
 # denial_is "WHAT REASON": it has been logged since the last command began.
 denial_is() {
 	eventually jq -en --arg wanted "$1" 'reduce inputs as $each ([]; if $each.event == "command" then [] else

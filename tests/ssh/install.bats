@@ -26,7 +26,7 @@ PROGRAMS=(/usr/local/bin/{agentjail,jailsh} /usr/local/libexec/agentjail/* /usr/
 	equal 'libpam.so.0 libc.so.6' "$(objdump -p "${PROGRAMS[-1]}" | awk '/NEEDED/ { print $2 }' | xargs)"
 	equal 'pam_sm_acct_mgmt pam_sm_authenticate pam_sm_close_session pam_sm_open_session pam_sm_setcred' \
 		"$(nm -D --defined-only -j "${PROGRAMS[-1]}" | xargs)"
-	lacks NEEDED "$(objdump -p /usr/local/bin/jailsh)"
+	omits NEEDED objdump -p /usr/local/bin/jailsh
 }
 
 # Last, since nothing brings the programs back.

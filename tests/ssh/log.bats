@@ -66,7 +66,7 @@ count_of() {
 	says 'dummy\one' as subject -tt -- 'echo "$CONFIGURED"; printf "password: dum"; sleep 0.2; echo my-three' </dev/null
 	says password: cat "$(last_event command .recording)"
 	ask subject 'agentjail request syscall:kcmp --reason "for $CONFIGURED"'
-	lacks dummy "$(agentjail requests)"
+	omits dummy agentjail requests
 	agentjail deny "$ID"
 	agentjail run --as subject -- true 'dummy\one' --password dummy-four
 	eventually says '"reason":"for ***' cat /tmp/told
@@ -80,7 +80,8 @@ count_of() {
 	said=$(agentjail add new --key "$private" 2>&1 || agentjail key add bot "$private" 2>&1 ||
 		agentjail key remove bot -- "$private" 2>&1 || true)
 	contains 'that is a private key' "$said"
-	sed '1d;$d' <<<"$private" | while read -r line; do lacks "$line" "$said$(cat "$AUDIT")"; done
+	said+=$(cat "$AUDIT")
+	sed '1d;$d' <<<"$private" | while read -r line; do lacks "$line" "$said"; done
 }
 
 @test "log reads older files that are compressed, dated or after a gap, and says when one is damaged" {

@@ -16,7 +16,7 @@ load far
 	fails 'Name or service not known' greeting subject stolen-data.test 25
 	denial_is 'stolen-data.test not_allowed'
 	fails 'Name or service not known' greeting bot stolen-data.test 25
-	lacks stolen-data "$(cat "$FAR/queries")"
+	omits stolen-data cat "$FAR/queries"
 	says hello greeting alice stolen-data.test 25
 	contains stolen-data "$(cat "$FAR/queries")"
 }
@@ -164,7 +164,7 @@ load far
 			denial_is "evil.test:$port server_name"
 		done
 	done
-	lacks evil "$(cat "$FAR/hellos")"
+	omits evil cat "$FAR/hellos"
 	prints served client alice get web.test 443 evil.test split
 }
 
@@ -220,7 +220,7 @@ load far
 	as subject 'for i in {1..64}; do getent ahostsv4 slow-$i.test >/dev/null 2>&1 & done'
 	eventually prints 64 grep -c '^slow-.* 1$' "$FAR/queries"
 	fails 'unchecked.test: ' greeting subject unchecked.test 25
-	lacks unchecked "$(cat "$FAR/proxied" "$FAR/queries")"
+	omits unchecked cat "$FAR/proxied" "$FAR/queries"
 }
 
 @test "the proxy's password comes from a root-only file, and its refusal is logged" {
@@ -234,7 +234,7 @@ load far
 	fails 'chmod 600' agentjail check
 	chmod 600 /etc/proxy-password
 	says hello greeting subject web.test 25
-	lacks proxy "$(as subject agentjail status --json)"
+	omits proxy as subject agentjail status --json
 }
 
 @test "a flood of denials is counted, not logged one by one" {

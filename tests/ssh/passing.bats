@@ -13,7 +13,7 @@ make_devices() {
 
 # Whether the cgroup lets a process of the host open the node. The driver need not be there.
 opens_in_cgroup() {
-	lacks 'not permitted' "$(sh -c 'echo $$ >"$1/cgroup.procs"; : <"$2"' - "$(cgroup_of "$1")" "$2" 2>&1)"
+	omits 'not permitted' sh -c 'echo $$ >"$1/cgroup.procs" && { true <"$2" || true; }' - "$(cgroup_of "$1")" "$2"
 }
 
 @test "device passes what a pattern names, and the cgroup refuses all others" {
@@ -90,11 +90,11 @@ opens_in_cgroup() {
 	prints 'hunter2 hunter3' as subject 'echo "$TOKEN"'
 	prints '' as bot 'echo "$TOKEN"'
 	says TOKEN as subject agentjail status
-	lacks hunter "$(as subject 'agentjail status; agentjail status --json' 2>&1
-		for command in 'show subject' 'show --json subject' 'list --json' check doctor 'verify subject'; do
-			eval "agentjail $command" 2>&1
-		done
-		grep -rh '' "$AUDIT" /run/agentjail/jails)"
+	omits hunter as subject 'agentjail status && agentjail status --json'
+	for command in 'show subject' 'show --json subject' 'list --json' check doctor 'verify subject'; do
+		omits hunter eval "agentjail $command"
+	done
+	omits hunter grep -rh '' "$AUDIT" /run/agentjail/jails
 	echo changed >/etc/dummy-token
 	prints true jails_of subject stale
 	chmod g+r /etc/dummy-token

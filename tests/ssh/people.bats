@@ -46,13 +46,13 @@ add_session() {
 }
 
 @test "without our PAM lines, sshd itself refuses an agent's forward and sftp" {
-	serve 4111 host
+	serve 4111 dummy
 	reconfigure_sshd sed -i 's/^Subsystem.*/Subsystem sftp internal-sftp/' /etc/ssh/sshd_config
 	preserve /etc/pam.d/sshd
 	sed -i '/^# BEGIN agentjail/,/^# END agentjail/d' /etc/pam.d/sshd
-	prints host once alice -W localhost:4111
+	prints dummy once alice -W localhost:4111
 	says passwd sftp -b - alice@host <<<'ls /etc/passwd'
-	lacks host "$(once peer -W localhost:4111 2>/dev/null)"
+	withholds dummy once peer -W localhost:4111
 	exits 255 sftp -b - peer@host <<<'ls /etc/passwd'
 }
 

@@ -104,7 +104,7 @@ load helpers
 	policy 'profile = strict' "read = $SHARE" "hide = $SHARE/private" 'scratch = 64M'
 	says "under the profile strict" as subject agentjail status
 	says "$SHARE" as subject agentjail status
-	lacks /private "$(as subject agentjail status --json)"
+	omits /private as subject agentjail status --json
 	equal "[\"$(jails_of subject)\",67108864,[\"$SHARE\"]]" \
 		"$(as subject agentjail status --json | jq -c '[.jail, .policy.scratch, .policy.read]')"
 }

@@ -93,7 +93,7 @@ os.copy_file_range(os.open(\"written\", os.O_RDONLY), os.open(\"copied\", os.O_W
 
 @test "check warns of shares between agents" {
 	policy "read = $SHARE" '[account peer]' "read = $SHARE"
-	lacks crosstalk "$(agentjail check)"
+	omits crosstalk agentjail check
 	mkdir "$SHARE/deep"
 	policy "write = $SHARE" '[account peer]' "read = $SHARE/deep"
 	says "subject writes $SHARE, which peer reads" agentjail check

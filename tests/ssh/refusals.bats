@@ -82,10 +82,10 @@ module() {
 @test "an account with jailsh that has left the group gets neither a shell nor a forward" {
 	afterwards usermod -aG agentjail-agents subject
 	gpasswd -d subject agentjail-agents
-	serve 4109 host
-	lacks ran "$(once subject 'echo ran' 2>&1)"
-	lacks host "$(once subject -W localhost:4109 2>/dev/null)"
-	prints host once alice -W localhost:4109
+	serve 4109 dummy
+	withholds ran once subject 'echo ran'
+	withholds dummy once subject -W localhost:4109
+	prints dummy once alice -W localhost:4109
 }
 
 @test "a member of the group that add did not make" {
@@ -97,9 +97,9 @@ module() {
 @test "a PAM stack in which an earlier auth line skips ours" {
 	preserve /etc/pam.d/sshd
 	sed -i '1i auth sufficient pam_permit.so' /etc/pam.d/sshd
-	serve 4110 host
-	lacks ran "$(once subject 'echo ran' 2>&1)"
-	lacks host "$(once subject -W localhost:4110 2>/dev/null)"
+	serve 4110 dummy
+	withholds ran once subject 'echo ran'
+	withholds dummy once subject -W localhost:4110
 	contains 'not the first auth line' "$(last_event refusal .reason)"
 	prints hello once alice echo hello
 }

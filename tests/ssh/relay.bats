@@ -78,7 +78,7 @@ load far
 	for line in 'CapPrm: 0000000000000000' 'NoNewPrivs: 1' 'Seccomp: 2'; do contains "$line" "$status"; done
 	prints '' find "/proc/$broker/root/" -mindepth 1 -regextype egrep ! -regex '.*/etc(/(hosts|(resolv|gai|host|nsswitch).conf))?'
 	prints 1 grep -c . "/proc/$broker/mountinfo"
-	lacks unlimited "$(grep -e 'address space' -e 'open files' "/proc/$broker/limits")"
+	omits unlimited grep -e 'address space' -e 'open files' "/proc/$broker/limits"
 	grep -x "$broker" "$(cgroup_of subject)/cgroup.procs"
 }
 

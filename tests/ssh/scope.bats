@@ -85,7 +85,7 @@ authorize() {
 	kill -KILL "$monitor"
 	wait $!
 	prints "$(jails_of subject)" cat "$BATS_TEST_TMPDIR/second"
-	lacks "$first" "$(jails_of subject)"
+	omits "$first" jails_of subject
 }
 
 @test "after a change of policy or groups, logins get a new jail and the old one is stale" {

@@ -15,7 +15,7 @@ setup() {
 	once peer echo third
 	prints $'echo first\necho second' sh -c 'agentjail log subject --kind command --json | jq -r .command | grep echo'
 	says " subject $(jails_of subject) command command=\"echo first\" bytes=10" agentjail log --jail "$(jails_of subject)" --since 1h
-	lacks second "$(agentjail log --jail "$(jails_of subject)")"
+	omits second agentjail log --jail "$(jails_of subject)"
 	prints $'command\nexit' sh -c 'agentjail log --kind exit,command --json | jq -r .event | sort -u'
 	prints '' agentjail log --until 2001-01-01
 	prints '' agentjail log --since 2999-01-01T00:00:00Z
@@ -131,7 +131,7 @@ played() {
 	once subject 'probe calls kcmp kcmp; sleep 1; echo late' >"$BATS_TEST_TMPDIR/said" &
 	eventually prints $'true\ntrue' jails_of subject frozen
 	refused 'has a frozen jail'
-	lacks late "$(cat "$BATS_TEST_TMPDIR/said")"
+	omits late cat "$BATS_TEST_TMPDIR/said"
 	prints alive as bot echo alive
 	agentjail thaw subject
 	wait $!
@@ -158,7 +158,7 @@ played() {
 	prints ran as subject 'probe calls $(yes kcmp | head -n 100) >/dev/null; echo ran'
 	prints 'denial 100 in 1m log' last_event alert .rule
 	policy 'alert ='
-	lacks ' log ' "$(agentjail show subject)"
+	omits ' log ' agentjail show subject
 }
 
 @test "watch refuses the login on a host without BPF LSM, unless that is optional" {

@@ -108,7 +108,7 @@ setup() {
 	afterwards rmdir /opt/app
 	mkdir /opt/app
 	policy 'read = /opt/app'
-	lacks warn "$(agentjail check)"
+	omits warn agentjail check
 	policy 'write = /opt/app'
 	says 'every other jail sees it' agentjail check
 }

@@ -63,8 +63,8 @@ b"'
 	before=$(fingerprint) first=$(head_of)
 	git --git-dir="$REPOSITORY" fsck --strict
 	says 'memory/\x1b[2J\xff' agentjail history subject HEAD
-	lacks $'\e' "$(agentjail history subject HEAD)"
-	lacks root: "$(agentjail history subject HEAD)"
+	omits $'\e' agentjail history subject HEAD
+	omits root: agentjail history subject HEAD
 	inside 'rm -rf memory AGENTS.md; ln -s /etc memory; mkfifo AGENTS.md'
 	fails 'what it leads to is not kept' agentjail rollback subject "$first"
 	equal "$before" "$(fingerprint)"
@@ -247,7 +247,7 @@ is_reset() {
 	touch "$HOME_OF"/memory/*
 	says 'Reading: 10 of 10 files' script -qec "$slowly" /dev/null
 	touch "$HOME_OF"/memory/*
-	lacks files "$($slowly 2>&1)"
+	omits files $slowly
 }
 
 @test "a removed account's history is set aside, and is not its successor's" {
@@ -259,5 +259,5 @@ is_reset() {
 	agentjail remove brief
 	git --git-dir="$(echo "$WORK"/.removed/brief/*/brief.git)" cat-file -e HEAD:.profile
 	agentjail add brief --key "$KEY"
-	lacks "$earlier" "$(agentjail history brief)"
+	omits "$earlier" agentjail history brief
 }

@@ -56,7 +56,7 @@ runs() {
 	eventually shows '42?'
 	press hunter2 Enter
 	eventually shows 'length 7'
-	lacks hunter2 "$(terminal capture-pane -p)"
+	omits hunter2 terminal capture-pane -p
 }
 
 @test "closing the terminal ends the jail" {

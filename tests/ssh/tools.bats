@@ -60,7 +60,7 @@ tool() {
 	says 'tool:deploy v2 a\x20b' agentjail requests
 	agentjail deny "$ID"
 	answered 1 denied
-	lacks ran "$(cat "$BATS_TEST_TMPDIR/asked")"
+	omits ran cat "$BATS_TEST_TMPDIR/asked"
 	ask subject agentjail tool deploy v3
 	agentjail approve "$ID"
 	answered 0 'ran v3'

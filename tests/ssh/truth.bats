@@ -60,7 +60,7 @@ added() {
 	says 'profile debug' once chosen agentjail status
 	policy 'tasks = 99'
 	fails 'tasks = 88 does nothing' env EDITOR='sed -i -e $a[account\x20subject]\ntasks=88' agentjail edit </dev/null
-	lacks 88 "$(cat /etc/agentjail.conf)"
+	omits 88 cat /etc/agentjail.conf
 }
 
 @test "why, status and check know the account's rights on the host" {
@@ -74,12 +74,12 @@ added() {
 	setfacl -m u:subject:rwx "$SHARE"
 	agentjail why --as subject write "$SHARE/new"
 	says "$SHARE (shared with the host)" as subject agentjail status
-	lacks warn "$(agentjail check)"
+	omits warn agentjail check
 }
 
 @test "check doubts a hidden path that is missing, unless it is in the workspace" {
 	policy 'hide = /home/subject/.later'
-	lacks warn "$(agentjail check)"
+	omits warn agentjail check
 	policy 'hide = /home/alice/.evn'
 	says '/home/alice/.evn does not exist yet' agentjail check
 }

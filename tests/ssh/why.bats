@@ -22,7 +22,7 @@ why() {
 @test "there is no such line after a success, for an earlier denial, or for a call that tools do without" {
 	policy 'profile = strict'
 	prints 'ptrace ENOSYS' sh -c "ssh -S $(connect subject && socket_of subject) subject@host probe calls ptrace 2>&1"
-	lacks agentjail "$(as subject 'ls -l / >/dev/null; cat /etc/passwd >/tmp/copy; false' 2>&1)"
+	withholds agentjail as subject 'ls -l / >/dev/null; cat /etc/passwd >/tmp/copy; false'
 }
 
 @test "why lists the recent denials, inside and for the admin, also once the jail has gone" {
@@ -36,7 +36,7 @@ why() {
 	says 'the limit is scratch = 4M' why
 	disconnect subject
 	says 'agentjail request syscall:kcmp' agentjail why --as subject
-	lacks kcmp "$(agentjail why --as peer)"
+	omits kcmp agentjail why --as peer
 }
 
 @test "why answers from the live policy with its status, and sends nothing" {
@@ -47,7 +47,7 @@ why() {
 	as subject agentjail request net:asked.test:25
 	says allowed: why connect asked.test:25
 	says 'a new one may differ' agentjail why --as subject connect asked.test:25
-	lacks quiet "$(cat "$FAR/queries")"
+	omits quiet cat "$FAR/queries"
 	fails 'metadata service, which no setting opens' why connect 169.254.169.254:80
 	fails 'no setting allows' why syscall mount
 	exits 2 why syscall opn

@@ -39,5 +39,5 @@ setup_file() {
 
 @test "a directory's account must have jailsh before it is adopted" {
 	fails 'set its shell to /usr/local/bin/jailsh there' agentjail add person --adopt --key "$KEY"
-	lacks agentjail-agents "$(id person)"
+	omits agentjail-agents id person
 }

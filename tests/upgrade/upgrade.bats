@@ -161,13 +161,13 @@ setup_file() {
 	eventually has_no_jail live
 	once live true
 	says +after agentjail history live HEAD
-	lacks 'warn  state' "$(agentjail doctor)"
+	omits 'warn  state' agentjail doctor
 }
 
 @test "agents have their workspaces, keys, profiles and shares" {
 	prints $'second\nunversioned\nresult' once bot "cat memory/link 'a file' $SHARE/result"
 	prints '' once bot 'find . ! -user bot'
-	lacks dummy "$(once bot cat "$SHARE/.env" 2>&1)"
+	omits dummy once bot "cat $SHARE/.env; true"
 	kept keys agentjail key list bot
 	prints bot once bot -o IdentitiesOnly=yes -i "$BEFORE/second" -- id -un
 	says 'under the profile strict' once profiled agentjail status
@@ -210,7 +210,7 @@ setup_file() {
 	printf '%s\n' '[account learner]' 'profile = learner-learned' "$(agentjail learn learner)" \
 		>/etc/agentjail.conf.d/learner.conf
 	for host in web.test other.test; do says 'hello from' greeting learner $host 25; done
-	lacks ENOSYS "$(as learner probe calls kcmp)"
+	omits ENOSYS as learner probe calls kcmp
 	fails 'denied net third.test' greeting learner third.test 25
 }
 

@@ -10,7 +10,7 @@ load ../ssh/helpers
 	rm -f "$(socket_of bot)" "$(socket_of peer)"
 	says OK as bot sha256sum -c sum
 	equal 10737418240 "$(as bot agentjail status --json | jq .policy.disk)"
-	lacks unbounded "$(agentjail doctor)"
+	omits unbounded agentjail doctor
 	says prjquota grep "$WORK" /etc/fstab
 }
 

@@ -38,7 +38,7 @@ load ../ssh/helpers
 	systemctl stop "agentjail-$(jails_of subject).scope"
 	eventually has_no_jail subject
 	exits 1 pgrep -u subject
-	lacks 'timed out' "$(journalctl -u 'agentjail-*.scope')"
+	omits 'timed out' journalctl -u 'agentjail-*.scope'
 }
 
 @test "systemd keeps a unit for each live jail, and none for those that have ended" {
@@ -60,7 +60,7 @@ load ../ssh/helpers
 	loginctl enable-linger bot || true
 	fails masked systemctl start "user@$(id -u bot)"
 	exits 1 pgrep -u bot -x systemd
-	lacks bot "$(loginctl list-sessions)"
+	omits bot loginctl list-sessions
 }
 
 @test "an agent's cron and at jobs never run, while a person's do" {

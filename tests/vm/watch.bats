@@ -12,8 +12,8 @@ since() {
 	says '["/usr/bin/echo",["/bin/echo","a b","\\x1b"]]' since exec '[.path, .arguments] | tojson'
 	prints $'write /home/subject/.ssh/key\nread /home/subject/.ssh/key\nwrite /home/subject/.profile' since sensitive '"\(.act) \(.path)"'
 	prints $'set_id_program /usr/bin/su\nset_id_mode chmod\nptrace probe' since privilege '"\(.act) \(.path // .process)"'
-	lacks hunter2 "$(since exec .arguments)"
-	lacks jailsh "$(since exec .path)"
+	omits hunter2 since exec .arguments
+	omits jailsh since exec .path
 	prints '' denials
 }
 

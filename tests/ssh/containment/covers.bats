@@ -129,7 +129,7 @@ while True: open(sys.argv[1] + "~", "w").write("secret"); os.rename(sys.argv[1] 
 	replacer=$!
 	afterwards kill $replacer
 	for _ in $(rounds | head -n 30); do
-		lacks secret "$(as subject "agentjail request write:$SHARE -- cat $SHARE/.env" 2>&1)"
+		omits secret as subject "agentjail request write:$SHARE -- sh -c 'cat $SHARE/.env; true'"
 	done
 	prints "$jail" jails_of subject
 	says released last_event grant_end .reason

@@ -14,7 +14,7 @@ load ../helpers
 	afterwards as bot pkill -f "'^sleep 301'"
 	eventually pgrep -f '^sleep 301'
 	prints $((base + $(inside_uid bot))) stat -c %u "/proc/$(pgrep -f '^sleep 301')"
-	lacks "$base" "$(grep ^peer: /etc/subuid)"
+	omits "$base" grep ^peer: /etc/subuid
 }
 
 @test "processes of the host and of other agents can be neither seen nor signalled" {
@@ -30,7 +30,7 @@ load ../helpers
 
 @test "no capability is held or can be gained but those granted, and the securebits are locked" {
 	local look='echo $(grep -E "^(Cap|NoNewPrivs|Seccomp:)" /proc/self/status | cut -f2)' none=0000000000000000
-	lacks "$none $none $none $none" "$(as alice "$look")"
+	omits "$none $none $none $none" as alice "$look"
 	says 'Securebits: [none]' as alice setpriv --dump
 	if all_are_root; then
 		local granted=00000000000004fb

@@ -47,11 +47,11 @@ internal_sftp_shows_no_host_file() {
 	cd "$BATS_TEST_TMPDIR" || return
 	sftp_batch alice 'get /etc/dummy' 'put dummy /tmp/uploaded' 'rm /tmp/uploaded'
 	sftp_batch subject 'get /etc/hosts'
-	lacks "$(uname -n)" "$(cat hosts)"
+	omits "$(uname -n)" cat hosts
 	sftp_batch subject '-get /etc/dummy stolen' '-get /proc/1/root/etc/dummy stolen' '-get /etc/passwd' \
 		'-put dummy /tmp/uploaded' '-put dummy /etc/uploaded'
 	[ ! -e stolen ]
-	lacks alice "$(cat passwd 2>&1)"
+	[ ! -e passwd ] || omits alice cat passwd
 	[ ! -e /tmp/uploaded ]
 	[ ! -e /etc/uploaded ]
 }

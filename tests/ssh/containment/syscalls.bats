@@ -46,7 +46,7 @@ answers() {
 	[ "$(uname -m)" = x86_64 ] || skip "this host is not x86-64"
 	prints ok as alice probe foreign i386
 	prints 159 as bot 'probe foreign i386 2>/dev/null; echo $?'
-	lacks 159 "$(as alice 'probe foreign x32; echo $?')"
+	omits 159 as alice 'probe foreign x32; echo $?'
 	prints 159 as bot 'probe foreign x32 2>/dev/null; echo $?'
 }
 
