@@ -16,7 +16,7 @@ ROOT_LINES_MAX = 5000
 # Whatever reads an agent's text, or the configuration.
 PARSERS = re.compile(r"_parse\.c|/(ini|config|keys|value|value_types|mask|conceal|request|mount_table)\.c")
 # The functions of other libraries that lib/policy may call.
-PURE = re.compile(r"_?_?(str|stp|mem|json_|ini_parse_stream|v?sn?printf|free|qsort|fnmatch|b64_|SHA256|ctype_|"
+PURE = re.compile(r"_?_?(str|stp|mem|json_|ini_parse_string|v?sn?printf|free|qsort|fnmatch|b64_|SHA256|ctype_|"
                   r"errno_location|stack_chk|GLOBAL_OFFSET|isoc\d+_strto|gcov)")
 
 

@@ -11,15 +11,23 @@ CONTAINMENT = $(wildcard tests/ssh/containment/*.bats)
 SSH_TESTS = $(wildcard tests/ssh/*.bats) $(CONTAINMENT) $(CONTAINMENT:=:root) $(CONTAINMENT:=:account)
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(B)/tests/%,$(wildcard tests/unit/*_test.c))
 WIRE = $(wildcard libexec/broker/wire_*.c)
-UNDER_TEST = $(wildcard lib/*/*.c) jailsh/single.c libexec/root/build/filter.c $(WIRE) \
+WARDEN = $(filter-out $(addprefix %/,main.c isolate.c monitor.c),$(wildcard libexec/warden/*.c))
+UNDER_TEST = $(wildcard lib/*/*.c) jailsh/single.c libexec/root/build/filter.c $(WIRE) $(WARDEN) \
+	libexec/root/monitor/checks.c \
 	$(addprefix cli/host/,changes.c pam_stack.c ranges.c)
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-TEST_LIBRARIES = -linih -lseccomp -ljansson -lresolv -lmd
+TEST_LIBRARIES = -linih -lseccomp -ljansson -levent_core -lresolv -lmd
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 $(B)/tests/probe: tests/ssh/probe.c
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -static -o $@ $< -lseccomp
+
+# The real warden, with tests/ssh/rogue.c in the place of its answers to `why`.
+$(B)/tests/rogue-warden: $(B)/obj/tests/ssh/rogue.o $(call objects,libexec/warden) \
+		$(call layers,proto policy sys base)
+	@mkdir -p $(@D)
+	@$(LINK) -Wl,--wrap=why_answer -o $@ $^ -pie -linih -lseccomp -ljansson -levent_core
 
 $(B)/sanitized/%.o: %.c $(B)/build.h
 	@mkdir -p $(@D)
@@ -32,7 +40,8 @@ $(UNIT_TESTS): $(B)/tests/%: $(B)/sanitized/tests/unit/%.o $(B)/sanitized/tested
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) -o $@ $^ -lcmocka $(TEST_LIBRARIES)
 
--include $(patsubst %.c,$(B)/sanitized/%.d,$(UNDER_TEST) $(wildcard tests/unit/*.c))
+-include $(patsubst %.c,$(B)/sanitized/%.d,$(UNDER_TEST) $(wildcard tests/unit/*.c)) \
+	$(B)/obj/tests/ssh/rogue.d
 
 unit:
 	+@$(MAKE) -s $(JOBS) $(UNIT_TESTS)
@@ -46,7 +55,7 @@ demo:
 	@B=$(B) tests/lab/lab.sh tests/lab/demo.sh
 
 test:
-	+@$(call prepare,demo test,all $(B)/tests/probe $(UNIT_TESTS))
+	+@$(call prepare,demo test,all $(B)/tests/probe $(B)/tests/rogue-warden $(UNIT_TESTS))
 	@B=$(B) tests/run.sh $(or $(FILES),$(SSH_TESTS) $(UNIT_TESTS))
 
 # Servers are only unpacked, since their packages would add accounts to this machine.
@@ -84,8 +93,20 @@ lint/format:
 
 lint/shell:
 	@shellcheck $(SCRIPTS)
+	@! grep -n '^[^#]*lacks .*\$$(' $(SCRIPTS) || { echo 'use omits, which fails when the command does'; exit 1; }
+
+lint/structure: all
+	@tests/structure.py $(B) check
+
+root-lines: all
+	@tests/structure.py $(B) root-lines
 
 lint:
-	+@$(call prepare,lint,-k $(addprefix lint/,shell format bpf python $(SOURCES) $(TEST_SOURCES)))
+	+@$(call prepare,lint,-k $(addprefix lint/,shell format bpf python structure $(SOURCES) $(TEST_SOURCES)))
 
-.PHONY: unit demo test test-tools test-vm lint
+# One after another, since the guests and the benchmark each want the machine to themselves.
+test-all:
+	+@for target in lint test test-upgrade test-machine test-tools stress test-packages test-vm \
+		fuzz; do $(MAKE) $$target || exit; done
+
+.PHONY: unit demo test test-tools test-vm test-all lint root-lines

@@ -7,6 +7,18 @@ PROFILE=/etc/apparmor.d/agentjail
 	prints 'agentjail (enforce)' as bot "$LABEL"
 }
 
+@test "AppArmor: the monitor and the broker are confined" {
+	local monitor
+	policy 'allow = pkg.test:443'
+	as subject 'getent hosts pkg.test; true'
+	monitor=$(jails_of subject monitor)
+	prints 'agentjail-monitor (enforce)' ps -o label= -p "$monitor"
+	prints 'agentjail-broker (enforce)' ps -o label= -p "$(pgrep -P "$monitor" agentjail-broke)"
+	says root: cat /etc/shadow
+	fails 'Permission denied' aa-exec -p agentjail-monitor cat /etc/shadow
+	fails 'Permission denied' aa-exec -p agentjail-broker cat /etc/shadow
+}
+
 @test "AppArmor: it alone refuses a shared secret, and check and verify can tell" {
 	share_a_secret
 	fails 'AppArmor keeps /etc/ssl/private from every jail' agentjail check

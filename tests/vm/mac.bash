@@ -13,7 +13,7 @@ denials() {
 	auditctl -m $mark
 	eventually grep -q $mark /var/log/audit/audit.log
 	tail -n "+$((logged + 1))" /var/log/audit/audit.log |
-		grep -aE 'denied .*context=[^ ]*agentjail|DENIED.*profile="agentjail(-root)?"' || true
+		grep -aE 'denied .*context=[^ ]*agentjail|DENIED.*profile="agentjail(-[a-z]+)?"' || true
 }
 
 # Shares a dummy secret that its mode, the mount tree and Landlock all let subject read.

@@ -14,10 +14,13 @@ on_shadow() {
 	prints Enforcing getenforce
 	prints system_u:system_r:agentjail_t:s0:c0,c512 as bot "$LABEL"
 	prints system_u:system_r:agentjail_t:s0:c0,c513 as peer "$LABEL"
-	says agentjail_warden_t ps -o label= -p "$(jails_of bot monitor)"
+	says agentjail_monitor_t ps -o label= -p "$(jails_of bot monitor)"
+	says agentjail_sandboxed_warden_t ps -o label= -p "$(jails_of bot warden)"
 	local domain
 	prints '1 0' on_shadow useradd_t
-	for domain in agentjail_t agentjail_shell_t agentjail_warden_t; do prints '0 0' on_shadow $domain; done
+	for domain in agentjail_{,shell_,build_,monitor_,sandboxed_warden_,broker_}t; do
+		prints '0 0' on_shadow "$domain"
+	done
 }
 
 @test "SELinux: it alone refuses a shared secret, and check names the label that is needed" {
