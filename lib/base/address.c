@@ -121,3 +121,12 @@ char *prefix_format(const struct prefix *prefix, bool bracketed)
 		xappend(&text, "/%d", prefix->bits - (v4 ? V4_BITS : 0));
 	return text;
 }
+
+struct prefix prefix_start(const struct prefix *prefix)
+{
+	struct prefix start = *prefix;
+
+	for (unsigned bit = prefix->bits; bit < 128; bit++)
+		start.address.bytes[bit / 8] &= (uint8_t) ~(0x80U >> bit % 8);
+	return start;
+}

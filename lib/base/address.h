@@ -68,3 +68,6 @@ bool prefix_holds(const struct prefix *prefix, const struct address *address);
 
 /* With an IPv6 address in brackets if `bracketed`. Allocated. */
 char *prefix_format(const struct prefix *prefix, bool bracketed);
+
+/* The same range, with the bits beyond its length cleared. */
+struct prefix prefix_start(const struct prefix *prefix);

@@ -50,9 +50,7 @@ int prefix_parse(const char *text, struct prefix *prefix, struct error *err)
 		return fail(err, "\"%.60s\" needs 0 to %u after the /", text, most);
 	prefix->bits = (uint8_t)(bits + 128 - most);
 
-	struct prefix start = *prefix;
-	for (unsigned bit = prefix->bits; bit < 128; bit++)
-		start.address.bytes[bit / 8] &= (uint8_t) ~(0x80U >> bit % 8);
+	const struct prefix start = prefix_start(prefix);
 	if (memcmp(&start.address, &prefix->address, sizeof(start.address)) == 0)
 		return 0;
 

@@ -60,18 +60,24 @@ const char *grant_kind_name(enum grant_kind kind, enum key_id id)
 	return kind_of(id) && kind_of(id)->kind == kind ? kind_of(id)->key.name : NULL;
 }
 
+static bool stands_for(const struct key *key, const char *text, uint64_t number)
+{
+	struct value value = { 0 };
+	struct error ignored;
+
+	return key_parse(key, text, &value, &ignored) == 0 && value.number == number;
+}
+
 /* A size is shown rounded, unless the text would then stand for another. */
 char *grant_format_amount(enum key_id id, uint64_t number)
 {
-	const struct value_type *type = kind_of(id)->key.type;
-	char *text = type->format(number);
-	uint64_t again;
-	struct error ignored;
+	const struct key *key = &kind_of(id)->key;
+	AUTO_FREE char *rounded = key->type->format(number);
+	AUTO_FREE char *exact = xformat("%" PRIu64 "B", number);
 
-	if (type->parse(text, &again, &ignored) == 0 && again == number)
-		return text;
-	free(text);
-	return xformat("%" PRIu64 "B", number);
+	if (stands_for(key, rounded, number))
+		return xstrdup(rounded);
+	return stands_for(key, exact, number) ? xstrdup(exact) : NULL;
 }
 
 int grant_parse(const char *text, struct grant *grant, struct error *err)

@@ -52,7 +52,7 @@ static char *spell_rule(const struct net_rule *given, struct net_rules *rules)
 		text_copy(rule.name, sizeof(rule.name), given->name);
 	else if (rule.match == MATCH_ADDRESS && given->prefix.bits >= least &&
 		 given->prefix.bits <= 128)
-		rule.prefix = given->prefix;
+		rule.prefix = prefix_start(&given->prefix);
 	else if (rule.match != MATCH_ANY)
 		return NULL;
 	if (!rule.ports.first || rule.ports.first > rule.ports.last)
