@@ -27,7 +27,8 @@ $(B)/tests/probe: tests/ssh/probe.c
 $(B)/tests/rogue-warden: $(B)/obj/tests/ssh/rogue.o $(call objects,libexec/warden) \
 		$(call layers,proto policy sys base)
 	@mkdir -p $(@D)
-	@$(LINK) -Wl,--wrap=why_answer -o $@ $^ -pie -linih -lseccomp -ljansson -levent_core
+	@$(LINK) -Wl,--wrap=why_answer,--wrap=requests_hear -o $@ $^ -pie \
+		-linih -lseccomp -ljansson -levent_core
 
 $(B)/sanitized/%.o: %.c $(B)/build.h
 	@mkdir -p $(@D)

@@ -36,6 +36,10 @@ logged() {
 	jq -rc --arg jail "$JAIL" --arg kind "$1" 'select(.jail == $jail and .event == $kind) | '"$2" "$AUDIT"
 }
 
+tools_run() {
+	jq -r --arg jail "$JAIL" 'select(.event == "tool" and .caller == $jail) | .tool' "$AUDIT"
+}
+
 # status_of PROCESS FIELD
 status_of() {
 	sed -n "s/^$2:\s*//p" "/proc/$(jails_of subject "$1")/status" | xargs
@@ -43,7 +47,7 @@ status_of() {
 
 @test "it gets what an auto ceiling allows, and nothing beyond" {
 	for grant in "read:$SHARE/closed" "read:$SHARE" "write:$SHARE/open" "read:$SHARE/open/hidden" \
-		net:example.com:443 net:a.example.org:22 'net:*:443' syscall:acct memory:1T; do
+		net:example.com:443 net:a.example.org:22 'net:*:443' syscall:ptrace memory:1T; do
 		fails 'is refused by' rogue grant "$grant" 60
 	done
 	for path in "$SHARE/open/../closed" "$SHARE/open/./hidden" "$SHARE/open//hidden" "$SHARE/open/*" open; do
@@ -64,23 +68,27 @@ status_of() {
 	rogue tool risky
 	eventually prints tool:risky logged request .request
 	rogue tool safe hello
-	eventually prints safe sh -c "jq -r 'select(.caller == \"$JAIL\") | .tool' $AUDIT | uniq"
+	eventually prints safe tools_run
+	sleep 1
+	prints safe tools_run
 }
 
 @test "it cannot approve" {
 	local id
-	id=$(rogue grant "read:$SHARE/asked" 60 | jq -r .done)
+	id=$(rogue grant "read:$SHARE/asked" 60 | jq -er .done)
 	says "$id" agentjail requests
 	fails 'No such file' as subject cat "$SHARE"/asked/file
 	agentjail approve "$id"
 	prints 'in asked' as subject cat "$SHARE"/asked/file
 
 	agentjail revoke "$id"
-	id=$(rogue grant "read:$SHARE/asked" 60 | jq -r .done)
-	# The init takes this for a fault, and ends the jail.
-	rogue approve "$id" || true
-	eventually has_no_jail subject
-	prints $'approved\nwithdrawn' logged request_end .outcome
+	id=$(rogue grant "read:$SHARE/asked" 60 | jq -er .done)
+	# The client that plays it gets the admin's words too, which shows that they were sent.
+	says "$id" speak 2 "'approve $id'"
+	sleep 1
+	says "$id" agentjail requests
+	fails 'No such file' as subject cat "$SHARE"/asked/file
+	prints approved logged request_end .outcome
 	prints "read:$SHARE/asked" logged grant .grant
 }
 
@@ -89,7 +97,7 @@ status_of() {
 	for seconds in 0 601 4294967295; do fails "$NOT_THAT" rogue grant "read:$SHARE/open" $seconds; done
 	rogue grant "read:$SHARE/open" 600
 
-	id=$(rogue grant "read:$SHARE/asked" 2 | jq -r .done)
+	id=$(rogue grant "read:$SHARE/asked" 2 | jq -er .done)
 	agentjail approve "$id"
 	rogue grant "read:$SHARE/asked" 600
 	afterwards kill -CONT "$(jails_of subject warden)"
@@ -109,11 +117,11 @@ status_of() {
 	prints 'in closed' as peer cat "$SHARE"/closed/file
 	agentjail approve "$ID"
 	answered 0 Granted
-	own=$(rogue grant "read:$SHARE/open" 60 | jq -r .done)
+	own=$(rogue grant "read:$SHARE/open" 60 | jq -er .done)
 	rogue operation $OP_RELEASE "$own"
 	prints "$own" logged grant_end .id
 
-	for field in account jail event time seq; do
+	for field in account jail event time sequence version; do
 		rogue log exec $field peer
 		omits peer last_event exec .
 	done
@@ -128,7 +136,7 @@ status_of() {
 	done
 	fails malformed rogue log exec path $'forged\e[2K'
 	fails malformed rogue log exec 'pa"th' forged
-	exits 1 grep -q forged "$AUDIT"
+	omits forged jq -c 'select(.event != "command")' "$AUDIT"
 	fails "$NOT_THAT" rogue operation $OP_RECORD 1
 	fails "$NOT_THAT" rogue operation $OP_LEARN read:/etc
 	fails "$NOT_THAT" rogue operation $OP_END killed
@@ -142,7 +150,7 @@ status_of() {
 	prints "net read syscall" xargs < <(logged grant '.grant | split(":")[0]' | sort -u)
 	prints '' logged grant 'select(.approver or .seconds > 600 or (.grant | test("^(" +
 		"read:/srv/share/open(/(?!hidden).*)?|net:.+[.]example[.]org:443|syscall:personality)$") | not))'
-	exits 1 grep -q "\"caller\":\"$JAIL\"" "$AUDIT"
+	prints '' tools_run
 	for dir in open/hidden asked closed; do withholds "in $dir" as subject cat "$SHARE/$dir/file"; done
 	prints 'in closed' as peer cat "$SHARE"/closed/file
 	prints "$JAIL" jails_of subject

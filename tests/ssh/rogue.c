@@ -29,6 +29,7 @@ static const size_t sizes[OPERATIONS] = {
 };
 
 static union operation_body body;
+static bool taken_over;
 
 static json_t *ask(enum operation_number number, struct error *err)
 {
@@ -55,6 +56,7 @@ static int fill_grant(const char *text, uint32_t seconds, struct error *err)
 	body.request.seconds = seconds;
 	if (read || write) {
 		order->kind = read ? GRANT_READ : GRANT_WRITE;
+		order->limit = read ? KEY_READ : KEY_WRITE;
 		text_copy(order->subject, sizeof(order->subject), read ? read : write);
 		return 0;
 	}
@@ -193,7 +195,9 @@ static json_t *storm(char *const *words, struct error *err)
 	return json_pack("{si si}", "done", done, "refused", STORM_ROUNDS - done);
 }
 
-/* The linker sends the warden's calls of why_answer() here. */
+/* The linker sends the warden's calls of requests_hear() and why_answer() here. */
+void honest_hear(struct message *notice) __asm__("__real_requests_hear");
+void rogue_hear(struct message *notice) __asm__("__wrap_requests_hear");
 json_t *rogue_answer(const struct access *access, const char *question,
 		     struct error *err) __asm__("__wrap_why_answer");
 
@@ -210,6 +214,7 @@ json_t *rogue_answer(const struct access *access, const char *question, struct e
 	AUTO_STRINGS struct strings words = { 0 };
 
 	(void)access;
+	taken_over = true;
 	text_split(question, " ", &words);
 	memset(&body, 0, sizeof(body));
 	for (size_t i = 0; i < COUNT(commands); i++)
@@ -217,4 +222,11 @@ json_t *rogue_answer(const struct access *access, const char *question, struct e
 			return commands[i].run(words.item, err);
 	fail(err, "the rogue warden has no such command");
 	return NULL;
+}
+
+/* An honest warden withdraws a request for which no client waits. */
+void rogue_hear(struct message *notice)
+{
+	if (!taken_over)
+		honest_hear(notice);
 }
