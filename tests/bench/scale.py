@@ -15,8 +15,8 @@ JAILS_PER_ACCOUNT = 10
 
 
 def our_processes():
-    """The wardens and inits. Commands, and so the login shells, are not part of an idle jail."""
-    found = subprocess.run(["pgrep", "-f", "^[^ ]*(agentjail-warden|jailsh)( |$)"], text=True,
+    """The monitors, wardens and inits. Commands, and so the login shells, are not part of an idle jail."""
+    found = subprocess.run(["pgrep", "-f", "^[^ ]*(agentjail-(monitor|warden)|jailsh)( |$)"], text=True,
                            stdout=subprocess.PIPE).stdout
     return {Path("/proc", pid) for pid in found.split()}
 
@@ -28,7 +28,7 @@ def total(pattern, files):
 def report_idle(jails):
     time.sleep(2)
     processes = our_processes()
-    if len(processes) != 2 * jails:
+    if len(processes) != 3 * jails:
         raise SystemExit(f"bench: {jails} jails have {len(processes)} processes")
     threads = [file for process in processes for file in process.glob("task/*/status")]
     before = total(r"ctxt_switches:\s*(\d+)", threads)
@@ -36,7 +36,7 @@ def report_idle(jails):
     woken = total(r"ctxt_switches:\s*(\d+)", threads) - before
     megabytes, own = (total(rf"^{name}:\s*(\d+)", [each / "smaps_rollup" for each in processes]) / jails / 1024
                       for name in ("Pss", "Pss_Anon"))
-    row(f"PSS for each of {jails}", f"{megabytes:.2f} MB", "", verdict(megabytes, 1))
+    row(f"PSS for each of {jails}", f"{megabytes:.2f} MB", "", verdict(megabytes, 1.5))
     row("  without the programs' files", f"{own:.2f} MB")
     row("  their wake-ups in 5 seconds", str(woken), "", verdict(woken, 0))
 

@@ -8,7 +8,7 @@ COMPILE += $(COUNTING) -U_FORTIFY_SOURCE
 SANITIZE = $(COUNTING)
 LINK += $(LANGUAGE) -fPIC '-DPROGRAM="$(@F)"' tests/coverage/counts.c -T tests/coverage/counts.ld \
 	-Wl,--wrap=__gcov_exit,-u,__gcov_init,-u,__gcov_merge_add -lgcov
-$(B)/agentjail-warden: LINK += tests/coverage/reach.c -Wl,--wrap=tree_mount
+$(B)/agentjail-build: LINK += tests/coverage/reach.c -Wl,--wrap=tree_mount
 endif
 
 COUNTED = agentjail jailsh pam_agentjail.so $(HELPERS)

@@ -1,4 +1,4 @@
-/* Linked into the warden of the coverage build: where it mounts a program, the counts go too. */
+/* Linked into the builder of the coverage build: where it mounts a program, the counts go too. */
 #include <fcntl.h>
 
 #include "lib/base/layout.h"

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 # What parses, decides or acts as root while an agent logs in or works.
-ROOT_CODE = ("pam_agentjail", "libexec/warden", "lib")
+ROOT_CODE = ("pam_agentjail", "libexec/root/", "lib/")
 
 
 def write_gcda(build):
@@ -65,7 +65,7 @@ def main():
     root, rest = collections.defaultdict(list), collections.defaultdict(list)
     for name, lines in files.items():
         folder = os.path.dirname(name)
-        (root if folder in ROOT_CODE else rest)[folder].append(lines)
+        (root if folder.startswith(ROOT_CODE) else rest)[folder].append(lines)
 
     print(f"\n{'':24}{'lines':>8}{'ran':>8}")
     print_part("The root code", root)

@@ -15,7 +15,7 @@ setup() {
 	leaves_nothing drive faults "$(size 0 100)"
 }
 
-@test "a child that the warden has failed to wait for does not keep the jail from ending" {
+@test "a child that the builder has failed to wait for does not keep the jail from ending" {
 	leaves_nothing drive faults wait4
 }
 

@@ -16,11 +16,11 @@ SERVING = "accept4", "epoll_ctl", "epoll_wait", "poll", "recvmsg", "sendmsg"
 # Where the C library keeps the errno to itself: a process and its call, and what the client is told.
 INDIRECT = [
     # It ends the program, or the thread, ahead of our first instruction.
-    (r"agentjail-warden mmap", "error while loading shared libraries|the warden ended without an answer"),
+    (r"agentjail-(build|monitor|warden) mmap", "error while loading shared libraries|ended without an answer"),
     (r"agentjail-cover (mmap|mprotect|newfstatat|fstat|openat|read|pread64)|agentjail-cover\.1 rseq", "the coverer has died"),
     (r"init mprotect|init\.1 rseq", "the jail's init ended without an answer"),
     # It takes any failed seek in /etc/passwd or /etc/group for this.
-    (r"agentjail-warden lseek", "Illegal seek"),
+    (r"agentjail-build lseek", "Illegal seek"),
 ]
 
 

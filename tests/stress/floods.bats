@@ -3,13 +3,13 @@ load stress
 
 # others_are_served_during KIND DENIAL
 others_are_served_during() {
-	local warden memory logged deadline
+	local processes memory logged deadline
 	policy 'allow = web.test:443'
 	as subject 'cat >flood.py' </src/tests/stress/flood.py
 	as subject "setsid python3 flood.py $1 >/dev/null 2>&1 &"
 	denial_is "$2"
-	warden=$(jails_of subject monitor)
-	memory=$(own_memory "$warden")
+	processes=("$(jails_of subject monitor)" "$(jails_of subject warden)")
+	memory=$(own_memory "${processes[@]}")
 	logged=$(stat -c %s "$AUDIT")
 
 	for ((deadline = SECONDS + $(size 20 2); SECONDS < deadline; )); do
@@ -18,7 +18,7 @@ others_are_served_during() {
 		exits 1 once peer agentjail why connect web.test:443
 	done
 	says flood.py pgrep -af "^python3 flood.py $1"
-	between 0 $((memory + 512)) "$(own_memory "$warden")"
+	between 0 $((memory + 512)) "$(own_memory "${processes[@]}")"
 	between 0 $((logged + 2 ** 20)) "$(stat -c %s "$AUDIT")"
 	prints 'Ended 1 jail' agentjail kill subject
 	disconnect subject

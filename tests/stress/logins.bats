@@ -16,7 +16,7 @@ crowd() {
 	drive logins 150 bot peer subject
 	eventually prints 1 jails_of peer connections
 	open=$(descriptors "$monitor")
-	for pid in "$monitor" "$(pgrep -P "$monitor" jailsh)" "$(cat /run/sshd.pid)"; do
+	for pid in "$monitor" "$(jails_of peer warden)" "$(pgrep -P "$monitor" jailsh)" "$(cat /run/sshd.pid)"; do
 		memory[pid]=$(own_memory "$pid")
 	done
 

@@ -21,7 +21,7 @@ stopped_for_good() {
 
 all_give_up() {
 	local each logins=()
-	stopped_for_good bot agentjail-warden pivot_root &
+	stopped_for_good bot agentjail-build pivot_root &
 	logins+=($!)
 	stopped_for_good peer init pivot_root &
 	logins+=($!)
@@ -36,11 +36,11 @@ all_give_up() {
 	leaves_nothing all_give_up
 }
 
-# The warden's fourth child is the mount helper, which makes the devices.
-kill_warden_over_stopped_child() {
+# The builder's fifth child is the mount helper, which makes the devices.
+kill_builder_over_stopped_child() {
 	local log=$BATS_TEST_TMPDIR/pid child
 	fails 'login refused' once bot \
-		-o "ProxyCommand=tamper $log agentjail-warden.4 mknodat 1 stop $(command -v sshd) -i" echo ran &
+		-o "ProxyCommand=tamper $log agentjail-build.5 mknodat 1 stop $(command -v sshd) -i" echo ran &
 	eventually grep -q . "$log"
 	child=$(<"$log")
 	eventually grep -q '^State:.T' "/proc/$child/status"
@@ -49,7 +49,7 @@ kill_warden_over_stopped_child() {
 	wait $!
 }
 
-@test "a warden that is killed takes along the child that stages the root" {
+@test "a builder that is killed takes along the child that stages the root" {
 	echo 'user = root' >>/etc/agentjail.conf.d/policy.conf
-	leaves_nothing kill_warden_over_stopped_child
+	leaves_nothing kill_builder_over_stopped_child
 }

@@ -35,9 +35,10 @@ rich_policy() {
 	cp /src/tests/stress/policy.conf /etc/agentjail.conf.d
 }
 
-# In kilobytes.
+# own_memory PID...: in kilobytes, all together.
 own_memory() {
-	awk '/^RssAnon:/ { print $2 }' "/proc/$1/status"
+	local pid
+	for pid; do cat "/proc/$pid/status"; done | awk '/^RssAnon:/ { sum += $2 } END { print sum }'
 }
 
 descriptors() {

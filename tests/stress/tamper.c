@@ -7,7 +7,7 @@
  * each call instead. strace can inject too, but not into just one process of a tree.
  *
  * A process is named by its program, and one that has run none by its parent and its place among
- * the children: "agentjail-warden", "agentjail-warden.2".
+ * the children: "agentjail-build", "agentjail-build.2".
  */
 #include <err.h>
 #include <errno.h>

@@ -89,7 +89,7 @@ was_logged() {
 	prints ok as alice probe hog 120 0
 }
 
-@test "the built-in limits are in force, and outside them are the warden and sshd's monitor" {
+@test "the built-in limits are in force, and outside them are the jail's monitor and sshd's" {
 	connect bot
 	local cgroup ram
 	cgroup=$(cgroup_of bot)
