@@ -13,7 +13,7 @@ B ?= build
 CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla -Wundef
-LANGUAGE = -std=gnu17 -D_GNU_SOURCE -iquote . -iquote $(B)
+LANGUAGE = -std=gnu17 -Werror=implicit-function-declaration -D_GNU_SOURCE -iquote . -iquote $(B)
 OLD_CLANG := $(shell $(CC) --version 2>/dev/null | grep 'clang version 1[0-5]\.')
 HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -fstack-protector-strong \
 	-fstack-clash-protection -ftrivial-auto-var-init=zero -fPIC -fvisibility=hidden \

@@ -1,6 +1,9 @@
 #include <sys/param.h>
 
 #include "libexec/broker/wire.h"
+#include "libexec/broker/wire_dns.h"
+#include "libexec/broker/wire_hello.h"
+#include "libexec/broker/wire_proxy.h"
 #include "tests/unit/unit.h"
 
 #define BYTES(text) (const uint8_t *)(text), sizeof(text) - 1
