@@ -64,7 +64,7 @@ static int catch_signals(struct error *err)
 	return signals < 0 ? fail_errno(err, "watch for signals") : signals;
 }
 
-/* A warden that has hung up has left its reason, which the next read finds. */
+/* A warden that has hung up has sent its error first, which the next read finds. */
 static int tell(const struct channel *channel, const struct message *message, struct error *err)
 {
 	if (message_send(channel->warden, message) < 0 && errno != EPIPE && errno != ECONNRESET)
@@ -215,7 +215,7 @@ static int relay(struct channel *channel, struct error *err)
 	return ended;
 }
 
-/* The command may have ended already, and its channel with it. If not, our exit kills it. */
+/* The command and its channel may have ended already. If not, our exit kills the command. */
 static int cut_off(const struct channel *channel, struct error *err)
 {
 	AUTO_FREE char *limit = format_size(channel->output.limit);

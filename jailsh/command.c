@@ -17,7 +17,7 @@
 #include "lib/sys/process.h"
 #include "lib/sys/search.h"
 
-/* For as long as the command's stderr is not ours. */
+/* Reports a failure while stderr is not yet the command's. */
 __attribute__((noreturn)) static void give_up(const struct message *run, const char *what)
 {
 	(void)dprintf(run->fds[RUN_STDERR], "agentjail: %s: %m\n", what);
@@ -38,7 +38,7 @@ static int take_stdio(const struct message *run, struct error *err)
 	return 0;
 }
 
-/* The session's limits, from pam_limits, can only lower those that the warden gave the init. */
+/* The session's limits, from pam_limits, can only lower those that the builder gave the init. */
 static int apply_limits(const struct plan *plan, const struct launch_header *header,
 			struct error *err)
 {
@@ -129,7 +129,7 @@ static int run_command(const struct confinement *jail, const struct message *run
 	if (apply_limits(&jail->plan, &launch.header, err) < 0)
 		return -1;
 	if (chdir(home) < 0) {
-		/* An agent that has closed its own home needs a command to open it again. */
+		/* An agent that has made its home unreadable needs a command to mend that. */
 		if (errno != EACCES)
 			return fail_errno(err, "enter %s", home);
 		report("cannot enter %s: %s", home, strerror(errno));

@@ -50,8 +50,7 @@ static int become_account(struct confinement *jail)
 {
 	const struct plan *plan = &jail->plan;
 
-	/* Locking the securebits needs the permitted set. libcap asks to keep it, but does not
-	 * check. */
+	/* Locking the securebits needs the permitted set, and libcap does not check for it. */
 	if (cap_setgroups(plan->gid, plan->group_count, plan->groups) < 0 ||
 	    prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) < 0)
 		return -1;
@@ -153,7 +152,7 @@ static int shield_init(struct confinement *jail)
 	return prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
 }
 
-/* The guard forbids listeners, so the list, which has the monitor's, comes before it. */
+/* The guard forbids new listeners, so the list and its listener are loaded first. */
 static int load_filters(struct confinement *jail)
 {
 	if ((jail->modes.len && load_filter(&jail->modes) < 0) || deputy_load_list(jail) < 0)

@@ -1,4 +1,5 @@
-/* The whole of confinement. Every process in a jail descends from the one that went through this.
+/*
+ * The whole of confinement. Every process in a jail descends from the one that went through this.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "jailsh/errands.h"
+#include "jailsh/deputy_calls.h"
 #include "lib/base/cleanup.h"
 #include "lib/proto/message.h"
 #include "lib/sys/process.h"
@@ -21,7 +21,7 @@ static struct {
 	int listener;
 } deputy;
 
-/* The call that would wake us may itself be waiting for the monitor. */
+/* Poll, since the call that would wake us may itself be waiting for the monitor. */
 static void await_listener(void)
 {
 	struct timespec soon;
@@ -32,7 +32,7 @@ static void await_listener(void)
 	} while (sem_timedwait(&deputy.listening, &soon) < 0);
 }
 
-static void run_errands(int monitor)
+static void serve_calls(int monitor)
 {
 	AUTO_STRINGS struct strings rules = { 0 };
 
@@ -44,7 +44,8 @@ static void run_errands(int monitor)
 			continue;
 		}
 
-		const int error = errand_run(&order.deputed, order.fds, &rules) < 0 ? errno : 0;
+		const int error =
+			deputy_make_call(&order.deputed, order.fds, &rules) < 0 ? errno : 0;
 		message_close(&order);
 		message_send(monitor, &(struct message){ .type = MSG_DEPUTED,
 							 .channel = order.deputed.id,
@@ -65,7 +66,7 @@ static void *serve(void *none)
 		message_give_up(PARENT_FD, "pass the seccomp listener to the monitor");
 	close(deputy.listener);
 	sem_post(&deputy.passed);
-	run_errands(monitor);
+	serve_calls(monitor);
 	return none;
 }
 

@@ -1,6 +1,7 @@
 /*
- * The one thread of the init that is under no list. It passes the list's listener to the monitor,
- * which the rest of the init may no longer be able to do. Then it stays for errands.c.
+ * The deputy: the one thread of the init that the policy's seccomp list does not apply to. It
+ * passes the list's listener to the monitor, which the rest of the init may no longer be able to
+ * do. Then it stays, to make the calls of deputy_calls.c.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The init's first work, as the root of its user namespace, while the warden stages the jail. */
+/* The init's first work, as the root of its user namespace, while the builder stages the jail. */
 #pragma once
 
 #include "lib/base/error.h"

@@ -21,7 +21,7 @@ struct output {
 	size_t earlier_length;
 };
 
-/* Reads the limit, which the warden leaves in the vestibule if there is one. */
+/* Reads the limit, which the builder leaves in the vestibule if there is one. */
 int output_open(struct output *output);
 
 /* Takes over the file, and writes its header. Also takes over a memory file of secrets to mask. */

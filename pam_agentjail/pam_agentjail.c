@@ -240,7 +240,7 @@ HOOK(pam_sm_setcred)
 	if (!state->attached) {
 		fail(&err, "no jail was opened for this login; run \"agentjail doctor\"");
 	} else if (session_enter(state->jail, &err) == 0) {
-		/* The child is about to become the account, and may not keep root's line. */
+		/* The child will be the account, and must not keep the monitor's socket. */
 		close_fd(&state->jail);
 		return PAM_IGNORE;
 	}

@@ -41,7 +41,7 @@ static int spawn_builder(int socket, int errors)
 	return child < 0 ? -1 : 0;
 }
 
-/* *complaints gets its stderr, which it keeps only until it has started. */
+/* *complaints gets the builder's stderr, which the monitor closes once it has started. */
 static int start_builder(int *complaints, struct error *err)
 {
 	AUTO_CLOSE int theirs = -1;
@@ -62,13 +62,13 @@ static int start_builder(int *complaints, struct error *err)
 static int ask(int monitor, const struct message *question, uint32_t type, struct message *answer,
 	       struct error *err)
 {
-	/* A monitor that has gone may have left its reason. */
+	/* If the monitor has exited, its error may still be there to read. */
 	if (message_send(monitor, question) < 0 && errno != EPIPE)
 		return fail_errno(err, "write to %s", PEER);
 	return message_expect(monitor, type, PEER, ANSWER_MS, answer, err);
 }
 
-/* The causes that a monitor cannot send: a missing library, and its deadline. */
+/* Two failures leave no message on the socket: a missing library, and the deadline. */
 static int explain_silence(int complaints, uint64_t started_ms, struct error *err)
 {
 	char said[ERROR_MAX / 2] = "";

@@ -34,7 +34,7 @@ static int check_profile(const char *name, const char *profile, struct error *er
 	return config_load(&config, err) < 0 ? -1 : config_check_profile(&config, wanted, err);
 }
 
-/* `remove` takes an agent's drop-in with it, so one that is there afterwards is for the next. */
+/* `remove` deletes an agent's drop-in, so one that exists was written for this new agent. */
 static unsigned leftovers(bool recorded, const struct account_record *record)
 {
 	return recorded && !record->removed ? WITH_CONFIG : 0;

@@ -150,11 +150,11 @@ static int add_keys(struct ring *ring, const char *name, const char *text, struc
 /* For a key that is no longer in the file. */
 static int end_its_jails(const char *name, const struct public_key *key, struct error *err)
 {
-	/* First: a warden lists a login's key, and then looks for the bar. */
-	const int barred = key_revoke(name, key->fingerprint, err);
+	/* Revoke first: a login records its key, and then checks the revoked keys. */
+	const int revoked = key_revoke(name, key->fingerprint, err);
 	const int ended = jails_end(name, key->base64, err);
 
-	if (barred < 0 || ended < 0)
+	if (revoked < 0 || ended < 0)
 		return fail_within(err, "%s is removed, but run \"agentjail kill %s\"",
 				   key->fingerprint, name);
 	printf("Removed %s, and ended %d jail%s\n", key->fingerprint, ended, ended == 1 ? "" : "s");
@@ -168,7 +168,7 @@ static bool ring_admits(const struct ring *ring, const struct public_key *key)
 	return known && text_equal(known->options, key->options);
 }
 
-/* A key whose options change counts as removed and added, since its jails came by the old ones. */
+/* A key with new options counts as removed and added, since its jails got in under the old ones. */
 static int set_keys(const struct ring *ring, const char *name, const char *text, struct error *err)
 {
 	AUTO_RING struct ring wanted = { 0 };

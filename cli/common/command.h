@@ -58,7 +58,8 @@ struct command_spec {
 struct program {
 	const struct command_spec *const *commands; /* ends with NULL */
 	const char *unknown_hint;
-	/* Called after a logged command that was used rightly. `problem` is NULL unless it failed.
+	/*
+	 * Called after a logged command that was used rightly. `problem` is NULL unless it failed.
 	 */
 	void (*log)(const struct arguments *arguments, char *const *argv, const char *problem);
 };

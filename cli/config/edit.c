@@ -47,7 +47,7 @@ static bool wants_another_try(void)
 	return fgets(answer, sizeof(answer), stdin) && !strchr("nN", answer[0]);
 }
 
-/* Without its place, since an edit moves the lines below it. */
+/* Leaves out the file and line, since an edit moves the lines below it. */
 static bool was_found(const struct findings *before, const char *text)
 {
 	const char *earlier, *rest = strstr(text, ": ");

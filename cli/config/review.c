@@ -150,7 +150,7 @@ static void review_paths(const struct host *host, const char *agent, const struc
 	review_hidden(agent, policy, findings);
 }
 
-/* The host's base, devices and secrets, as the warden will look for them. */
+/* The host's base, devices and secrets, as the builder will look for them. */
 static void review_sources(const struct host *host, const struct policy *policy,
 			   struct findings *findings)
 {

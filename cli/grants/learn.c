@@ -12,8 +12,7 @@
 #include "lib/sys/installed.h"
 #include "lib/sys/json_output.h"
 
-/* What the policy has gained since, or rules out, is left out. So are paths that the host lacks
- * too. */
+/* Leaves out what the policy now allows or rules out, and paths that the host lacks. */
 static bool is_wanted(const struct access *access, const struct grant *grant, const json_t *paths)
 {
 	const json_t *path;
@@ -35,8 +34,7 @@ static json_t *gather(const struct access *access, const struct strings *seen)
 				   keys[KEY_ALLOW_SYSCALLS].name, keys[KEY_READ].name);
 	struct error ignored;
 
-	/* Backwards, so that a path comes before the directories that lead to it, which are left
-	 * out. */
+	/* Backwards, so that a path is seen before its parent directories, which are left out. */
 	for (size_t i = seen->count; i--;) {
 		AUTO_GRANT struct grant grant = { 0 };
 

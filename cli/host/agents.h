@@ -48,8 +48,8 @@ int agent_set_aside(const char *name, unsigned with, struct error *err);
 int agent_delete_data(const char *name, unsigned with, struct error *err);
 
 /*
- * Whether an account of that name exists and is a person's, whatever our records say. In doubt, it
- * is.
+ * Whether an account of that name exists and is a person's, whatever our records say. In doubt,
+ * yes.
  */
 bool is_a_person(const char *name);
 

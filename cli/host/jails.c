@@ -38,7 +38,7 @@ int jails_end(const char *which, const char *key, struct error *err)
 	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
 	const int chosen = choose(&registry, which, key, err);
 
-	/* A warden needs the lock to take its leave. */
+	/* A monitor needs the lock to remove its jail. */
 	registry_unlock(&registry);
 	if (chosen < 0 || registry_kill(registry.jails, registry.count, err) < 0)
 		return -1;

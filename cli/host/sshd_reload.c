@@ -29,8 +29,7 @@ static int reload_unit(struct error *err)
 		if (!is_active(names[i], "service"))
 			continue;
 
-		/* At a reload, Debian's sshd loses a socket that systemd gave it. Sessions outlast
-		 * either. */
+		/* A reload loses the socket that systemd gave Debian's sshd. Sessions stay. */
 		const char *verb = is_active(names[i], "socket") ? "restart" : "reload";
 		return spawn_run(ARGV("systemctl", verb, names[i]), NULL, err) < 0 ? -1 : 1;
 	}

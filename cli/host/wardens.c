@@ -12,7 +12,7 @@
 #define QUESTION_MS 3000
 #define USAGE_MS 500
 
-/* A warden hears the agent, so root's terminal does not rely on it. */
+/* The warden may have been taken over, so check its answer before it reaches root's terminal. */
 static bool is_safe_to_show(json_t *value)
 {
 	bool safe = !json_is_string(value) || text_is_printable(json_string_value(value));
@@ -83,7 +83,7 @@ json_t *wardens_ask(const char *account, const char *id, enum verb verb, const c
 
 		json_array_append_new(records, record ? record : json_null());
 	}
-	/* A warden may need the lock to do what we ask. */
+	/* A monitor may need the lock to do what we ask. */
 	registry_unlock(&registry);
 	err->text[0] = '\0';
 

@@ -1,4 +1,7 @@
-/* Putting the admin's questions and decisions to live wardens. */
+/*
+ * Sends the admin's questions and decisions to live jails. The monitor acts on a decision itself,
+ * and passes a question on to the warden.
+ */
 #pragma once
 
 #include "lib/proto/request.h"

@@ -5,7 +5,7 @@
 #include "lib/base/json.h"
 #include "lib/proto/message.h"
 
-/* What the warden wrote down about this jail. */
+/* What the builder wrote down about this jail. */
 json_t *jail_read_status(struct error *err);
 
 /* Connects to the warden, and sends a request. Returns the socket. */

@@ -21,8 +21,7 @@ static char *resolve(const char *text)
 	return xformat("%s/%s", real ? real : "", whole + strlen(start));
 }
 
-/* The policy has the first word. A file's own mode can still refuse, and the jail's own files
- * permit. */
+/* Ask the policy first. A file's mode can still refuse, and the jail's own files need no share. */
 static void ask_kernel(json_t *answer, const char *path, bool writing)
 {
 	AUTO_FREE char *place = xstrdup(path);

@@ -83,7 +83,7 @@ static int install(struct changes *changes, struct error *err)
 
 /*
  * A connection made before the reload still has sshd's old settings. If it has loaded our module,
- * the marker has the warden refuse it. If it has not, sshd can no longer read its keys.
+ * the marker makes the builder refuse it. If it has not, sshd can no longer read its keys.
  */
 static int undo(struct changes *changes, struct error *err)
 {

@@ -149,7 +149,7 @@ lock.
 	Arguments arrive unchanged, and the exit status is the command's.
 
 *list* [*--json*]
-	Lists the live jails, and sweeps up after any whose warden was killed. JSON has *jail*,
+	Lists the live jails, and sweeps up after any whose monitor was killed. JSON has *jail*,
 	*account*, *profile*, *layers*, *started*, *source*, *scope*, *connections*, *frozen*, *stale*,
 	*mode*, *tool* in a tool's jail, *warden* (a pid) and *usage*: *cpu_us*, *memory*, *tasks*,
 	*read*, *written*, *sent*, *received*, *connections*, *denials*, *grants* and *waiting*.

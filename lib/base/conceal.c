@@ -31,7 +31,7 @@ const struct strings *concealed(void)
 	return &secrets;
 }
 
-/* Each looks at the text as it was, since one that is half masked would no longer be found. */
+/* Each search is in the original text, since a half-masked secret would no longer be found. */
 void conceal_text(char *text, size_t length)
 {
 	AUTO_FREE char *original = xcalloc(length, 1);

@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The length of the UTF-8 character at the start of bytes: 0 if there is none, -1 if it is cut off.
+/*
+ * The length of the UTF-8 character at the start of bytes: 0 if there is none, -1 if it is cut off.
  */
 int text_decode(const char *bytes, size_t length, uint32_t *code);
 

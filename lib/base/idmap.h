@@ -16,12 +16,10 @@
 
 #define NOBODY_ID 65534U
 
-/* A place in the range that nothing in the jail can have. */
+/* An id of the range that nothing in the jail can have. */
 #define BROKER_ID 65535U
 
-/*
- * Another, which no process has. It owns the jail's user namespace, and so is charged for its use.
- */
+/* Another, which no process has. It owns the jail's user namespace, so the kernel charges it. */
 #define OWNER_ID 65533U
 
 /* The warden's, and that under which the monitor's helper judges grants. */

@@ -159,7 +159,7 @@ enum reach access_path(const struct access *access, const char *path)
 		    path_within(path, access->grants[i]->subject))
 			named = MAX(named, strlen(access->grants[i]->subject));
 	/*
-	 * What the admin names has the say over a git directory, and over all that lies further up.
+	 * A path that the admin names overrides the rule for a git directory, and any shorter path.
 	 */
 	for (size_t i = 0; found == REACH_WRITE && i < access->git.count; i++) {
 		const char *covered = access->git.item[i];
@@ -301,7 +301,7 @@ const char *access_veto(const struct access *access, const struct grant *grant)
 		return "git";
 	if (grant->kind == GRANT_SYSCALL && access_call(access, (int)grant->number) == CALL_DENIED)
 		return keys[KEY_DENY_SYSCALLS].name;
-	/* Of a wider grant, `deny` takes its part away when a connection is made. */
+	/* A wider grant is not refused here: `deny` still applies to each connection. */
 	if (grant->rules.count == 1 && net_rule_is_target(rule) &&
 	    net_judge_target(&access->rules, rule) == NET_DENIED)
 		return keys[KEY_DENY].name;

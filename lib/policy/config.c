@@ -268,7 +268,7 @@ static int check_chain(const struct config *config, const struct value *start, s
 	return 0;
 }
 
-/* Checks all the sections with one header. A later file overrides; a later line is a slip. */
+/* Checks all the sections with one header. Only a later file may set a key again. */
 static int check_subject(const struct config *config, const struct section *sections, size_t count,
 			 struct error *err)
 {

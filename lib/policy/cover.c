@@ -87,7 +87,8 @@ bool cover_is_copy(const struct strings *rules, const char *path)
 	path_up(dir);
 	if (stem == strlen("sed") && text_after(name, "sed"))
 		return holds_covered_entry(rules, dir);
-	/* rsync's: any six characters, but for the words that mark a template, as in .env.sample.
+	/*
+	 * rsync's: any six characters, but for the words that mark a template, as in .env.sample.
 	 */
 	if (stem > 2 && name[0] == '.' && name[stem - 1] == '.' &&
 	    !text_among(name + stem, templates, COUNT(templates)) &&

@@ -104,7 +104,7 @@ enum net_verdict net_judge_target(const struct net_rules *rules, const struct ne
 					   false);
 }
 
-/* Those on which TLS begins at once: HTTPS, its common stand-ins, mail, LDAP, DNS and queues. */
+/* The ports on which TLS begins at once: HTTPS and its alternates, mail, LDAP, DNS and queues. */
 static bool is_tls_port(uint16_t port)
 {
 	static const uint16_t ports[] = { 443,	465,  636,  853,  993,	995,  2053,

@@ -72,7 +72,7 @@ static int parse_host(const char *host, struct net_rule *rule, struct error *err
 		    host);
 }
 
-/* What could never take effect is a slip, and the admin should hear of it. */
+/* A rule that could never take effect is a mistake, and the admin should hear of it. */
 static int check_sense(const char *text, const struct net_rule *rule, struct error *err)
 {
 	const struct address_range *range = address_range(&rule->prefix.address);

@@ -4,7 +4,8 @@
 #include "lib/base/error.h"
 #include "lib/policy/net_rule.h"
 
-/* NAME, *.NAME, * or ADDRESS[/BITS], then :PORT, :FIRST-LAST or :*. Only `allow` needs the ports.
+/*
+ * NAME, *.NAME, * or ADDRESS[/BITS], then :PORT, :FIRST-LAST or :*. Only `allow` needs the ports.
  */
 int net_rule_parse(const char *text, enum net_effect effect, struct net_rule *rule,
 		   struct error *err);

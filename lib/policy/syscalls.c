@@ -18,7 +18,9 @@ int syscall_set_resolve(const struct policy *policy, shipped_reader *shipped,
 	*set = (struct syscall_set){ 0 };
 	if (syscall_list_load(shipped, policy_value(policy, KEY_SYSCALLS)->text, set, err) < 0)
 		return -1;
-	/* A tool's pipes come as descriptors. Without a socket of its own, that is all this gives.
+	/*
+	 * A tool's pipes arrive by recvmsg. In a jail that cannot make sockets, it gives nothing
+	 * else.
 	 */
 	if (policy->settings[KEY_TOOLS].count)
 		set->has[syscall_number("recvmsg")] = true;

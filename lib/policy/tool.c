@@ -7,7 +7,7 @@
 #include "lib/base/escape.h"
 #include "lib/base/text.h"
 
-/* No wildcard stands for an option, a way up or across directories, or a control character. */
+/* A wildcard never matches a leading - or dot, a slash, "..", or a control character. */
 static bool is_permitted(const struct setting *patterns, const char *argument)
 {
 	for (size_t i = 0; text_is_printable(argument) && i < patterns->count; i++)

@@ -9,7 +9,8 @@ enum {
 	MSG_DEVICES, /* answered with MSG_OK */
 };
 
-/* The file of MSG_WATCH has rules as strings, and that of MSG_DEVICES a struct device_key for each.
+/*
+ * The file of MSG_WATCH has rules as strings, and that of MSG_DEVICES a struct device_key for each.
  */
 enum { FILTER_CGROUP, FILTER_FILE, FILTER_FDS };
 enum { WATCHING_EVENTS, WATCHING_LOSSES, WATCHING_FDS };

@@ -13,7 +13,7 @@ struct grant_order {
 	char subject[REQUEST_TEXT_MAX]; /* a path, "@preset", or empty */
 };
 
-/* A grant's text, of which the subject is the most. */
+/* The room for a grant's text: its kind, a colon and its subject. */
 #define GRANT_TEXT_MAX (REQUEST_TEXT_MAX + 16)
 
 /* The subject must fit, as it does if the grant came in a request. */

@@ -14,7 +14,7 @@ enum {
 	MSG_JOIN,     /* from a builder to a live jail's monitor, with the socket to the module */
 };
 
-/* A warden that has no jail by then dies. */
+/* A builder that has not finished the jail by then dies. */
 #define BUILD_SECONDS 50
 
 enum { ENTRY_CGROUP, ENTRY_NETWORK, ENTRY_VESTIBULE, ENTRY_DEATH_PIPE, ENTRY_FDS };

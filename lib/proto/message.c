@@ -174,7 +174,7 @@ static int validate(struct message *message, size_t size, int flags)
 	if (size >= HEADER_SIZE && message->version != PROTOCOL_VERSION &&
 	    message->type != MSG_REFUSED)
 		return EPROTONOSUPPORT;
-	/* There was room for more in our buffer, but not in our table. */
+	/* The kernel dropped descriptors although our buffer had room: we are out of open files. */
 	if (flags & MSG_CTRUNC && message->fd_count < MESSAGE_FDS_MAX)
 		return EMFILE;
 

@@ -74,7 +74,8 @@ struct monitor_plan {
 	char account[ACCOUNT_NAME_MAX];
 	struct login login; /* the first one */
 	uint32_t uid, gid, base, group_count, groups[GROUPS_MAX];
-	/* For the last places of the range, the uid and the gid that each stands for in the jail.
+	/*
+	 * For the last places of the range, the uid and the gid that each stands for in the jail.
 	 */
 	uint32_t large_ids[2][GROUPS_MAX + NAMED_IDS_MAX];
 	pid_t init, warden, coverer;

@@ -55,8 +55,7 @@ struct request_order {
 	uint32_t held;		/* the warden will release it when its client goes */
 	uint32_t masked;	/* the reason or the stars hide a secret */
 	char reason[1028];	/* escaped and masked */
-	/* A * here hides that byte of the grant's text, or of the words, from the log and the
-	 * admin. */
+	/* A * here hides that byte of the grant's text, or of the words, as a secret. */
 	char stars[GRANT_TEXT_MAX];
 };
 

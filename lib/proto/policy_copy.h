@@ -3,7 +3,8 @@
 
 #include "lib/policy/access.h"
 
-/* A memory file with the policy, all names of the hidden paths, and the shipped lists that it uses.
+/*
+ * A memory file with the policy, all names of the hidden paths, and the shipped lists that it uses.
  */
 int policy_copy_pack(const struct access *access, const char *account, shipped_reader *shipped,
 		     struct error *err);

@@ -26,7 +26,7 @@ enum verb {
 	VERB_RELEASE,
 	VERB_GRANTS,
 	VERB_TOOL,
-	/* Only from root, at the jail's door. */
+	/* Only from root, at the jail's control socket. */
 	VERB_APPROVE,
 	VERB_DENY,
 	VERB_REVOKE,

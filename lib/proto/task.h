@@ -9,23 +9,36 @@
 #include "lib/proto/grant_order.h"
 #include "lib/proto/login.h"
 
+/* Each comment names the fields of the order that the task uses, and what it gives back. */
 enum task {
-	TASK_JUDGE,	  /* grant. Gives its text, and the flags below */
-	TASK_NET_RULES,	  /* gives the broker's rules as a file, and the bandwidth */
-	TASK_COVER_RULES, /* marks the mounts on which opens are judged, and gives the rules as a
-			     file */
-	TASK_MOUNT,	  /* grant. Sends each piece as it is made */
-	TASK_UNMOUNT, /* number: whether to kill holders. Takes pieces, and gives how many it killed
-		       */
-	TASK_LIMITS,  /* number: whether memory was lowered. Gives how many it killed */
-	TASK_LOGIN,   /* login, and number: those that are in already. Gives the forced commands */
-	TASK_LOGOUT,  /* number: the logins that are left */
-	TASK_BROKER_FILES, /* number: whether the file is the broker's root. Gives it, up to date */
-	TASK_RECORDING,	   /* number: the channel. Gives the file and its path */
-	TASK_LEARN,	   /* text: a grant */
-	TASK_STOP,	   /* number: whether to kill the account's jails, or else freeze them */
-	TASK_NOTIFY, /* text: the event. The file has its fields. Nobody waits for an answer */
-	TASK_END,    /* end */
+	/* grant. Gives its text, and the JUDGED_ flags. */
+	TASK_JUDGE,
+	/* Gives the broker's rules as a file, and the bandwidth. */
+	TASK_NET_RULES,
+	/* Marks the mounts on which opens are judged. Gives the coverer's rules as a file. */
+	TASK_COVER_RULES,
+	/* grant. Sends each piece as it is made. */
+	TASK_MOUNT,
+	/* number: whether to kill holders. Takes pieces, and gives how many it killed. */
+	TASK_UNMOUNT,
+	/* number: whether memory was lowered. Gives how many it killed. */
+	TASK_LIMITS,
+	/* login, and number: the logins that are in already. Gives the forced commands. */
+	TASK_LOGIN,
+	/* number: the logins that are left. */
+	TASK_LOGOUT,
+	/* number: whether the file is the broker's root. Gives that root, up to date. */
+	TASK_BROKER_FILES,
+	/* number: the channel. Gives the file and its path. */
+	TASK_RECORDING,
+	/* text: a grant. */
+	TASK_LEARN,
+	/* number: whether to kill the account's jails, or else freeze them. */
+	TASK_STOP,
+	/* text: the event. The file has its fields. Nobody waits for an answer. */
+	TASK_NOTIFY,
+	/* end. */
+	TASK_END,
 	TASKS,
 };
 

@@ -136,7 +136,7 @@ int account_list_agents(struct strings *names, struct error *err)
 
 	for (size_t i = 0; group && group->gr_mem[i]; i++)
 		strings_add(&all, group->gr_mem[i]);
-	/* Only root can read the records, and others know that. */
+	/* Only root can read the records. Others skip this check. */
 	if (geteuid() == 0 && dir_list(AT_FDCWD, ACCOUNTS_DIR, &all) < 0 && errno != ENOENT)
 		return fail_errno(err, "read %s", ACCOUNTS_DIR);
 	strings_sort(&all);
@@ -201,7 +201,7 @@ int account_record_write(const char *name, const struct account_record *record, 
 	if (errno != ENOSPC && errno != EDQUOT)
 		return -1;
 
-	/* On a full disk, the record's own block still takes it, in one write. */
+	/* A full disk has no room for a new file, so overwrite the record in one write. */
 	AUTO_FREE char *padded = xformat("%-*.*s\n", RECORD_SIZE - 1, (int)strlen(line) - 1, line);
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
 	return fd < 0 || file_write_fd(fd, padded, strlen(padded)) < 0 || fsync(fd) < 0 ? -1 : 0;

@@ -76,7 +76,7 @@ static int append(const char *line, bool for_agent, struct error *err)
 	return 0;
 }
 
-/* Rewritten in place and at one size, which a full disk still allows. A lost event uses one up. */
+/* Rewritten in place and at one size, which a full disk still allows. A lost event leaves a gap. */
 static json_t *next_number(int counter)
 {
 	struct error damaged;
@@ -98,7 +98,7 @@ static json_t *compose(const char *event, const char *account, const char *jail,
 		json_pack("{si sn so ss so ss*}", "version", SCHEMA_VERSION, "sequence", "time",
 			  json_time(), "event", event, "account", json_text(account), "jail", jail);
 
-	/* No detail can stand in for one of those. */
+	/* A detail never replaces one of the fields that every event has. */
 	if (details)
 		json_object_update_missing_new(object, details);
 	return object;

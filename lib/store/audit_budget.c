@@ -21,9 +21,8 @@
 #define SUMMARY_MS 60000
 
 /*
- * A flood of one class takes nothing from another. What admins do has no budget. Events that are
- * `kept` are never left out: their cause is slowed instead, or there is one for each that was
- * slowed.
+ * Each class has its own budget, and what admins do has none. Events that are `kept` are never left
+ * out. Their cause is slowed instead, or they follow from an event whose cause is slowed.
  */
 static const struct class
 {
@@ -48,7 +47,7 @@ struct budget {
 		struct rate rate;
 		uint64_t counted, total;
 	} of[COUNT(classes)];
-	/* The digests of those that connections have led to in this flood, as a ring. */
+	/* Digests of the destinations that have been logged in this flood, as a ring. */
 	uint8_t destinations[DESTINATIONS][8];
 	uint64_t destination_count;
 };

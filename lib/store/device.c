@@ -19,7 +19,7 @@ static const struct device standard[] = {
 	{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 },
 };
 
-/* These get their numbers at boot, and each leads to a disk or to memory. In doubt, it does. */
+/* These devices get their numbers at boot, and lead to a disk or to memory. In doubt, say yes. */
 static bool is_storage(unsigned major, unsigned minor)
 {
 	static const char *const kinds[] = { "bsg",	     "dax",	     "mtd",	  "nvme",
@@ -35,7 +35,7 @@ static bool is_passable(unsigned major, unsigned minor)
 	for (size_t i = 0; i < COUNT(standard); i++)
 		if (standard[i].major == major && standard[i].minor == minor)
 			return true;
-	/* The machine's memory, its consoles and people's terminals, and disks by another door. */
+	/* The machine's memory, its consoles, people's terminals, and raw disks. */
 	return major != MEM_MAJOR && major != TTYAUX_MAJOR && major != VCS_MAJOR &&
 	       (major != TTY_MAJOR || minor >= FIRST_SERIAL_MINOR) &&
 	       major != UNIX98_PTY_SLAVE_MAJOR && major != MSR_MAJOR && major != HVC_MAJOR &&

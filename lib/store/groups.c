@@ -82,7 +82,7 @@ static bool host_has_only_local_groups(void)
 	return nsswitch && groups_are_local(nsswitch);
 }
 
-/* `account` may be NULL. A server that came back after its groups were read now lists it. */
+/* `account` may be NULL. A server that has come back since we read its groups lists it now. */
 static int check_lookup(const struct section *section, const char *account, struct error *err)
 {
 	const struct group *group = getgrnam(section->name);

@@ -10,7 +10,7 @@
 int groups_check(const struct config *config, const char *account, const struct strings *groups,
 		 struct error *err);
 
-/* Fails if this [group] section restricts, and nobody can tell now whom. */
+/* Fails if this [group] section restricts, and the group's members cannot be looked up now. */
 int group_check_section(const struct config *config, const struct section *section,
 			struct error *err);
 

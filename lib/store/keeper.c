@@ -65,7 +65,7 @@ static int start(const struct keeper_job *job, int output, struct helper *keeper
 	if ((order.fds[0] = strings_pack(&paths)) < 0 ||
 	    (keeper->pid = helper_start(KEEPER_PATH, -1, output, &keeper->socket)) < 0)
 		return fail_errno(err, "start %s", KEEPER_PATH);
-	/* A keeper that has gone may have left its reason. */
+	/* If the keeper has exited, its error may still be there to read. */
 	if (message_send(keeper->socket, &order) < 0 && errno != EPIPE)
 		return fail_errno(err, "write to the keeper");
 	return 0;
@@ -108,7 +108,7 @@ static int hold_still(const char *account, int keeper, struct error *err)
 		AUTO_FREE char *cgroup = cgroup_path(CGROUP_JAIL, account, registry.jails[i].id);
 
 		pauses[i].lock = -1;
-		/* One without a cgroup is yet to run anything, or has ended. */
+		/* A jail without a cgroup has not run anything yet, or has ended. */
 		if (result == 0 &&
 		    cgroup_pause(account, registry.jails[i].id, &pauses[i], err) < 0 &&
 		    file_exists(cgroup))

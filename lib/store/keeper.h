@@ -1,6 +1,4 @@
-/*
- * Versioned state: having the keeper work on an account's repository, for the warden and the admin.
- */
+/* Versioned state: having the keeper work on an account's repository, for a jail or an admin. */
 #pragma once
 
 #include "lib/proto/helper.h"

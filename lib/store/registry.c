@@ -14,7 +14,7 @@
 #include "lib/sys/json_file.h"
 #include "lib/sys/lock.h"
 
-/* Each has a process of sshd's outside the agent's limits. */
+/* Each connection has an sshd process outside the agent's limits. */
 #define CONNECTIONS_MAX 256
 
 char *registry_path(const struct jail_entry *jail)
@@ -147,7 +147,7 @@ int registry_stop(const char *account, bool kill, struct error *err)
 		AUTO_FREE char *path = cgroup_path(CGROUP_JAIL, account, id);
 		AUTO_FREE char *file = xformat("%s/cgroup.kill", path);
 
-		/* One that is being built has no cgroup yet, and looks for the mark afterwards. */
+		/* A jail being built has no cgroup yet. Its builder looks for the mark. */
 		if (!file_exists(path) && errno == ENOENT)
 			continue;
 		if (kill ? file_write(AT_FDCWD, file, "1") < 0 &&

@@ -1,7 +1,7 @@
 /*
- * The live jails: one file each, named ID.ACCOUNT, on which its warden holds a POSIX lock. The
- * kernel drops the lock however the warden dies, and names its holder to anyone who asks. It is a
- * write lock until the jail ends, and a read lock while the warden clears up.
+ * The live jails: one file each, named ID.ACCOUNT, on which the jail's monitor holds a POSIX lock.
+ * The kernel drops the lock however the monitor dies, and names its holder to anyone who asks. It
+ * is a write lock until the jail ends, and a read lock while the monitor cleans up.
  */
 #pragma once
 
@@ -28,8 +28,7 @@ struct registry {
 	size_t count;
 };
 
-/* Lists an account's jails, or for NULL all, by their names alone, live or not. A warden may call
- * this. */
+/* Lists an account's jails, or for NULL all, live or not. Safe for a monitor to call. */
 int registry_list(const char *account, struct registry *registry, struct error *err);
 
 /* Only locks it, until the returned descriptor is closed. */

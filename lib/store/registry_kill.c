@@ -8,10 +8,10 @@
 
 #define KILL_WAIT_MS 3000
 
-/* Returns 1 once the signal is sent, or 0 if the warden is gone. */
+/* Returns 1 once the signal is sent, or 0 if the monitor is gone. */
 static int signal_monitor(const struct jail_entry *jail, int number, struct error *err)
 {
-	AUTO_CLOSE int warden = pidfd_open(jail->monitor, 0);
+	AUTO_CLOSE int monitor = pidfd_open(jail->monitor, 0);
 	const int problem = errno;
 	struct jail_entry now = *jail;
 
@@ -20,9 +20,9 @@ static int signal_monitor(const struct jail_entry *jail, int number, struct erro
 	if (alive <= 0)
 		return alive;
 	errno = problem;
-	if (warden < 0 || now.monitor != jail->monitor ||
-	    (pidfd_send_signal(warden, number, NULL, 0) < 0 && errno != ESRCH))
-		return fail_errno(err, "signal the warden of jail %s", jail->id);
+	if (monitor < 0 || now.monitor != jail->monitor ||
+	    (pidfd_send_signal(monitor, number, NULL, 0) < 0 && errno != ESRCH))
+		return fail_errno(err, "signal the monitor of jail %s", jail->id);
 	return 1;
 }
 
@@ -45,5 +45,5 @@ int registry_kill(const struct jail_entry *jails, size_t count, struct error *er
 				usleep(2000);
 		}
 	}
-	return gone < count ? fail(err, "the warden of jail %s does not end", jails[gone].id) : 0;
+	return gone < count ? fail(err, "the monitor of jail %s does not end", jails[gone].id) : 0;
 }

@@ -6,8 +6,7 @@
 
 #define DISK_BYTES_PER_INODE (16 * KIB)
 
-/* The free bytes beyond the reserve, or inodes worth as much if those are fewer. It can be
- * negative. */
+/* The free bytes beyond the reserve, or the inodes' worth if that is less. May be negative. */
 int64_t disk_room(int fd);
 
 /* Fails once half of the reserve is gone. Until then the agent is let in, to delete its files. */

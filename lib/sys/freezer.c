@@ -85,7 +85,7 @@ int cgroup_freeze(const char *account, const char *jail, bool frozen, bool wait,
 	if (set_freezer(account, jail, frozen, wait ? FREEZE_WAIT_MS : 0, err) < 0)
 		return -1;
 	errno = problem;
-	return lock < 0 ? fail_errno(err, "the warden of jail %s may undo this", jail) : 0;
+	return lock < 0 ? fail_errno(err, "the monitor of jail %s may undo this", jail) : 0;
 }
 
 int cgroup_pause(const char *account, const char *jail, struct pause *pause, struct error *err)

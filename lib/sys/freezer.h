@@ -11,7 +11,7 @@ int cgroup_frozen(const char *account, const char *jail);
 /* Stops every process of a jail, or lets them go on. It can wait until that is so. */
 int cgroup_freeze(const char *account, const char *jail, bool frozen, bool wait, struct error *err);
 
-/* A warden's short freeze of its own jail, which neither refuses a login nor undoes an admin's. */
+/* A monitor's short freeze of its own jail. It refuses no login, and undoes no admin's freeze. */
 struct pause {
 	int lock; /* -1 while there is no pause */
 	bool thaws;

@@ -2,7 +2,7 @@
 
 #include <sys/fsuid.h>
 
-/* These two report only what was there before, hence the second call. */
+/* These two calls return only the previous id, so a second call checks the first. */
 bool set_file_ids(uid_t uid, gid_t gid)
 {
 	setfsuid(uid);

@@ -17,7 +17,7 @@ void jail_mounts_leave(const struct jail_mounts *mounts)
 {
 	const int problem = errno;
 
-	/* Stranded there, we would log into the agent's files. */
+	/* If we stayed in the jail's mounts, we would write the log into the agent's files. */
 	if (setns(mounts->host, CLONE_NEWNS) < 0)
 		_exit(1);
 	errno = problem;

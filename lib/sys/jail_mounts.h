@@ -23,6 +23,7 @@ uint64_t jail_mounts_id(const struct jail_mounts *mounts, int fd);
 /* Whether the mount with that id is still at that name. */
 bool jail_mounts_holds(const struct jail_mounts *mounts, int parent, const char *name, uint64_t id);
 
-/* Has the fanotify group judge each open through this mount. With -1 for a group it does nothing.
+/*
+ * Has the fanotify group judge each open through this mount. With -1 for a group it does nothing.
  */
 int mount_mark(int group, int mount);

@@ -1,4 +1,4 @@
-/* By the journal's native protocol, which keeps libsystemd out of the wardens. */
+/* Speaks the journal's native protocol, which keeps libsystemd out of the monitor. */
 #include "lib/sys/journal.h"
 
 #include <ctype.h>

@@ -107,7 +107,8 @@ static bool is_own(int socket, const struct address *address)
 	};
 
 	add_address(&query, RTA_DST, address);
-	/* These stand for no route, and for routes of the types unreachable, prohibit, blackhole.
+	/*
+	 * These stand for no route, and for routes of the types unreachable, prohibit, blackhole.
 	 */
 	if (exchange(socket, &query) < 0)
 		return errno != ENETUNREACH && errno != EHOSTUNREACH && errno != EACCES &&

@@ -34,7 +34,7 @@ static LIST_HEAD(, connection) connections;
 static uint64_t count;
 static struct event *accepting;
 
-/* The warden hears first, so that it can tell the agent when the command fails. */
+/* Tell the warden first, so that it has the denial by the time the command fails. */
 static void end(struct connection *connection)
 {
 	struct net_event *record = &connection->record;
@@ -144,7 +144,7 @@ static void on_hello(evutil_socket_t socket, short what, void *context)
 		connection->seen = (size_t)seen;
 		return;
 	}
-	/* Short with nothing new may be the end, or else an urgent mark with more behind it. */
+	/* A short read with nothing new is the end, or TCP's urgent mark with more behind it. */
 	if (kind == HELLO_MALFORMED || (kind == HELLO_SHORT && seen > 0))
 		record->verdict = NET_BAD_HELLO;
 	else if (kind != HELLO_SSH && seen > 0)

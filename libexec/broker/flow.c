@@ -14,10 +14,10 @@
 #define TURNS_PER_SECOND 50
 #define SAVED_US 50000 /* a late timer takes nothing from the bandwidth */
 
-/* Most bytes go on at once, so one pipe serves all flows but those with a slow receiver. */
+/* Most bytes are passed on at once, so flows share one pipe until a receiver is slow. */
 static int spare[2] = { -1, -1 };
 
-/* When the bytes that have been promised so far will have had their time. */
+/* When the bandwidth will have paid for all the bytes that flows have been allowed so far. */
 static struct rate used[DIRECTIONS];
 
 static void step(evutil_socket_t socket, short what, void *context);
@@ -43,7 +43,7 @@ static int make_spare(void)
 		return 0;
 	if (pipe2(spare, O_CLOEXEC | O_NONBLOCK) < 0)
 		return -1;
-	/* Beyond the user's share of pipe memory, a smaller one does too. */
+	/* This fails beyond the user's limit on pipe memory. A smaller pipe works too. */
 	fcntl(spare[0], F_SETPIPE_SZ, PIPE_SIZE);
 	return 0;
 }

@@ -39,7 +39,7 @@ static const struct addrinfo *next_of(const struct addrinfo *entry, int family, 
 	return entry;
 }
 
-/* In libc's order, but with the families in turns: one of them may lead nowhere. */
+/* Keeps libc's order, but alternates IPv4 and IPv6, since one of them may not work. */
 static void collect(const struct addrinfo *found, struct answer *answer)
 {
 	const struct addrinfo *next[] = { found, next_of(found, found->ai_family, false) };
@@ -81,7 +81,7 @@ static void on_finished(evutil_socket_t pipe, short what, void *none)
 		return;
 
 	struct job *job = context;
-	/* The job stays taken while those who waited may ask for other names. */
+	/* The job is not reused yet, since the waiters' callbacks may look up other names. */
 	for (struct waiter *waiter; (waiter = LIST_FIRST(&job->waiters));) {
 		lookup_cancel(waiter);
 		waiter->done(waiter->context, &job->answer);
@@ -101,7 +101,7 @@ int lookups_start(const struct broker *broker)
 	return event ? event_add(event, NULL) : -1;
 }
 
-/* The name's own job, or else the one that is missed least. */
+/* The job that has this name, or else the best one to reuse. */
 static struct job *find_job(const char *name)
 {
 	struct job *oldest = NULL;
@@ -187,6 +187,6 @@ enum net_verdict answer_sift(const struct broker *broker, struct answer *answer,
 		}
 	}
 	answer->count = kept;
-	/* A proxy gets the name, and might choose any of them. */
+	/* A proxy resolves the name again and might choose any address, so all must be allowed. */
 	return kept && !broker->plan.proxy_port ? NET_ALLOWED : first;
 }

@@ -30,7 +30,8 @@ void lookup_cancel(struct waiter *waiter);
 /* Has later answers for the name start with the address that has worked. */
 void lookup_prefer(const char *name, const struct address *address);
 
-/* Takes out the addresses that the rules refuse. Returns why if none is left, and which was first.
+/*
+ * Takes out the addresses that the rules refuse. Returns why if none is left, and which was first.
  */
 enum net_verdict answer_sift(const struct broker *broker, struct answer *answer, uint16_t port,
 			     struct address *refused);

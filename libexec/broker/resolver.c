@@ -36,7 +36,7 @@ static void reply(struct question *question, enum dns_code code, const struct ad
 	free(question);
 }
 
-/* The warden hears first, so that it can tell the agent when the command fails. */
+/* Tell the warden first, so that it has the denial by the time the command fails. */
 static void refuse(struct question *question, enum net_verdict verdict, struct address address)
 {
 	struct net_event event = { .verdict = verdict, .address = address };

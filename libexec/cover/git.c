@@ -74,7 +74,7 @@ static void order(const struct repository *repository, enum cover_kind kind, con
 	order_cover(coverer, kind, dir, path);
 }
 
-/* Also each path within it that the agent has been granted, unless the admin has named that. */
+/* Also covers each granted path within it, unless the admin has named that path. */
 static void make_read_only(const struct repository *repository, const char *path)
 {
 	const struct strings *rules = &repository->coverer->rules;
@@ -222,7 +222,7 @@ static void protect_settings(const struct repository *repository, const char *ba
 	for (git_config_entry *entry; entries && git_config_next(&entry, entries) == 0;) {
 		const char *key = entry->name, *value = entry->value;
 
-		/* An included file gets a turn of its own. A home is not in the jail. */
+		/* An included file is read in its own turn. A home is not in the jail. */
 		if (entry->include_depth || !value || !value[0] || value[0] == '~')
 			continue;
 		if (text_equal(key, "include.path") || fnmatch("includeif.*.path", key, 0) == 0)

@@ -34,7 +34,7 @@ static void take_rules(struct coverer *coverer)
 	setpriority(PRIO_PROCESS, 0, NICENESS);
 }
 
-/* Where it finds certificates, libgit2 takes longer over them than a whole login does. */
+/* Give libgit2 no certificates: loading the host's takes longer than a whole login. */
 static int start_libgit2(void)
 {
 	AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
@@ -75,7 +75,7 @@ int main(void)
 		report("the coverer is started by the monitor alone");
 		return 2;
 	}
-	/* Here, since jansson would read /dev/urandom later, when that is the jail's. */
+	/* Seed it now, since jansson would read /dev/urandom later, from within the jail. */
 	coverer.watched = json_object();
 	coverer.depended = json_object();
 	coverer.unsettled = json_object();

@@ -73,7 +73,7 @@ static bool admits(int file)
 	    readlinkat(opens.descriptors, number, path, sizeof(path) - 1) < 0 || path[0] != '/')
 		return false;
 
-	/* The host may have replaced it since the agent looked it up, or that may be its name. */
+	/* " (deleted)" means that the host has just replaced the file, or is part of its name. */
 	const size_t length = strlen(path), rest = length - MIN(length, strlen(DELETED));
 	AUTO_FREE char *former = text_equal(path + rest, DELETED) ? xstrndup(path, rest) : NULL;
 	if (is_refused(file, path, &status) || (former && is_refused(file, former, &status))) {

@@ -13,7 +13,7 @@ void orders_start(int init)
 	jail_ended = init;
 }
 
-/* The kernel would allow every open once no process has the group, so we outlast the jail. */
+/* Once no process holds the fanotify group, the kernel allows every open. So outlive the jail. */
 void leave(int status)
 {
 	close(PARENT_FD);

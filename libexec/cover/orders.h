@@ -15,7 +15,8 @@ void orders_start(int init);
 /* Exits, once the jail has ended. */
 __attribute__((noreturn)) void leave(int status);
 
-/* Takes one message. Returns false for new rules and for a pause, which wait until a walk is done.
+/*
+ * Takes one message. Returns false for new rules and for a pause, which wait until a walk is done.
  */
 bool hear_monitor(struct coverer *coverer);
 

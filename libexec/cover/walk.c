@@ -146,7 +146,7 @@ static void take_event(struct coverer *coverer, const struct inotify_event *even
 		give_up("open", path);
 }
 
-/* Only those that wait now, and each name once, since a busy share never runs out of them. */
+/* Takes only the events that wait now, and each name once, since a busy share never runs out. */
 void walk_changes(struct coverer *coverer)
 {
 	static _Alignas(struct inotify_event) char events[EVENTS_BYTES];

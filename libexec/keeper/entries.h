@@ -8,7 +8,7 @@
 
 #include "lib/base/string_list.h"
 
-/* Why an entry is not in a snapshot. Of a link, it is what that leads to. */
+/* Why an entry is not in a snapshot. For a link, why its target is not. */
 enum gap { GAP_NONE, GAP_SIZE, GAP_COUNT, GAP_FULL, GAP_CLOSED, GAP_LINK, GAPS };
 
 /* What tells that a file has not changed. No process can set a ctime back. */

@@ -80,7 +80,7 @@ static int write_map(int proc, pid_t child, const char *name, const uint32_t *ow
 	return file_write(proc, path, map);
 }
 
-/* What stays root does nothing more than hold the lock. */
+/* The parent stays root, and only holds the lock. */
 __attribute__((noreturn)) static void attend(pid_t child, int proc,
 					     const struct keeper_order *order, int go)
 {
@@ -92,7 +92,7 @@ __attribute__((noreturn)) static void attend(pid_t child, int proc,
 	_exit(TEMP_FAILURE_RETRY(waitpid(child, NULL, 0)) < 0);
 }
 
-/* The agent can close its files even to itself. These reach no file that is not the agent's. */
+/* The agent can chmod its files to 0. These capabilities reach only the agent's own files. */
 static int keep_file_capabilities(void)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };

@@ -64,7 +64,7 @@ int main(void)
 	struct error err;
 
 	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
-		report("the keeper is started by agentjail and the warden alone");
+		report("the keeper is started by agentjail and a jail alone");
 		return 2;
 	}
 	if (message_expect(PARENT_FD, MSG_KEEP, "its caller", -1, &order, &err) < 0 ||

@@ -146,7 +146,7 @@ static int keep_present(const struct keeper *keeper, const struct strings *scope
 	return 0;
 }
 
-/* A journal that is there now would be played into the database that is put back. */
+/* SQLite would replay a journal that is there now into the restored database. */
 static void add_journals(const struct entries *present, struct strings *scope)
 {
 	for (size_t i = 0, count = scope->count; i < count; i++) {
@@ -218,7 +218,7 @@ static int carry_out(const struct keeper *keeper, json_t *intent, struct kept *k
 	return 0;
 }
 
-/* Were it to come back after a crash, it would undo what the agent has done since. */
+/* Sync the removal: after a crash, a note that came back would undo the agent's later work. */
 void rollback_forget(void)
 {
 	AUTO_CLOSE int dir = open(REPOSITORY, O_RDONLY | O_CLOEXEC);

@@ -48,7 +48,7 @@ static int scan_entry(struct scan *scan, int dir, const char *prefix, const char
 	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? 0 : fail_errno(err, "examine %.200s%s", prefix, name);
 
-	/* Not by xformat(), which shows in the time of a login. */
+	/* Not by xformat(), which is slow enough to show in the time of a login. */
 	char *path = xcalloc(strlen(prefix) + strlen(name) + 1, 1);
 	stpcpy(stpcpy(path, prefix), name);
 

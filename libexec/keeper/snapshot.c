@@ -159,9 +159,7 @@ static int scan(const struct keeper *keeper, struct strings *scope, struct entri
 	return 0;
 }
 
-/*
- * While the account's jails stand still, so that it is all of one instant. It is stored afterwards.
- */
+/* Reads the files while the account's jails are paused, so that all are of one instant. */
 static int capture(const struct keeper *keeper, struct strings *scope, bool thorough, bool full,
 		   const git_oid *head, struct entries *entries, struct error *err)
 {

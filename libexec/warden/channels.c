@@ -259,7 +259,7 @@ static void hear_jailsh(void *context)
 		return;
 
 	if (channel->stage == RUNNING) {
-		/* jailsh was killed, and stood for the command. Its exit is still to be logged. */
+		/* jailsh was killed, so kill the command. Its exit is logged later. */
 		pass_down(channel, &(struct message){ .type = MSG_SIGNAL, .signal = SIGKILL },
 			  &err);
 		hang_up(channel);
@@ -305,7 +305,7 @@ void channels_add(int socket)
 	struct channel *channel = add(socket, -1);
 	struct error err;
 
-	/* The notice of its login may still wait. */
+	/* The monitor's notice of this channel's login may not have been read yet. */
 	setup.hear_monitor();
 	if (admit(socket, &err) < 0)
 		refuse(channel, err.text);

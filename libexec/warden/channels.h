@@ -13,9 +13,10 @@ struct channels_setup {
 	int secrets;		  /* a file of those that a recording must mask */
 	uint32_t uid;		  /* whom jailsh runs as */
 	uint64_t command_wait_ms; /* before the first command */
-	void (*catch_up)(
-		void); /* takes in all that the kernel, the broker and the monitor have to say */
-	void (*hear_monitor)(void); /* only the last of those */
+	/* Takes in all that the kernel, the broker and the monitor have reported. */
+	void (*catch_up)(void);
+	/* Takes in only the monitor's notices. */
+	void (*hear_monitor)(void);
 };
 
 void channels_start(const struct channels_setup *setup);

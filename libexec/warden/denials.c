@@ -128,7 +128,7 @@ json_t *denials_describe(void)
 	return all;
 }
 
-/* A limit, a request and a tool have each said their piece already. */
+/* Limits, requests and tools print their own messages, and need no hint. */
 char *denials_hint(uint64_t since_us)
 {
 	for (size_t i = count; i-- && recent[i].last_us >= since_us;) {

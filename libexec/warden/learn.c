@@ -10,7 +10,7 @@
 #include "libexec/warden/events.h"
 #include "libexec/warden/grants.h"
 
-/* Looking for paths costs nothing, so they must not crowd out the rest. */
+/* Paths have a cap of their own, since an agent can look for any number of them. */
 #define PATHS_MAX 1024
 #define OTHERS_MAX 2048
 #define PATH_LENGTH_MAX 256

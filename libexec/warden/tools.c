@@ -51,7 +51,7 @@ static void hear_tool(void *context)
 	}
 }
 
-/* The wide mode lets either side open /dev/stdout. A pipe has no name but in its holders' /proc. */
+/* Mode 0666 lets either side open /dev/stdout. Only a pipe's holders can reach it. */
 static int make_pipes(struct message *tool, struct message *caller)
 {
 	for (unsigned fd = RUN_STDIN; fd <= RUN_STDERR; fd++) {
@@ -74,7 +74,7 @@ int tool_run_start(struct tool_run **owner, int tool, int client, struct error *
 	AUTO_MESSAGE struct message theirs = { .type = MSG_TOOL_PIPES };
 	AUTO_MESSAGE struct message ours = { 0 };
 
-	/* A builder that has gone may have left its reason. */
+	/* If the builder has exited, its error may still be there to read. */
 	if (make_pipes(&theirs, &ours) < 0 ||
 	    packet_send(client, &(struct iovec){ (void *)started, strlen(started) }, 1, ours.fds,
 			ours.fd_count) < 0 ||

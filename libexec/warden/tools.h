@@ -1,4 +1,5 @@
-/* The caller's side of a tool that runs in a jail of its own. That jail ends if its socket closes.
+/*
+ * The caller's side of a tool that runs in a jail of its own. That jail ends if its socket closes.
  */
 #pragma once
 

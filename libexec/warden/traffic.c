@@ -109,7 +109,7 @@ static void on_report(void *unused)
 	hear_broker(0);
 }
 
-/* The table is the broker's to write, so a name in it counts only if it is one. */
+/* The broker writes this table, so check that the entry is a valid name. */
 static void find_name(struct net_event *event)
 {
 	const int index = name_index(&event->address);

@@ -33,7 +33,7 @@ static struct ring ring;
 static const volatile uint64_t *lost; /* the kernel counts them, for each kind */
 static uint64_t logged_lost[WATCH_KINDS];
 
-/* The environment lies behind the last of them, and is left out. */
+/* The environment follows the last argument, and is left out. */
 static json_t *arguments_json(const struct watch_event *event)
 {
 	const size_t end = MIN(event->length, sizeof(event->arguments));

@@ -42,8 +42,8 @@ hold() {
 	done
 }
 
-# at_the_door JAIL: state 02 is a connection that has not been accepted.
-at_the_door() {
+# unaccepted JAIL: state 02 is a connection that has not been accepted.
+unaccepted() {
 	grep -cE " 02 +0 /run/agentjail/jails/$1$" /proc/net/unix
 }
 
@@ -56,7 +56,7 @@ at_the_door() {
 	# So that each of the next finds room, before any of them is counted.
 	kill -STOP "$monitor"
 	hold 10
-	eventually prints 10 at_the_door "$jail"
+	eventually prints 10 unaccepted "$jail"
 	kill -CONT "$monitor"
 	eventually prints 4 grep -c 'peer has 256 connections already' "$BATS_TEST_TMPDIR/said"
 	prints 256 jails_of peer connections

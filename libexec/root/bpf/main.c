@@ -20,7 +20,7 @@
 
 static struct error complaint;
 
-/* The end of libbpf's longest word, which is the verifier's verdict where there is one. */
+/* Keeps the end of libbpf's longest message, which has the verifier's verdict if there is one. */
 __attribute__((format(printf, 2, 0))) static int note(enum libbpf_print_level level,
 						      const char *format, va_list arguments)
 {

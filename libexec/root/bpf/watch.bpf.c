@@ -67,7 +67,7 @@ struct cred {
 };
 #pragma clang attribute pop
 
-/* Too large for the stack. One for each CPU would be shared with whatever preempts us. */
+/* Too large for the stack. A per-CPU buffer would be shared with whatever preempts us. */
 struct scratch {
 	struct watch_event event;
 	__u32 bits;
@@ -103,7 +103,7 @@ struct {
 	__type(value, __u64);
 } losses SEC(".maps");
 
-/* Set by the loader. sshd's child and the broker are in the cgroup too, but not in this. */
+/* The jail's PID namespace, set by the loader. sshd's child and the broker are outside it. */
 const volatile __u32 pid_namespace;
 
 char licence[] SEC("license") = "Dual MIT/GPL";

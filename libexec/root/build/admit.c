@@ -27,11 +27,11 @@
 #include "libexec/root/build/host_session.h"
 #include "libexec/root/build/tool_jail.h"
 
-/* A jail may end between being found and being joined, but not again and again. */
+/* A jail may end between being found and being joined, so we try a few times. */
 #define JOIN_TRIES 16
 #define LOGIN_WAIT_MS 20000
 
-/* Its probe must not share a jail with the agent, which could then answer for it. */
+/* The probe of `verify` must not share a jail with the agent, which could fake its answer. */
 static bool is_verify(const struct jail *jail)
 {
 	return text_equal(jail->login.service, PAM_RUN_SERVICE) &&
@@ -49,7 +49,7 @@ static int name_jail(struct jail *jail, struct error *err)
 	return 0;
 }
 
-/* A record has a "scope_key" if other logins may join: those that would have the same. */
+/* A jail that other logins may join has a "scope_key". A login joins if it has the same key. */
 static int make_record(struct jail *jail, struct error *err)
 {
 	const uint64_t scope = jail_setting(jail, KEY_SCOPE);
@@ -91,22 +91,22 @@ static int survey(const struct jail *jail, const struct registry *registry, uint
 		const int frozen = cgroup_frozen(other->account, other->id);
 		if (frozen < 0)
 			return fail_errno(err, "see whether jail %s is frozen", other->id);
-		/* Otherwise the agent would only have to log in again. */
+		/* Otherwise a frozen agent would only have to log in again. */
 		if (frozen)
 			return fail(err, "%s has a frozen jail; run: agentjail thaw %s",
 				    other->account, other->account);
-		/* Its last snapshot may take long, and the agent cannot see when it is done. */
+		/* A jail that is ending does not count: its last snapshot may take long. */
 		if (other->ending)
 			continue;
 
 		AUTO_JSON json_t *listing = shared ? registry_read(other, &ignored) : NULL;
 		const bool suits = same_member(jail->listing, listing, "scope_key") &&
 				   same_member(jail->listing, listing, "fingerprint");
-		/* One whose control socket is shut is on its way out, and takes no place. */
+		/* A jail whose control socket is shut is ending, and does not count. */
 		if (suits && *control < 0 && (*control = registry_connect(other)) < 0 &&
 		    errno != ECONNREFUSED)
 			return fail_errno(err, "reach the monitor of jail %s", other->id);
-		/* Nor does one that only lingers under an old policy, which no login can end. */
+		/* Nor does one that lingers under an old policy: no login can end it. */
 		*live += !suits && (json_get_quantity(listing, "connections") ||
 				    same_member(jail->listing, listing, "fingerprint"));
 	}
@@ -147,7 +147,7 @@ static int enrol(struct jail *jail, bool check_only, int *control, struct error 
 			    jail->entry.account, most);
 
 	jail->fds[FD_REGISTRATION] = registry_add(&jail->entry, jail->listing, err);
-	/* Before the lock goes, so that logins which come during the building wait for it. */
+	/* Listen before unlocking, so that logins wait for a jail that is being built. */
 	if (jail->fds[FD_REGISTRATION] < 0)
 		return -1;
 	if ((jail->fds[FD_CONTROL] = registry_listen(&jail->entry)) < 0)
@@ -186,8 +186,8 @@ static int find_place(struct jail *jail, struct error *err)
 }
 
 /*
- * The people whom the ACLs at the top of a writable share name, as a directory server's ids are
- * large.
+ * Collects the users and groups that the ACL at the top of a writable share names. Large ids, such
+ * as a directory server's, need an entry of their own in the id map.
  */
 static void name_people(struct jail *jail, const char *path)
 {

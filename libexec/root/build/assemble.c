@@ -48,7 +48,7 @@ static int allow_open_files(const struct jail *jail, struct error *err)
 	return fail_errno(err, "this host cannot give open_files = %" PRIu64, wanted);
 }
 
-/* Once the init says that it has its own copy of the mounts, ours is free for other use. */
+/* Waits until the init has copied the mounts, and then reuses our namespace for the vestibule. */
 static int leave_staging(struct jail *jail, struct error *err)
 {
 	struct message copied;
@@ -78,7 +78,7 @@ static int assemble(struct jail *jail, struct error *err)
 	return jail_tool(jail) && tool_prepare(jail, err) < 0 ? -1 : warden_equip(jail, err);
 }
 
-/* An init that has failed takes its namespaces along, which is not the cause to report. */
+/* When the init fails, our next step fails too. Report the init's error instead of ours. */
 static void ask_init_why(const struct jail *jail, struct error *err)
 {
 	struct pollfd said = { .fd = jail->fds[FD_INIT], .events = POLLIN };
@@ -96,7 +96,7 @@ static void ask_init_why(const struct jail *jail, struct error *err)
 	if (got != 0 || jail->plan->init <= 0 ||
 	    waitid(P_PID, (id_t)jail->plan->init, &end, WEXITED | WNOWAIT) < 0)
 		return;
-	/* One that has given its reason exits with 1. */
+	/* An init that has sent its error exits with 1. */
 	if (end.si_code != CLD_EXITED || end.si_status != 1)
 		error_set(err, 0, "the jail's init ended without an answer (%s %d)",
 			  end.si_code == CLD_EXITED ? "status" : "signal", end.si_status);
@@ -120,8 +120,8 @@ int jail_build(struct jail *jail, struct error *err)
 		return -1;
 
 	/*
-	 * Again, since under systemd there was no cgroup to freeze until just now, and since
-	 * `disable` does not wait long for the registry's lock.
+	 * Check again. Under systemd there was no cgroup to freeze until just now, and `disable`
+	 * does not wait long for the registry's lock.
 	 */
 	struct account_record record;
 	if (account_check(&jail->account, &record, err) < 0)

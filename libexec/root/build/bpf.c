@@ -31,7 +31,7 @@ static int list_rules(const struct jail *jail, struct strings *rules, struct err
 					       ? xformat("%s%s", jail->access.home, written + 1)
 					       : xstrdup(written);
 
-		/* The longest match counts, so none may lie beneath one that blocks. */
+		/* The longest match wins, so a rule beneath a hidden path would unblock it. */
 		if (access_path(&jail->access, path) != REACH_HIDDEN)
 			strings_take(
 				rules,
@@ -52,7 +52,7 @@ int bpf_start(struct jail *jail, struct error *err)
 static int ask(const struct jail *jail, const struct message *order, uint32_t type,
 	       struct message *answer, struct error *err)
 {
-	/* One that has gone may have left its reason. */
+	/* If the loader has exited, its error may still be there to read. */
 	if (message_send(jail->loader.socket, order) < 0 && errno != EPIPE)
 		return fail_errno(err, "write to " PEER);
 	return message_expect(jail->loader.socket, type, PEER, -1, answer, err);
@@ -74,7 +74,7 @@ static int attach_gate(struct jail *jail, struct error *err)
 	return 0;
 }
 
-/* The cgroup's own check on devices holds whatever nodes the jail comes by. */
+/* The cgroup checks each open of a device, however the jail came by the node. */
 static int filter_devices(const struct jail *jail, struct error *err)
 {
 	AUTO_DEVICES struct devices devices = { 0 };

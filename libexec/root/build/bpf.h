@@ -3,7 +3,7 @@
 
 #include "libexec/root/build/jail.h"
 
-/* Early, since it takes a while to load the gate. */
+/* Starts the loader. Call it early, since it takes a while to load the gate. */
 int bpf_start(struct jail *jail, struct error *err);
 
 /* The gate, the filter on devices where `device` is set, and the hooks of `watch = yes`. */

@@ -71,7 +71,7 @@ int call_rules_compile(const struct access *access, struct call_rule rules[SYSCA
 		const int lookup =
 			policy_learns(access->policy) ? filter_path_argument(number) + 1 : 0;
 
-		/* Nothing can be said of a call that has no name. */
+		/* A call without a name stays forbidden: we cannot know what it does. */
 		rules[number] = (struct call_rule){ (uint8_t)access_call(access, number),
 						    of_init.has[number],
 						    quiet.has[number] || !name,

@@ -47,7 +47,7 @@ int coverer_attach(struct jail *jail, struct error *err)
 	};
 	for (size_t i = 0; i < jail->gids.count; i++)
 		plan.cover.groups[i] = idmap_host_id(&jail->gids, jail->gids.ids[i]);
-	/* One that has gone may have left its reason. */
+	/* If the coverer has exited, its error may still be there to read. */
 	if (init < 0 || (message_send(jail->fds[FD_COVERER], &plan) < 0 && errno != EPIPE))
 		return fail_errno(err, "start the coverer");
 	return 0;

@@ -3,7 +3,7 @@
 
 #include "libexec/root/build/jail.h"
 
-/* Early, since it takes a while to load. */
+/* Call it early, since the coverer takes a while to load its libraries. */
 int coverer_start(struct jail *jail, struct error *err);
 
 /* Gives it the finished jail. The monitor gives it its rules. */

@@ -44,7 +44,7 @@ static void note(struct builder *builder, int result)
 
 static struct builder begin(uint32_t otherwise)
 {
-	/* Unless told, libseccomp probes the kernel and hides why. Loading the filter tells. */
+	/* Otherwise libseccomp probes the kernel, and hides the error if that fails. */
 	const int told = seccomp_api_set(API_WITH_NOTIFY);
 	struct builder builder = { seccomp_init(otherwise), told };
 

@@ -12,7 +12,7 @@
 
 #define SUBSTACKS_MAX 16
 
-/* Each would start something outside the jail, or move, label or write for sshd's process. */
+/* These modules would start something outside the jail, or change sshd's own process. */
 static const char *const left_out[] = {
 	"pam_apparmor",		"pam_cgfs",	     "pam_cgroup",   "pam_chroot",
 	"pam_ck_connector",	"pam_ecryptfs",	     "pam_elogind",  "pam_env",

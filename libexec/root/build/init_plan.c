@@ -106,7 +106,7 @@ int init_send_plan(struct jail *jail, struct error *err)
 	    root_stage(jail, &plan.fds[PLAN_ROOT], &plan.fds[PLAN_LANDLOCK], err) < 0 ||
 	    compile_filters(jail, plan.fds, err) < 0)
 		return -1;
-	/* An init that has gone may have left its reason. */
+	/* If the init has exited, its error may still be there to read. */
 	if (message_send(jail->fds[FD_INIT], &plan) < 0 && errno != EPIPE)
 		return fail_errno(err, "write to the jail's init");
 	return 0;
@@ -147,7 +147,7 @@ int init_await(struct jail *jail, struct error *err)
 		answer_init(jail);
 	if (message_expect(jail->fds[FD_INIT], MSG_OK, "the jail's init", -1, &message, err) < 0)
 		return -1;
-	/* From now on, nothing else can come to run from that mount. */
+	/* Make the init's mount noexec, so that no other process can pass for the init. */
 	if (jail->fds[FD_CALLS] < 0 || mount_restrict(jail->program, MOUNT_ATTR_NOEXEC) < 0)
 		return fail_errno(err, "take over the jail's system calls");
 	return 0;

@@ -56,7 +56,7 @@ static int detach(struct jail *jail, struct error *err)
 	return setrlimit(RLIMIT_NOFILE, &files) < 0 ? fail_errno(err, "raise open files") : 0;
 }
 
-/* Its other children end when we do. What cannot be removed now is left to the next sweep. */
+/* Our other children end when we exit. What cannot be removed now is left to the next sweep. */
 static void refuse(struct jail *jail, const char *reason)
 {
 	struct error ignored;
@@ -133,7 +133,7 @@ int main(void)
 		report("the builder is started by pam_agentjail alone");
 		return 2;
 	}
-	/* Without a handler, since only a fatal signal ends a wait for a hung filesystem. */
+	/* SIGALRM has no handler, since only a fatal signal ends a wait for a hung filesystem. */
 	alarm(BUILD_SECONDS);
 
 	if (serve(&jail, &err) >= 0)

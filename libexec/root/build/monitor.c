@@ -25,7 +25,7 @@ static const cap_value_t passed_on[] = { CAP_SYS_ADMIN, CAP_SYS_CHROOT,	  CAP_SY
 					 CAP_CHOWN,	CAP_FOWNER,	  CAP_SETUID,
 					 CAP_SETGID };
 
-/* No list can name these, since no jail may have them. */
+/* The shipped lists cannot name these calls, since no jail may make them. */
 static const char *const root_calls[] = { "clone3",	   "setns",    "open_tree", "move_mount",
 					  "mount_setattr", "umount2",  "mount",	    "pivot_root",
 					  "fsopen",	   "fsconfig", "fsmount" };

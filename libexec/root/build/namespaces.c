@@ -107,7 +107,7 @@ static int leave_sshd_session(const struct jail *jail, struct error *err)
 	    current == UINT32_MAX && file_write(AT_FDCWD, "/proc/self/loginuid", uid) < 0 &&
 	    errno != EPERM)
 		return fail_errno(err, "set the login uid");
-	/* Only the first two mean that there are no keyrings for us to inherit. */
+	/* Only the first two errors mean that the host has no keyrings for us to inherit. */
 	if (syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL) < 0 && errno != ENOSYS &&
 	    errno != EPERM)
 		return fail_errno(err, "leave sshd's keyring");
@@ -118,7 +118,7 @@ int jail_act_as_owner(const struct jail *jail, bool owner)
 {
 	const int problem = errno;
 
-	/* With this bit, the capabilities stay. */
+	/* With this securebit, the capabilities survive the change of uid. */
 	if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0) < 0 ||
 	    setresuid((uid_t)-1, owner ? jail->record.base + OWNER_ID : 0, (uid_t)-1) < 0 ||
 	    (!owner && prctl(PR_SET_SECUREBITS, 0, 0, 0, 0) < 0))

@@ -13,5 +13,5 @@ int init_namespace(const struct jail *jail, const char *name, struct error *err)
 int map_namespace(const struct jail *jail, char *(*map)(const struct id_set *), struct error *err);
 int map_namespace_as(const char *uids, const char *gids, struct error *err);
 
-/* Between true and false, what the kernel counts for each user is not charged to root. */
+/* While this is on, the kernel charges per-user resources to the jail's id, and not to root. */
 int jail_act_as_owner(const struct jail *jail, bool owner);

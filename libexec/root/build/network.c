@@ -24,7 +24,7 @@ static int socket_inside(const struct jail *jail, int family, int type, int prot
 
 	const int made = socket(family, type | SOCK_CLOEXEC | SOCK_NONBLOCK, protocol);
 	const int problem = errno;
-	/* A broker started from in there would reach nothing. The jail dies with us. */
+	/* In the jail's network a broker would reach nothing. Exiting ends the jail. */
 	if (setns(outside, CLONE_NEWNET) < 0)
 		message_give_up(jail->caller, "leave the jail's network namespace");
 	errno = problem;

@@ -78,7 +78,7 @@ static int make_overlay(const struct overlays *overlays, const char *mount_point
 		xformat("lowerdir=" STAGE_DIR "%s upperdir=" STAGE_DIR "%s workdir=" STAGE_DIR
 			"%s redirect_dir=on index=off metacopy=off",
 			gated ? gate : lower, upper, work);
-	/* SELinux then checks the jail against this label, and the warden against the host's. */
+	/* SELinux then checks the jail against this label, and the builder against the host's. */
 	AUTO_FREE char *options =
 		gated || policy_base(&overlays->stage->jail->policy)
 			? jail_mount_options(overlays->stage->jail, plain, "agentjail_scratch_t")

@@ -119,7 +119,7 @@ static char *status_text(const struct stage *stage)
 	return json_line(status);
 }
 
-/* Before the shares, so that the place for it is never made in a directory of the host. */
+/* Before the shares are mounted, so that its mount point is never made in a host directory. */
 static int stage_command(struct stage *stage, struct error *err)
 {
 	const char *const places[] = { INSIDE_COMMAND,

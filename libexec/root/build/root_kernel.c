@@ -38,7 +38,8 @@ static int fill_dev(const struct stage *stage, const struct devices *devices)
 	return 0;
 }
 
-/* Older kernels take no group above 2^31 here. A terminal then has its opener's, which also works.
+/*
+ * Older kernels take no group above 2^31 here. A terminal then has its opener's, which also works.
  */
 static int mount_terminals(const struct jail *jail, gid_t group)
 {

@@ -135,7 +135,7 @@ static int add_workspace(const struct stage *stage, struct error *err)
 	return 0;
 }
 
-/* Takes over `copy`. Within another share the place is the host's, and is never made. */
+/* Takes over `copy`. Within another share, the mount point must exist on the host already. */
 static int place_share(const struct stage *stage, const char *path, int copy)
 {
 	if (!is_shared(stage, path))
@@ -259,7 +259,7 @@ int stage_hidden(struct stage *stage, struct error *err)
 	const struct setting *written = &stage->jail->policy.settings[KEY_HIDE];
 	const struct strings *hidden = &stage->jail->access.hidden;
 
-	/* Those that are written come first. What is added on the way has been masked already. */
+	/* The patterns as written come first. Those that the loop adds have been masked already. */
 	for (size_t i = 0, count = hidden->count; i < count; i++)
 		if (hide(stage, hidden->item[i], err) < 0)
 			return i < written->count ? fail_at(err, &written->values[i]->origin) : -1;

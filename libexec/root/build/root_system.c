@@ -115,7 +115,7 @@ static int follow_mount(struct system *system, const char *real, int place)
 	if (statx(AT_FDCWD, real, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
 		  STATX_TYPE | STATX_MODE | STATX_MNT_ID, &status) < 0)
 		return is_unsuitable(errno) ? cover(system, place, false) : -1;
-	/* A later mount further up has put this one out of sight. */
+	/* A later mount on a parent directory hides this one. */
 	if (!(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
 		return 0;
 	/* A file that is masked with /dev/null reads as empty on the host too. */
@@ -260,7 +260,7 @@ static int add_all(struct system *system, const char *base, struct error *err)
 	return 0;
 }
 
-/* Only if nothing needs to write there, or to make a place for a mount. */
+/* Binds /usr only if nothing needs to write there, not even to make a mount point. */
 static bool may_bind_usr(const struct jail *jail)
 {
 	const struct ceilings *ceilings = &jail->access.ceilings;

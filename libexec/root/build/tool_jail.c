@@ -88,7 +88,8 @@ int tool_borrow_range(struct jail *jail, struct error *err)
 	if (leases < 0)
 		return fail_errno(err, "open %s", LEASES_FILE);
 
-	/* Start at a random offset, so that the range of a jail that is still dying is rarely next.
+	/*
+	 * Start at a random offset, so that the range of a jail that is still dying is rarely next.
 	 */
 	const unsigned long start = strtoul(jail->entry.id + JAIL_ID_LENGTH - 6, NULL, 16);
 	for (unsigned long i = 0; i < TOOL_RANGES; i++) {

@@ -19,7 +19,7 @@ static const char *const own_counters[COUNTER_OOMS] = { "memory.events", "pids.e
 static const char *const level_counters[] = { "memory.events.local", "pids.events.local",
 					      "pids.peak", "cpu.stat" };
 
-/* One that has gone may have left its reason. */
+/* If the warden has exited, its error may still be there to read. */
 static int tell(const struct jail *jail, const struct message *message, struct error *err)
 {
 	return message_send(jail->fds[FD_NOTICES], message) < 0 && errno != EPIPE

@@ -3,7 +3,7 @@
 
 #include "libexec/root/build/jail.h"
 
-/* Early, so that it sandboxes itself while the jail is being built. */
+/* Call it early, so that the warden sandboxes itself while the jail is being built. */
 int warden_start(struct jail *jail, struct error *err);
 
 /* Returns once it serves the finished jail. */

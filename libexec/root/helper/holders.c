@@ -113,7 +113,7 @@ static bool kill_largest(const struct job *job)
 		return false;
 
 	const uint64_t deadline = clock_ms() + SEARCH_MS;
-	/* Its namespaces go after its memory does. */
+	/* A dying process leaves its namespaces only after it has freed its memory. */
 	while (faccessat(largest, "ns/net", F_OK, 0) == 0 && clock_ms() < deadline)
 		usleep(1000);
 	return true;

@@ -16,7 +16,7 @@ struct job {
 	int file;
 };
 
-/* Has the answer bring a descriptor. Fails with "WHAT: errno's text" if that is -1. */
+/* Sends a descriptor with the answer. Fails with "WHAT: errno's text" if that is -1. */
 static inline int give_file(struct message *done, int file, const char *what, struct error *err)
 {
 	done->type = MSG_DONE_FILE;

@@ -23,7 +23,7 @@ static bool reaches(const struct strings *rules, char kind, const struct mount_t
 		bool found = rules->item[i][0] == kind && pattern_progress(subject, point) &&
 			     !pattern_covers(subject, point);
 
-		/* A mount at the path itself does not count: the host can take that away. */
+		/* A mount at the path itself is not enough, since the host can remove it. */
 		for (size_t j = 0; found && j < mounts->count; j++) {
 			const char *inner = mounts->entries[j].point;
 
@@ -55,7 +55,8 @@ static int mark_mounts(const struct job *job, const struct strings *rules)
 
 		AUTO_CLOSE int top =
 			open_resolved(AT_FDCWD, point, O_PATH | O_DIRECTORY, RESOLVE_NO_SYMLINKS);
-		/* A mount of one file has no names within it. A mask further up hides other mounts.
+		/*
+		 * A mount of one file has no names within it. A mask further up hides other mounts.
 		 */
 		if (top < 0 ? errno != ENOTDIR && errno != ENOENT && errno != ELOOP
 			    : mount_mark(job->plan->fds[FD_OPENS], top) < 0)
@@ -70,7 +71,10 @@ int task_cover_rules(const struct job *job, struct message *done, struct error *
 	AUTO_STRINGS struct strings rules = { 0 };
 
 	access_cover_rules(job->access, &rules);
-	/* One for each ceiling, so that they have its number. Without a view it matches no path. */
+	/*
+	 * Each ceiling gets a rule, since the rules' order numbers the views. Without a view, the
+	 * rule matches no path.
+	 */
 	for (size_t i = 0; i < ceilings->count; i++) {
 		AUTO_FREE char *view = xformat("view-%zu", i);
 

@@ -23,7 +23,7 @@ struct site {
 	int root;
 };
 
-/* Without it, the monitor could not undo the step. So if it cannot be told, it sees us die. */
+/* The monitor must hear of each step to undo it. If it cannot be told, we exit. */
 static void tell_piece(enum piece_kind kind, int parent, const char *path, uint64_t mount)
 {
 	struct message news = { .type = MSG_PIECE,
@@ -104,7 +104,7 @@ static int pin(const struct site *site, const char *top, const char *path)
 	return attach(site, PIECE_GRANTED, parent, mount_copy(dir, "", 0, -1));
 }
 
-/* A path within the grant on which the policy has its own say. */
+/* A path within the grant that `hide`, `read` or `write` names. */
 struct exception {
 	const char *path;
 	bool hidden;
@@ -130,7 +130,7 @@ static size_t find_exceptions(const struct access *access, const char *top,
 	return count;
 }
 
-/* One within another comes along with that other's copy, or goes under its mask. */
+/* A path within another such path is already copied or masked along with that one. */
 static bool is_outermost(const struct exception *all, size_t count, size_t which)
 {
 	for (size_t i = 0; i < count; i++)
@@ -192,7 +192,10 @@ static int open_as_account(const struct monitor_plan *account, int ceiling, cons
 	return take_fd(&found);
 }
 
-/* One mount can be proved unused. Without those within it, it would show what they cover. */
+/*
+ * A grant is a single mount, so that an unmount proves it unused. A copy without the mounts within
+ * it would show what they cover, so such a path is refused.
+ */
 static int check_single(const char *path, struct error *err)
 {
 	AUTO_MOUNT_TABLE struct mount_table mounts = { 0 };

@@ -30,7 +30,9 @@ static int take_out(const struct job *job, const struct piece *piece, int parent
 		return -1;
 	if (piece->kind != PIECE_COVER)
 		return umount2(piece->name, UMOUNT_NOFOLLOW);
-	/* The host may have replaced it just now. A cover that stays keeps the grant's mount busy.
+	/*
+	 * The host may have replaced the file just now. If the cover is still there, the grant's
+	 * own unmount fails, so nothing is missed.
 	 */
 	umount2(piece->name, UMOUNT_NOFOLLOW | MNT_DETACH);
 	return 0;

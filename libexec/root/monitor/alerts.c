@@ -23,7 +23,7 @@ struct tally {
 	uint64_t fired_ms;
 };
 
-/* Returns whether the rule goes off. One that only logs does so once in its time. */
+/* Returns whether the rule goes off. A rule that only logs goes off once in its time at most. */
 static bool count_one(const char *account, const struct alert_rule *alert)
 {
 	AUTO_FREE char *path = xformat("%s/%s %s %" PRIu64 " %" PRIu64, ALERTS_DIR, account,
@@ -72,7 +72,7 @@ void alerts_count(const char *kind)
 	for (const struct alert_rule *rule = jail->alerts; rule < jail->alerts + jail->alert_count;
 	     rule++) {
 		if (!text_equal(rule->kind, kind) || !count_one(jail->account, rule) ||
-		    /* What was under way when the jail stopped need not be told again. */
+		    /* A jail that is frozen or ending already needs no second alert. */
 		    (rule->action == ALERT_FREEZE && jail_is_frozen()) ||
 		    (loop_ended() && text_equal(loop_ended(), "alert")))
 			continue;
@@ -94,7 +94,7 @@ int alerts_log(const char *event, json_t *details, struct error *err)
 
 	if (left_out > 0 || text_equal(event, "denials_dropped") || text_equal(event, "watch_lost"))
 		alerts_count("suppressed");
-	/* The warden logs only some of these two, and has each one counted by itself. */
+	/* The warden logs only some events of these two kinds, and counts each with OP_COUNT. */
 	if (!text_equal(event, "denial") && !text_equal(event, "limit"))
 		alerts_count(event);
 	return left_out;

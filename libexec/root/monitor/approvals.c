@@ -42,8 +42,9 @@ void request_mask(const struct request_order *order, char *text, size_t length)
 }
 
 /*
- * All jails of an account share a file of slots. A request locks one while it waits, and leaves
- * the time there. Unless it is approved, the slot then rests. That bounds the queue and its rate.
+ * All jails of an account share a file of slots. A pending request locks one slot and writes the
+ * time there. Unless the request is approved, the slot cannot be used again for a while. That
+ * bounds both the queue and its rate.
  */
 static int take_slot(struct pending *pending, struct error *err)
 {
@@ -144,7 +145,7 @@ int approvals_decide(const char *id, bool approved, const char *admin, struct er
 		refuse(pending, "denied", admin, "an admin has denied the request");
 		return 0;
 	}
-	/* If this fails, the slot rests as after a denial. */
+	/* If this fails, the slot stays unusable for a while, as after a denial. */
 	(void)!pwrite(pending->queue, &unused, sizeof(unused), pending->slot);
 
 	const int result = log_end(pending, "approved", admin, err) < 0

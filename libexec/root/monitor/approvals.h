@@ -20,5 +20,5 @@ void approvals_withdraw(const char *id);
 
 json_t *approvals_describe(void);
 
-/* Puts the order's stars on the text that they are for. */
+/* Masks the bytes of `text` that the order marks as secret. */
 void request_mask(const struct request_order *order, char *text, size_t length);

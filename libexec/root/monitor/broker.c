@@ -55,11 +55,11 @@ void broker_kill(void)
 	close_fd(&root);
 }
 
-/* Its connections are reset as it goes. The jail's next ones wait for its successor. */
+/* Killing the broker resets its connections. New ones wait for the next broker. */
 static void lose(const char *reason)
 {
 	broker_kill();
-	/* One that cannot start is tried again and again, and logged once. */
+	/* A broker that cannot start is tried again and again, and the failure is logged once. */
 	if (!failing)
 		alerts_log("broker_end", json_pack("{so}", "reason", json_text(reason)), NULL);
 	failing = true;

@@ -56,8 +56,8 @@ static void tell_warden(const struct seccomp_notif *call, enum call_verdict verd
 }
 
 /*
- * Its mode lies in memory, so this is no boundary. The kernel is: a caller that changes the mode
- * afterwards gets an empty file, which loses the bit as soon as it grows.
+ * openat2 passes its mode in memory, so the caller can change it after this check. It then gets an
+ * empty set-id file, and the kernel drops the bit at the first write.
  */
 static bool opens_set_id_file(const struct seccomp_notif *call)
 {
@@ -95,8 +95,7 @@ static void decide(const struct seccomp_notif *call)
 	if (local_socket && call->data.args[2] == REQUEST_PROTOCOL) {
 		give_socket(call);
 	} else if (rule->of_init && listener_runs_from(call, jail->init_mount)) {
-		/* The init, or a child that is not yet a command. Nothing else runs from that
-		 * mount. */
+		/* Only the init, and its children before they exec, run from that mount. */
 		listener_continue(jail->fds[FD_CALLS], call->id);
 	} else if (rule->verdict <= CALL_LEARNED ||
 		   (rule->verdict == CALL_UNLISTED && grants_allow_call(call->data.nr))) {
@@ -120,7 +119,7 @@ static void hear_call(void *unused)
 		decide(&call);
 }
 
-/* Learning is for work that the admin trusts, and sends every look at a path this way. */
+/* Under `mode = learn` every lookup of a path comes here, so the calls are not slowed. */
 void calls_start(void)
 {
 	waiting = loop_watch(jail->fds[FD_CALLS], jail->learns ? 0 : LOOP_PACED, hear_call, NULL);

@@ -60,7 +60,9 @@ static int put_cover(const struct jail_mounts *mounts, enum cover_kind kind, int
 	if (is_covered(place, masks))
 		return 0;
 
-	/* In a grant, each mount must be a piece, so the coverer makes those within this one anew.
+	/*
+	 * Within a grant, each mount must be recorded as a piece. So this copy is not recursive,
+	 * and the coverer asks again for the covers within it.
 	 */
 	struct pieces *grant = pieces_holding(place);
 	AUTO_CLOSE int cover = masks ? jail_mounts_mask(mounts, place)
@@ -93,7 +95,7 @@ static int obey(const struct cover_place *place, int dir, struct error *err)
 			? -1
 			: put_cover(&mounts, place->kind, dir, strrchr(place->path, '/') + 1);
 	jail_mounts_leave(&mounts);
-	/* With these, the host has replaced it again, or its grant has ended. */
+	/* These errors mean that the host has replaced the path again, or its grant has ended. */
 	if (result < 0 && errno != ENOENT && errno != ENOTDIR && errno != ESTALE)
 		return fail_errno(err, "cover %.300s", place->path);
 	if (place->kind != COVER_FOR_GIT || json_object_get(git_paths, place->path))
@@ -127,7 +129,7 @@ static int hear(int timeout_ms, struct error *err)
 static int order(const struct message *message, struct error *err)
 {
 	const uint64_t deadline = clock_ms() + SETTLE_MS;
-	/* One that has gone may have left its reason. */
+	/* If the coverer has exited, its error may still be there to read. */
 	int settled = message_send(jail->fds[FD_COVERER], message) < 0 && errno != EPIPE
 			      ? fail_errno(err, "write to " PEER)
 			      : 0;
@@ -136,7 +138,7 @@ static int order(const struct message *message, struct error *err)
 		settled = clock_ms() >= deadline
 				  ? fail(err, "the shares change faster than they can be searched")
 				  : hear(SETTLE_MS, err);
-	/* It may have more to cover. Its death ends the jail. */
+	/* Some paths may still be uncovered. Killing the coverer ends the jail. */
 	if (settled < 0)
 		kill(jail->coverer, SIGKILL);
 	return settled;

@@ -1,4 +1,5 @@
-/* Mounts what the coverer asks for. It can only have access taken away. If it fails, the jail ends.
+/*
+ * Mounts what the coverer asks for. It can only have access taken away. If it fails, the jail ends.
  */
 #pragma once
 

@@ -54,13 +54,13 @@ static void look(void *unused)
 	for (struct disk *disk = disks; disk < disks + count; disk++) {
 		const int64_t room = disk_room(disk->fd);
 
-		/* Below the reserve, a login's own few blocks are not held against it. */
+		/* Within the reserve, allow the few blocks that a login itself writes. */
 		filling = filling ||
 			  (room < 0 && (disk->most >= 0 || room < disk->most - (int64_t)MIB));
 		disk->most = room >= 0 || cpu_us == last_cpu_us ? room : MAX(room, disk->most);
 		least = MIN(least, room);
 	}
-	/* A jail that has not run since has not written. */
+	/* A jail that has used no CPU since the last look has written nothing. */
 	if (filling && cpu_us != last_cpu_us)
 		loop_end("host_disk");
 	last_cpu_us = cpu_us == UINT64_MAX ? 0 : cpu_us;
@@ -89,8 +89,7 @@ bool disks_admit(uint64_t mode, uint64_t length)
 {
 	if (!count || mode & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_COLLAPSE_RANGE))
 		return true;
-	/* Which file it is could change after we have looked, so each filesystem must have the
-	 * room. */
+	/* The descriptor could change after we have looked, so each filesystem needs the room. */
 	for (size_t i = 0; i < count; i++) {
 		const int64_t room = disk_room(disks[i].fd) - (int64_t)promised;
 

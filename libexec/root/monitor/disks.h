@@ -10,10 +10,10 @@
 
 void disks_start(void);
 
-/* Guards the filesystem of `fd` too, and takes that over. */
+/* Guards the filesystem of `fd` too, and takes over the descriptor. */
 int disks_add(int fd);
 
-/* Looks from now on, for as long as the jail has processes. */
+/* Checks the free space from now on, for as long as the jail has processes. */
 void disks_watch(void);
 
 /* Whether there is room for an fallocate with that mode and length. */

@@ -32,7 +32,7 @@ static int put_in(const struct grant_order *grant, struct pieces *pieces, struct
 		else if (disks_add(answer.fds[0]) < 0)
 			unguarded = fail_errno(err, "guard its filesystem");
 	}
-	/* It may have mounted something that we know nothing of. */
+	/* A helper that has failed may have mounted something that it never told us of. */
 	if (result < 0 && helper.pid > 0 && answer.type != MSG_REFUSED)
 		loop_end("grant_stuck");
 	return result < 0 ? -1 : unguarded;

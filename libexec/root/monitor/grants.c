@@ -20,7 +20,7 @@
 #include "libexec/root/monitor/notices.h"
 #include "libexec/root/monitor/tasks.h"
 
-/* Grants for the same path share one. A grant within another's path ends with that other. */
+/* Grants for the same path share one mounting. A grant within another's path ends with it. */
 struct mounting {
 	struct pieces *pieces;
 	struct mounting *outer;
@@ -129,7 +129,9 @@ static int unmount_path(struct mounting *mounting)
 	return killed;
 }
 
-/* Undoes a grant, however far it got. If that cannot be proved, the jail ends. NULL logs nothing.
+/*
+ * Undoes a grant, however far it got. If that cannot be proved, the jail ends. With a NULL reason,
+ * nothing is logged.
  */
 static void end(size_t place, const char *reason)
 {

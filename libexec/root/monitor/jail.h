@@ -10,7 +10,7 @@ extern const struct monitor_plan *jail;
 /* Appends an event of this jail to the log, and releases `details`. As audit() otherwise. */
 int jail_log(const char *event, json_t *details, struct error *err);
 
-/* No clock ends a frozen jail: its state would be lost, and the agent could log in again. */
+/* No timer ends a frozen jail: its state would be lost, and the agent could log in again. */
 bool jail_is_frozen(void);
 
 struct jail_mounts jail_mounts(void);

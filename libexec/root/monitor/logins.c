@@ -60,7 +60,7 @@ static void leave(struct session *session, const char *reason)
 	const bool last = LIST_FIRST(&sessions) == session && !LIST_NEXT(session, link);
 	struct error ignored;
 
-	/* The last one's socket closes with the jail, which is what the module waits for. */
+	/* The last login's socket closes only with the jail: the module waits for that. */
 	if (last && !(began && (jail->linger_ms || jail_is_frozen()))) {
 		loop_end(reason);
 		return;
@@ -169,7 +169,7 @@ void logins_add(int socket, const struct login *login)
 	LIST_INSERT_HEAD(&sessions, session, link);
 	if (message_send_bare(socket, MSG_OPENED) == 0)
 		return;
-	/* Neither side may go on waiting. We hear the end next. */
+	/* Shut the socket, so that the module stops waiting. We then read its end, and clean up. */
 	fail_errno(&err, "answer sshd");
 	message_send_text(socket, MSG_REFUSED, 0, err.text);
 	shutdown(socket, SHUT_RDWR);

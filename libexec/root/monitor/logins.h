@@ -1,4 +1,5 @@
-/* The logins that are in the jail: one conversation with pam_agentjail each. All of them are root.
+/*
+ * The logins that are in the jail: one conversation with pam_agentjail each. All of them are root.
  */
 #pragma once
 
@@ -15,6 +16,5 @@ void login_refuse(int socket, const struct login *login, const char *reason);
 /* Whether some login has gone through. */
 bool logins_began(void);
 
-/* For a jail that is ending: turns away those not yet in, and waits that long for the rest to
- * close. */
+/* When the jail ends: refuses logins that are not yet in, and waits that long for the rest. */
 void logins_end(uint64_t wait_ms);

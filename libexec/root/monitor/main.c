@@ -30,8 +30,7 @@
 #define FAREWELL_MS 1000
 #define FROZEN_CHECK_MS 1000
 
-/* To mount and enter mount namespaces, to look into and end the jail's processes, and to use pins.
- */
+/* Keeps what it takes to mount, to look into and end the jail's processes, and to use pins. */
 static int drop_capabilities(void)
 {
 	const uint32_t kept = 1U << CAP_SYS_ADMIN | 1U << CAP_SYS_CHROOT | 1U << CAP_SYS_PTRACE |
@@ -100,7 +99,7 @@ static void stop(void)
 	struct error ignored;
 	int status = 0;
 
-	/* Otherwise a warden would only have to exit, and the agent could log in again. */
+	/* Keep a frozen account out, also if its warden exits to let it log in again. */
 	if ((text_equal(loop_ended(), "warden_died") || text_equal(loop_ended(), "error")) &&
 	    jail_is_frozen())
 		task_run(&(struct task_order){ TASK_STOP, .number = false }, NULL, &ignored);
@@ -132,7 +131,7 @@ static void dismantle(bool was_used)
 	file_number(jail->fds[FD_CGROUP], "memory.peak", NULL, &order.end.peak_memory);
 	text_copy(order.end.reason, sizeof(order.end.reason), was_used ? loop_ended() : "");
 	stop();
-	/* A read lock says that the jail no longer takes a place among the account's. */
+	/* A read lock says that the jail no longer counts towards max_jails. */
 	fcntl(jail->fds[FD_REGISTRATION], F_SETLK, &(struct flock){ .l_type = F_RDLCK });
 	if (task_start(&helper, &order, -1, &err) < 0 ||
 	    message_expect(helper.socket, MSG_DONE, "the helper", -1, &done, &err) < 0)
@@ -148,7 +147,7 @@ int main(int argc, char **argv)
 		(void)fputs("agentjail: the monitor is started by the builder alone\n", stderr);
 		return 2;
 	}
-	/* Until now, a missing library could be reported on stderr. PARENT_FD is our children's. */
+	/* stderr was needed only to report a missing library. PARENT_FD is for our children. */
 	if (dup2(STDIN_FILENO, STDERR_FILENO) < 0 || dup3(STDIN_FILENO, PARENT_FD, O_CLOEXEC) < 0)
 		message_give_up(jail->fds[FD_CALLER], "detach the monitor");
 	(void)signal(SIGPIPE, SIG_IGN);

@@ -7,5 +7,5 @@
 void notice_send(const struct message *notice);
 void notice_news(const char *id, enum news_kind kind, uint32_t number, const char *text);
 
-/* What the agent or an admin can cause at will is sent only while this holds. */
+/* Whether the warden keeps up. Notices that an agent can cause at will wait until it does. */
 bool notices_have_room(void);

@@ -41,7 +41,7 @@ static const struct operation {
 	[OP_END] = { sizeof(struct name_order), is_wardens_reason, end_jail },
 };
 
-/* A warden that waits as it is told never gets this far into its account's share of the log. */
+/* An honest warden waits when it is told to, and so never overdraws the log's budget this far. */
 #define OVERDRAWN_MS ((uint64_t)2 * 3600 * 1000)
 
 static int append_event(const union operation_body *body, struct message *answer, struct error *err)
@@ -63,7 +63,7 @@ static int count_event(const union operation_body *body, struct message *answer,
 	return 0;
 }
 
-/* Nothing is asked for that the log could not take. An id starts as its jail's does. */
+/* Refuses a request that could not be logged now. Its id starts with the jail's first digits. */
 static int request(const struct request_order *order, fulfil_function *fulfil, char *id,
 		   struct error *err)
 {

@@ -30,7 +30,7 @@ void pieces_add(struct pieces *pieces, const struct piece *piece)
 	pieces->item[pieces->count++] = *piece;
 }
 
-/* On the way, it forgets the covers that the host has undone. */
+/* Also forgets the covers that the host has removed. */
 struct pieces *pieces_holding(int place)
 {
 	const struct jail_mounts mounts = jail_mounts();

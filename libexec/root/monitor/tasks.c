@@ -34,7 +34,7 @@ int task_start(struct helper *helper, const struct task_order *order, int file, 
 	loop_charge(START_COST_US);
 	if ((helper->pid = helper_split(-1, &helper->socket)) == 0)
 		become_helper(helper->socket);
-	/* One that has gone may have left its reason. */
+	/* If the helper has exited, its error may still be there to read. */
 	if (helper->pid < 0 || (message_send(helper->socket, &message) < 0 && errno != EPIPE))
 		return fail_errno(err, "start " HELPER_PATH);
 	return 0;

@@ -13,7 +13,7 @@
 #define RUNS_MAX 8
 #define BUILDER_COST_US 5000
 
-/* Until the builder has given its verdict. */
+/* A run of a tool, until its builder has given a verdict. */
 struct run {
 	struct request_order order;
 	char id[ID_LENGTH + 1];

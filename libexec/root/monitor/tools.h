@@ -1,4 +1,5 @@
-/* Starts a builder for each run of a tool. That judges the call by the configuration as it is now.
+/*
+ * Starts a builder for each run of a tool. That judges the call by the configuration as it is now.
  */
 #pragma once
 

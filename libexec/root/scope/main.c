@@ -2,7 +2,7 @@
  * agentjail-scope UNIT NAME=VALUE...
  *
  * Asks systemd to start a jail's scope, given its Slice first, or to set the limits of a unit. It
- * is a program of its own so that libsystemd stays out of the long-lived wardens.
+ * is a program of its own so that libsystemd stays out of the long-lived monitor.
  */
 #include <signal.h>
 #include <stdio.h>
@@ -106,7 +106,7 @@ int main(int argc, char **argv)
 	static struct job job;
 
 	if (argc < 3) {
-		report("agentjail-scope is started by the warden alone");
+		report("agentjail-scope is started by the builder or a monitor alone");
 		return 2;
 	}
 	alarm(45);

@@ -15,4 +15,4 @@
 #include "lib/proto/deputy.h"
 
 /* Makes the call, unless the rules of lib/policy/cover.h forbid it. */
-int errand_run(const struct deputy_call *call, const int *dirs, const struct strings *rules);
+int deputy_make_call(const struct deputy_call *call, const int *dirs, const struct strings *rules);

@@ -1,4 +1,4 @@
-#include "jailsh/errands.h"
+#include "jailsh/deputy_calls.h"
 
 #include <linux/openat2.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ static void entry_free(struct entry *entry)
 
 #define AUTO_ENTRY __attribute__((cleanup(entry_free)))
 
-/* Here, "self" would be the init. libc names a file by its descriptor in this way. */
+/* /proc/self would be the init here, and not the caller. libc uses it to name a descriptor. */
 static int open_from(const struct deputy_call *call, int dir, const char *path, int flags)
 {
 	const char *own = text_after(path, "/proc/self/fd/");
@@ -108,8 +108,9 @@ static int check(const struct strings *rules, const struct entry *entry, bool ma
 }
 
 /*
- * A directory must not carry covered names to where they are not covered, nor take the place of one
- * that holds some. Its type could change under us, so a file gets EXDEV, on which mv copies it.
+ * A rename must not move covered names to where they are not covered, nor replace a directory that
+ * holds some. A file could be swapped for a directory after we have looked, so a file gets EXDEV,
+ * on which mv copies it.
  */
 static int check_move(const struct strings *rules, const struct entry *from, const struct entry *to)
 {
@@ -122,7 +123,7 @@ static int check_move(const struct strings *rules, const struct entry *from, con
 	return -1;
 }
 
-/* A link in the place of a covered name's directory would lead the host to write it elsewhere. */
+/* A link in place of a covered name's directory would make the host write that file elsewhere. */
 static int check_link(const struct strings *rules, const struct entry *entry)
 {
 	AUTO_FREE char *sibling = xstrdup(entry->path);
@@ -150,9 +151,7 @@ static int change_mode(const struct deputy_call *call, int dir)
 			       (mode_t)call->number & (S_ISDIR(status.st_mode) ? 07777 : 01777));
 }
 
-/*
- * A file that has lost its name may have had a covered one. Only a new one of O_TMPFILE had none.
- */
+/* A deleted file may have had a covered name. Only a new O_TMPFILE file never had a name. */
 static int check_file(const struct strings *rules, const struct entry *file, uid_t own)
 {
 	const char *mark = strstr(file->path, " (deleted)");
@@ -211,10 +210,11 @@ static int use_name(const struct deputy_call *call, const int *dirs, const struc
 	}
 }
 
-int errand_run(const struct deputy_call *call, const int *dirs, const struct strings *rules)
+int deputy_make_call(const struct deputy_call *call, const int *dirs, const struct strings *rules)
 {
 	/*
-	 * These differ from ours only in a jail whose root can become other users, and so can we.
+	 * The caller's ids differ from ours only in a jail whose root may change ids, so we may
+	 * too.
 	 */
 	errno = EPERM;
 	if (!set_file_ids(call->uid, call->gid))
