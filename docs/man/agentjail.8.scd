@@ -151,8 +151,8 @@ lock.
 *list* [*--json*]
 	Lists the live jails, and sweeps up after any whose monitor was killed. JSON has *jail*,
 	*account*, *profile*, *layers*, *started*, *source*, *scope*, *connections*, *frozen*, *stale*,
-	*mode*, *tool* in a tool's jail, *warden* (a pid) and *usage*: *cpu_us*, *memory*, *tasks*,
-	*read*, *written*, *sent*, *received*, *connections*, *denials*, *grants* and *waiting*.
+	*mode*, *tool* in a tool's jail, *monitor* and *warden* (pids), and *usage*: *cpu_us*, *memory*,
+	*tasks*, *read*, *written*, *sent*, *received*, *connections*, *denials*, *grants* and *waiting*.
 
 *kill* _JAIL_ | _NAME_ | *--all*
 	Ends jails and closes their connections.

@@ -29,7 +29,7 @@ terminal begins with two lines that point to *agentjail status*.
 	Prints the usage.
 
 *--init*
-	For the warden alone, which starts *jailsh* as a jail's first process. That process confines
+	For the builder alone, which starts *jailsh* as a jail's first process. That process confines
 	itself once, and every command is a fork of it.
 
 # ENVIRONMENT

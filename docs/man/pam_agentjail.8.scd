@@ -10,7 +10,7 @@ pam_agentjail - open an agent's jail for a login
 
 # DESCRIPTION
 
-For each login of an agent, this module starts a warden, which reads *agentjail.conf*(5) and builds
+For each login of an agent, this module starts a builder, which reads *agentjail.conf*(5) and builds
 or finds the jail. It then moves sshd's child into the jail's cgroup, its network namespace and a
 nearly empty, read-only root. So what sshd does without a shell, such as port forwards, stays within
 the jail too. *jailsh*(8) does the rest.
@@ -88,8 +88,8 @@ _/etc/pam.d/cron_, _/etc/pam.d/crond_, _/etc/pam.d/atd_
 _/run/agentjail/pam/_
 	sshd's session stack as it runs for agents, copied at each login.
 
-_@LIBEXECDIR@/agentjail-warden_
-	The warden.
+_@LIBEXECDIR@/agentjail-build_
+	The builder. Once the jail stands, it becomes the jail's monitor, _agentjail-monitor_.
 
 # SEE ALSO
 
