@@ -107,7 +107,7 @@ lint:
 
 # One after another, since the guests and the benchmark each want the machine to themselves.
 test-all:
-	+@for target in lint test test-upgrade test-machine test-tools stress test-packages test-vm \
-		fuzz; do $(MAKE) $$target || exit; done
+	+@for target in lint demo test test-upgrade test-machine test-tools stress test-packages \
+		test-vm fuzz bench; do $(MAKE) $$target || exit; done
 
 .PHONY: unit demo test test-tools test-vm test-all lint root-lines

@@ -4,18 +4,19 @@ set -uo pipefail
 here=$(dirname "$0")
 read -ra files <<<"${FILES:-}"
 
-# What Debian 13's OpenSSH, systemd and AppArmor bear on. Its kernel is that of debian12-selinux.
-newer=(tests/ssh/containment/sshd.bats tests/vm/{mac,apparmor,network,systemd,runtimes,newer}.bats)
+guests=(debian12-apparmor debian12-selinux)
+[ -n "${SHORT:-}" ] || guests+=(debian13-apparmor)
 
+# The short run has one guest for each MAC, and the tests that take every program through its policy.
 run_guest() {
 	local -a chosen=("${files[@]}")
-	[[ -z ${SHORT:-} || -n ${FILES:-} || $1 != debian13-* ]] || chosen=("${newer[@]}")
+	[[ -z ${SHORT:-} || -n ${FILES:-} ]] || chosen=(tests/vm/{mac,"${1#*-}",features,network,grants,watch}.bats)
 	"$here/guest.sh" "$1" tests/vm/suite.sh "${FILTER:-.}" "${chosen[@]}" 2>&1
 }
 
 # With a thread for each CPU, QEMU can run code that the other CPU has just patched, and the kernel
 # dies on a stale breakpoint. Such a guest is run again. Any test that had failed in it still counts.
-for guest in ${GUESTS:-debian12-apparmor debian12-selinux debian13-apparmor}; do
+for guest in ${GUESTS:-${guests[*]}}; do
 	for try in 1 2 3; do
 		echo "## $guest"
 		run_guest "$guest" && break
