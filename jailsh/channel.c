@@ -67,7 +67,7 @@ static int catch_signals(struct error *err)
 /* A warden that has hung up has sent its error first, which the next read finds. */
 static int tell(const struct channel *channel, const struct message *message, struct error *err)
 {
-	if (message_send(channel->warden, message) < 0 && errno != EPIPE && errno != ECONNRESET)
+	if (message_send(channel->warden, message) < 0 && errno != EPIPE)
 		return fail_errno(err, "write to %s", PEER);
 	return 0;
 }

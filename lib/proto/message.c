@@ -115,7 +115,10 @@ int packet_send(int socket, const struct iovec *data, size_t count, const int *f
 		packet.msg_control = &control;
 		packet.msg_controllen = CMSG_SPACE(fd_bytes);
 	}
-	return TEMP_FAILURE_RETRY(sendmsg(socket, &packet, MSG_NOSIGNAL)) < 0 ? -1 : 0;
+	if (TEMP_FAILURE_RETRY(sendmsg(socket, &packet, MSG_NOSIGNAL)) >= 0)
+		return 0;
+	errno = errno == ECONNRESET ? EPIPE : errno;
+	return -1;
 }
 
 int message_send(int socket, const struct message *message)

@@ -79,14 +79,12 @@ struct message {
 	unsigned fd_count;
 };
 
-/*
- * One packet of any content, with up to MESSAGE_FDS_MAX descriptors. Those received go to `holder`.
- */
+/* One packet of any content, with up to MESSAGE_FDS_MAX descriptors. `holder` receives those. */
 int packet_send(int socket, const struct iovec *data, size_t count, const int *fds,
 		size_t fd_count);
 ssize_t packet_receive(int socket, struct iovec data, struct message *holder, int *flags);
 
-/* Sends as many of message->fds as the type has. Never raises SIGPIPE. */
+/* Sends as many of message->fds as the type has. If the peer has gone: EPIPE, and no signal. */
 int message_send(int socket, const struct message *message);
 
 /* Sends a message that has neither body nor descriptors. */

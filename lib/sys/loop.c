@@ -23,6 +23,7 @@ struct wakeup {
 static struct event_base *base;
 static struct rate processor;
 static const char *end;
+static int end_errno;
 
 static void *checked(void *made)
 {
@@ -125,6 +126,7 @@ void loop_turn(bool wait)
 
 void loop_end(const char *reason)
 {
+	end_errno = end ? end_errno : errno;
 	end = end ? end : reason;
 	event_base_loopbreak(base);
 }
@@ -132,6 +134,12 @@ void loop_end(const char *reason)
 const char *loop_ended(void)
 {
 	return end;
+}
+
+int loop_check(void)
+{
+	errno = end_errno;
+	return end ? -1 : 0;
 }
 
 int loop_accept(int listener)

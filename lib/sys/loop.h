@@ -42,5 +42,8 @@ void loop_end(const char *reason);
 /* That reason, or NULL. */
 const char *loop_ended(void);
 
+/* Fails if the loop has ended, with errno as it was then. */
+int loop_check(void);
+
 /* accept4, without blocking. A failure that would last ends the loop. */
 int loop_accept(int listener);

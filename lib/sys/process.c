@@ -1,5 +1,6 @@
 #include "lib/sys/process.h"
 
+#include <errno.h>
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stddef.h>
@@ -72,4 +73,10 @@ void interrupt_sleeps(bool on)
 	if (on)
 		(void)signal(SIGALRM, interrupt);
 	setitimer(ITIMER_REAL, &(struct itimerval){ often, often }, NULL);
+}
+
+void process_await_init(pid_t init)
+{
+	for (pid_t ended = 0; ended >= 0 && ended != init;)
+		ended = (pid_t)TEMP_FAILURE_RETRY(wait(NULL));
 }

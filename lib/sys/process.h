@@ -34,3 +34,6 @@ void interrupt_sleeps(bool on);
 
 /* A signal handler that does nothing else. */
 void interrupt(int number);
+
+/* Also reaps every other child: an init cannot end while its PID namespace has a zombie. */
+void process_await_init(pid_t init);

@@ -5,6 +5,7 @@
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/report.h"
+#include "lib/proto/helper.h"
 #include "lib/proto/message.h"
 #include "lib/sys/route.h"
 #include "libexec/broker/connection.h"
@@ -90,7 +91,7 @@ int main(void)
 	static struct broker broker;
 	struct error err;
 
-	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
+	if (!helper_has_parent()) {
 		report("the broker is started by the monitor alone");
 		return 2;
 	}

@@ -7,6 +7,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/report.h"
+#include "lib/proto/helper.h"
 #include "lib/proto/message.h"
 #include "lib/sys/process.h"
 #include "lib/sys/strings_file.h"
@@ -71,7 +72,7 @@ int main(void)
 	struct coverer coverer = { .next_rules = -1 };
 	struct error err;
 
-	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
+	if (!helper_has_parent()) {
 		report("the coverer is started by the monitor alone");
 		return 2;
 	}

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "lib/base/report.h"
+#include "lib/proto/helper.h"
 #include "lib/proto/message.h"
 #include "lib/sys/strings_file.h"
 #include "libexec/keeper/gaps.h"
@@ -63,7 +64,7 @@ int main(void)
 	static struct message order, answer = { .type = MSG_KEPT };
 	struct error err;
 
-	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
+	if (!helper_has_parent()) {
 		report("the keeper is started by agentjail and a jail alone");
 		return 2;
 	}

@@ -9,6 +9,7 @@
 #include "lib/base/conceal.h"
 #include "lib/base/report.h"
 #include "lib/base/text.h"
+#include "lib/proto/helper.h"
 #include "lib/proto/policy_copy.h"
 #include "lib/sys/strings_file.h"
 #include "libexec/warden/channels.h"
@@ -112,7 +113,7 @@ static int start(struct error *err)
 	loop_watch(fds[WARDEN_REQUESTS], LOOP_PACED, accept_client, NULL);
 	if (fds[WARDEN_CALLER] >= 0)
 		channels_add_tool(fds[WARDEN_CALLER], fds[WARDEN_LAUNCH]);
-	return loop_ended() || message_send_bare(PARENT_FD, MSG_OK) < 0
+	return loop_check() < 0 || message_send_bare(PARENT_FD, MSG_OK) < 0
 		       ? fail_errno(err, "start the warden")
 		       : 0;
 }
@@ -145,7 +146,7 @@ int main(void)
 {
 	struct error err;
 
-	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
+	if (!helper_has_parent()) {
 		report("the warden is started by the builder alone");
 		return 2;
 	}

@@ -16,8 +16,9 @@ SERVING = "accept4", "epoll_ctl", "epoll_wait", "poll", "recvmsg", "sendmsg"
 # Where the C library keeps the errno to itself: a process and its call, and what the client is told.
 INDIRECT = [
     # It ends the program, or the thread, ahead of our first instruction.
-    (r"agentjail-(build|monitor|warden) mmap", "error while loading shared libraries|ended without an answer"),
-    (r"agentjail-cover (mmap|mprotect|newfstatat|fstat|openat|read|pread64)|agentjail-cover\.1 rseq", "the coverer has died"),
+    (r"agentjail-(build|monitor|warden|helper|bpf|cover) (mmap|mprotect|newfstatat|fstat|openat|read|pread64)",
+     "error while loading shared libraries|ended without an answer"),
+    (r"agentjail-cover\.1 rseq", "the coverer ended without an answer"),
     (r"init mprotect|init\.1 rseq", "the jail's init ended without an answer"),
     # It takes any failed seek in /etc/passwd or /etc/group for this.
     (r"agentjail-build lseek", "Illegal seek"),
@@ -41,14 +42,14 @@ def trial(account, portrait, call):
         return "refused with the error"
     if not portrait:
         return "stayed out"
-    if not login.portrait and any(
-            re.fullmatch(place, f"{call.process} {call.name}") and re.search(told, login.told)
-            for place, told in INDIRECT):
+    words = next((told for place, told in INDIRECT if re.fullmatch(place, f"{call.process} {call.name}")), None)
+    if not login.portrait and words and re.search(words, login.told):
         return "refused with the C library's words"
     # Once sshd has let the client in, it passes no message on.
-    if call.name in SERVING and login.logs(f'"jail_end"|the jail ended during the login|{CAUSE}'):
+    serving = call.name in SERVING or call.process == "agentjail-warden"
+    if serving and login.logs(f'"jail_end"|the jail ended during the login|{CAUSE}'):
         return "ended a jail that was ready"
-    if not login.portrait and login.logs(f'"refusal".*{CAUSE}'):
+    if not login.portrait and login.logs(f'"refusal".*({CAUSE}|{words or CAUSE})'):
         return "refused with the error in the log"
     return f"BAD: {login.told!r}"
 

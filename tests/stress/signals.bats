@@ -36,11 +36,14 @@ all_give_up() {
 	leaves_nothing all_give_up
 }
 
-# The builder's fifth child is the mount helper, which makes the devices.
+# The mount helper is the child of the builder that makes the devices.
 kill_builder_over_stopped_child() {
-	local log=$BATS_TEST_TMPDIR/pid child
+	local log=$BATS_TEST_TMPDIR/pid calls=$BATS_TEST_TMPDIR/calls helper child
+	once bot -o "ProxyCommand=tamper $calls - - 0 list $(command -v sshd) -i" true
+	eventually grep -q '^agentjail-build\..* mknodat' "$calls"
+	helper=$(awk '/^agentjail-build\..* mknodat/ { print $1; exit }' "$calls")
 	fails 'login refused' once bot \
-		-o "ProxyCommand=tamper $log agentjail-build.5 mknodat 1 stop $(command -v sshd) -i" echo ran &
+		-o "ProxyCommand=tamper $log $helper mknodat 1 stop $(command -v sshd) -i" echo ran &
 	eventually grep -q . "$log"
 	child=$(<"$log")
 	eventually grep -q '^State:.T' "/proc/$child/status"

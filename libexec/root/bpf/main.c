@@ -12,6 +12,7 @@
 #include "lib/base/report.h"
 #include "lib/proto/bpf.h"
 #include "lib/proto/gate.h"
+#include "lib/proto/helper.h"
 #include "lib/proto/message.h"
 #include "lib/proto/watch.h"
 #include "lib/sys/memfile.h"
@@ -156,7 +157,7 @@ int main(void)
 {
 	struct error err;
 
-	if (geteuid() != 0 || fcntl(PARENT_FD, F_GETFD) < 0) {
+	if (!helper_has_parent()) {
 		report("the BPF loader is started by the builder alone");
 		return 2;
 	}

@@ -160,7 +160,7 @@ static int hand_over(int control, const struct login *login, struct error *err)
 {
 	struct message message = { .type = MSG_JOIN, .login = *login, .fds = { PARENT_FD } };
 
-	if (message_send(control, &message) < 0 && errno != EPIPE && errno != ECONNRESET)
+	if (message_send(control, &message) < 0 && errno != EPIPE)
 		return fail_errno(err, "write to the live jail's monitor");
 	return message_expect(control, MSG_OK, "the live jail's monitor", -1, &message, err) == 0;
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "lib/base/cleanup.h"
 #include "lib/base/conceal.h"
@@ -71,11 +70,9 @@ static void refuse(struct jail *jail, const char *reason)
 	close_fd(&jail->fds[FD_COVERER]);
 	if (jail->plan->init > 0)
 		kill(jail->plan->init, SIGKILL);
-	if (jail->fds[FD_REGISTRATION] < 0 || registry_remove(&jail->entry, &ignored) < 0)
-		return;
-	/* The init cannot end while a child of ours is a zombie in its PID namespace. */
-	for (pid_t ended = 0; jail->plan->init > 0 && ended >= 0 && ended != jail->plan->init;)
-		ended = (pid_t)TEMP_FAILURE_RETRY(wait(NULL));
+	if (jail->fds[FD_REGISTRATION] >= 0 && registry_remove(&jail->entry, &ignored) == 0 &&
+	    jail->plan->init > 0)
+		process_await_init(jail->plan->init);
 }
 
 /* Returns 1 with the policy loaded, or 0 for a tool that may not run now. */

@@ -12,6 +12,7 @@
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
 #include "lib/sys/loop.h"
+#include "lib/sys/process.h"
 #include "libexec/root/monitor/approvals.h"
 #include "libexec/root/monitor/broker.h"
 #include "libexec/root/monitor/calls.h"
@@ -85,7 +86,7 @@ static int start(struct error *err)
 	broker_start();
 	control_start();
 	operations_start();
-	if (loop_ended())
+	if (loop_check() < 0)
 		return fail_errno(err, "start serving the jail");
 	/* The builder's deadline. */
 	alarm(0);
@@ -136,7 +137,8 @@ static void dismantle(bool was_used)
 	if (task_start(&helper, &order, -1, &err) < 0 ||
 	    message_expect(helper.socket, MSG_DONE, "the helper", -1, &done, &err) < 0)
 		return;
-	TEMP_FAILURE_RETRY(waitpid(jail->init, NULL, 0));
+	helper_await(&helper);
+	process_await_init(jail->init);
 }
 
 int main(int argc, char **argv)

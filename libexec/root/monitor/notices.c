@@ -9,7 +9,7 @@
 void notice_send(const struct message *notice)
 {
 	if (message_send(jail->fds[FD_NOTICES], notice) < 0)
-		loop_end(errno == EPIPE || errno == ECONNRESET ? "warden_died" : "error");
+		loop_end(errno == EPIPE ? "warden_died" : "error");
 }
 
 void notice_news(const char *id, enum news_kind kind, uint32_t number, const char *text)
