@@ -106,7 +106,10 @@ static bool obey(struct init *init)
 	AUTO_MESSAGE struct message order = { 0 };
 	struct error err;
 
-	if (message_receive(init->jail.warden, &order) <= 0)
+	const int got = message_receive(init->jail.warden, &order);
+	if (got < 0)
+		message_give_up(init->jail.warden, "hear from the warden");
+	if (got == 0)
 		return false;
 	if (order.type == MSG_SIGNAL)
 		signal_command(init, &order);

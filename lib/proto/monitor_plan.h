@@ -93,5 +93,5 @@ struct monitor_plan {
 	struct alert_rule alerts[];
 };
 
-/* Maps the plan that the program was started with, and marks all descriptors CLOEXEC. Or NULL. */
+/* Maps the plan of argv[1], and marks all descriptors CLOEXEC. NULL after a line on stderr. */
 const struct monitor_plan *monitor_plan_open(int argc, char *const *argv);

@@ -107,6 +107,9 @@ static int add_names(struct access *access, const struct mount_table *mounts, co
 		     const char *workspace, struct error *err)
 {
 	AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
+	if (root < 0)
+		return fail_errno(err, "open /");
+
 	AUTO_FREE char *real = hidden_resolve(root, access, pattern, err);
 	AUTO_STRINGS struct strings names = { 0 };
 	struct place place;

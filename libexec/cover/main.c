@@ -30,7 +30,7 @@ static void take_rules(struct coverer *coverer)
 	opens_forget(coverer->opens);
 	walk_all(coverer);
 	if (message_send_bare(PARENT_FD, MSG_OK) < 0)
-		leave(1);
+		give_up("answer", "the monitor");
 	/* An agent can make us walk at will, and we are outside its limits. */
 	setpriority(PRIO_PROCESS, 0, NICENESS);
 }

@@ -35,7 +35,10 @@ bool hear_monitor(struct coverer *coverer)
 {
 	AUTO_MESSAGE struct message order = { 0 };
 
-	if (message_receive(PARENT_FD, &order) <= 0)
+	const int got = message_receive(PARENT_FD, &order);
+	if (got < 0)
+		give_up("hear from", "the monitor");
+	if (got == 0)
 		leave(0);
 	coverer->pausing = coverer->pausing || order.type == MSG_PAUSE;
 	if (order.type != MSG_COVER_RULES)
@@ -51,7 +54,7 @@ void order_cover(struct coverer *coverer, enum cover_kind kind, int dir, const c
 
 	text_copy(order.place.path, sizeof(order.place.path), path);
 	if (message_send(PARENT_FD, &order) < 0)
-		leave(1);
+		give_up("ask for a cover on", path);
 	while (!hear_monitor(coverer))
 		continue;
 }
@@ -60,7 +63,7 @@ void pause_for_rules(struct coverer *coverer)
 {
 	coverer->pausing = false;
 	if (message_send_bare(PARENT_FD, MSG_OK) < 0)
-		leave(1);
+		give_up("answer", "the monitor");
 	while (coverer->next_rules < 0)
 		hear_monitor(coverer);
 }

@@ -13,11 +13,14 @@ CAUSE = "Input/output error"
 INFALLIBLE = re.compile(r"close|close_range|get\w*id|setfs.id|rt_sig.*|exit.*|umask|alarm|futex|set_.*|arch_prctl"
                         r"|setitimer|brk|munmap|clock_.*|kill")
 SERVING = "accept4", "epoll_ctl", "epoll_wait", "poll", "recvmsg", "sendmsg"
-# Where the C library keeps the errno to itself: a process and its call, and what the client is told.
+# Where a library keeps the errno to itself: a process and its call, and what the client is told.
 INDIRECT = [
-    # It ends the program, or the thread, ahead of our first instruction.
+    # libseccomp probes the kernel with calls that are meant to fail, and reports one of those.
+    (r"agentjail-(cover|warden) seccomp", "(give up root|seccomp filter): (Invalid argument|Bad address)"),
+    (r"agentjail-bpf pread64", "libbpf: elf: |error while loading shared libraries"),
+    # The C library ends the program, or the thread, ahead of our first instruction.
     (r"agentjail-(build|monitor|warden|helper|bpf|cover) (mmap|mprotect|newfstatat|fstat|openat|read|pread64)",
-     "error while loading shared libraries|ended without an answer"),
+     "error while loading shared libraries|cannot allocate TLS|ended without an answer"),
     (r"agentjail-cover\.1 rseq", "the coverer ended without an answer"),
     (r"init mprotect|init\.1 rseq", "the jail's init ended without an answer"),
     # It takes any failed seek in /etc/passwd or /etc/group for this.
@@ -44,9 +47,9 @@ def trial(account, portrait, call):
         return "stayed out"
     words = next((told for place, told in INDIRECT if re.fullmatch(place, f"{call.process} {call.name}")), None)
     if not login.portrait and words and re.search(words, login.told):
-        return "refused with the C library's words"
+        return "refused with a library's words"
     # Once sshd has let the client in, it passes no message on.
-    serving = call.name in SERVING or call.process == "agentjail-warden"
+    serving = call.name in SERVING or call.process == "agentjail-warden" or call[:2] == ("agentjail-monitor", "read")
     if serving and login.logs(f'"jail_end"|the jail ended during the login|{CAUSE}'):
         return "ended a jail that was ready"
     if not login.portrait and login.logs(f'"refusal".*({CAUSE}|{words or CAUSE})'):

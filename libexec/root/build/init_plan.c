@@ -138,17 +138,19 @@ int init_await(struct jail *jail, struct error *err)
 		return fail_errno(err, "look at the init's program");
 	jail->plan->init_mount = program.stx_mnt_id;
 	/* An init that fails says why on its own socket. */
-	if (poll(sources, COUNT(sources), -1) > 0 && sources[1].revents &&
-	    message_expect(jail->fds[FD_DEPUTY], MSG_LISTENER, "the jail's init", -1, &message,
-			   err) == 0)
-		jail->fds[FD_CALLS] = take_fd(&message.fds[0]);
+	if (poll(sources, COUNT(sources), -1) < 0)
+		return fail_errno(err, "wait for the jail's init");
+	if (message_expect(sources[sources[1].revents ? 1 : 0].fd, MSG_LISTENER, "the jail's init",
+			   -1, &message, err) < 0)
+		return -1;
+	jail->fds[FD_CALLS] = take_fd(&message.fds[0]);
 	sources[1].fd = jail->fds[FD_CALLS];
 	while (poll(sources, COUNT(sources), -1) > 0 && !sources[0].revents)
 		answer_init(jail);
 	if (message_expect(jail->fds[FD_INIT], MSG_OK, "the jail's init", -1, &message, err) < 0)
 		return -1;
 	/* Make the init's mount noexec, so that no other process can pass for the init. */
-	if (jail->fds[FD_CALLS] < 0 || mount_restrict(jail->program, MOUNT_ATTR_NOEXEC) < 0)
+	if (mount_restrict(jail->program, MOUNT_ATTR_NOEXEC) < 0)
 		return fail_errno(err, "take over the jail's system calls");
 	return 0;
 }

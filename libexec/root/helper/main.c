@@ -8,7 +8,6 @@
 #include <sys/prctl.h>
 
 #include "lib/base/cleanup.h"
-#include "lib/base/report.h"
 #include "lib/base/text.h"
 #include "lib/proto/policy_copy.h"
 #include "lib/sys/memfile.h"
@@ -110,10 +109,8 @@ int main(int argc, char **argv)
 	struct message done = { .type = MSG_DONE };
 	struct error err;
 
-	if (!plan) {
-		report("the helper is started by a monitor alone");
+	if (!plan)
 		return 2;
-	}
 	if (work(plan, &done, &err) < 0) {
 		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
 		return 1;

@@ -145,10 +145,8 @@ int main(int argc, char **argv)
 {
 	struct error err;
 
-	if (!(jail = monitor_plan_open(argc, argv))) {
-		(void)fputs("agentjail: the monitor is started by the builder alone\n", stderr);
+	if (!(jail = monitor_plan_open(argc, argv)))
 		return 2;
-	}
 	/* stderr was needed only to report a missing library. PARENT_FD is for our children. */
 	if (dup2(STDIN_FILENO, STDERR_FILENO) < 0 || dup3(STDIN_FILENO, PARENT_FD, O_CLOEXEC) < 0)
 		message_give_up(jail->fds[FD_CALLER], "detach the monitor");
