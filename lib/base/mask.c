@@ -122,13 +122,15 @@ static void mask_value(struct text text)
 	char quote = 0;
 
 	/* A command within a command has its quotes escaped, or closed and opened again. */
-	for (; text.at < text.end && is_one_of(*text.at, "\\\"'"); text.at++)
-		if (closes_quote(text))
+	for (; text.at < text.end && is_one_of(*text.at, "\\\"'"); text.at++) {
+		const bool escapes_other = *text.at == '\\' && text.at + 1 < text.end &&
+					   !is_one_of(text.at[1], "\\\"'");
+
+		if (closes_quote(text) || escapes_other)
 			return;
-		else if (*text.at != '\\')
+		if (*text.at != '\\')
 			quote = *text.at;
-		else if (text.at + 1 < text.end && !is_one_of(text.at[1], "\\\"'"))
-			return;
+	}
 	for (size_t i = 0; i < COUNT(schemes); i++)
 		take(&text, schemes[i]);
 	for (; text.at < text.end; text.at++) {

@@ -26,8 +26,7 @@ static inline bool text_copy(char *buffer, size_t size, const char *text)
 {
 	const size_t length = MIN(strlen(text), size - 1);
 
-	memcpy(buffer, text, length);
-	memset(buffer + length, 0, size - length);
+	memset(mempcpy(buffer, text, length), 0, size - length);
 	return text[length] == '\0';
 }
 

@@ -9,9 +9,9 @@ enum grant_kind { GRANT_READ, GRANT_WRITE, GRANT_NET, GRANT_SYSCALL, GRANT_LIMIT
 
 struct grant {
 	enum grant_kind kind;
-	char *text;	     /* in its one normal form */
-	const char *subject; /* what follows the colon there */
 	enum key_id limit;
+	char *text;		/* in its one normal form */
+	const char *subject;	/* what follows the colon there */
 	uint64_t number;	/* the limit's, or the system call's */
 	struct net_rules rules; /* a preset has none until grant_expand() */
 };

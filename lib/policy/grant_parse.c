@@ -102,8 +102,8 @@ int grant_parse(const char *text, struct grant *grant, struct error *err)
 		return fail(err, "a grant cannot be unlimited; name an amount");
 	if (!normal)
 		normal = grant_format_amount(kind->id, value.number);
-	*grant = (struct grant){ kind->kind, xformat("%s:%s", kind->key.name, normal),
-				 .limit = kind->id, .number = value.number };
+	*grant = (struct grant){ kind->kind, kind->id, xformat("%s:%s", kind->key.name, normal),
+				 .number = value.number };
 	grant->subject = strchr(grant->text, ':') + 1;
 	if (kind->kind == GRANT_NET && net_rule_parse(normal, EFFECT_ALLOW, &rule, err) == 0)
 		net_rules_add(&grant->rules, &rule);

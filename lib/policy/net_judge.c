@@ -9,6 +9,7 @@
 #define EACH_RULE(rule, rules)                                                                     \
 	for (const struct net_rule *rule = (rules)->item;                                          \
 	     (rule) && (rule) < (rules)->item + (rules)->count; (rule)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Sets *next to the first port above this one at which the verdict may be another, or 65536. */
 static enum net_verdict judge_port(const struct net_rules *rules, const char *name, unsigned port,

@@ -123,8 +123,6 @@ bool net_rules_meet(const struct net_rule *a, const struct net_rule *b)
 	       (covers_hosts(a, b) || covers_hosts(b, a));
 }
 
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 void net_rules_add(struct net_rules *rules, const struct net_rule *rule)
 {
 	rules->item = xgrow(rules->item, rules->count, sizeof(*rule));

@@ -11,7 +11,7 @@
 
 #define HEADER_SIZE offsetof(struct message, text)
 #define SIZE(member) sizeof(((struct message *)0)->member)
-#define BODY(member) .size = HEADER_SIZE + SIZE(member)
+#define BODY(member) .size = (HEADER_SIZE + SIZE(member))
 #define NO_BODY .size = HEADER_SIZE
 #define END(string) (offsetof(struct message, string) + SIZE(string) - 1)
 #define AT_MOST(member, most) .bounded = offsetof(struct message, member), .bound = (most)
@@ -24,6 +24,7 @@
 		.ends = { END(net_event.name), END(net_event.server_name) }
 
 /* clang-format off */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the table below gives them in order */
 static const struct shape {
 	size_t size;
 	unsigned fds;

@@ -83,13 +83,14 @@ struct wakeup *loop_timer(wakeup_function *run, void *context)
 
 struct wakeup *loop_watch(int source, unsigned flags, wakeup_function *run, void *context)
 {
-	const short what = flags & LOOP_SIGNAL ? EV_SIGNAL
-			   : flags & LOOP_EDGE ? EV_READ | EV_ET
-					       : EV_READ;
+	const int what = flags & LOOP_SIGNAL ? EV_SIGNAL
+			 : flags & LOOP_EDGE ? EV_READ | EV_ET
+					     : EV_READ;
 	struct wakeup *wakeup = loop_timer(run, context);
 
 	wakeup->paced = flags & LOOP_PACED;
-	wakeup->ready = checked(event_new(base, source, what | EV_PERSIST, on_ready, wakeup));
+	wakeup->ready =
+		checked(event_new(base, source, (short)(what | EV_PERSIST), on_ready, wakeup));
 	on_timer(-1, 0, wakeup);
 	return wakeup;
 }

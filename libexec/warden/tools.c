@@ -81,8 +81,7 @@ int tool_run_start(struct tool_run **owner, int tool, int client, struct error *
 	    (message_send(socket, &theirs) < 0 && errno != EPIPE))
 		return fail_errno(err, "start the tool");
 	*owner = xcalloc(1, sizeof(**owner));
-	**owner = (struct tool_run){ owner, loop_watch(socket, 0, hear_tool, *owner), NULL, socket,
-				     client };
-	socket = -1;
+	**owner = (struct tool_run){ owner, loop_watch(tool, 0, hear_tool, *owner), NULL,
+				     take_fd(&socket), client };
 	return 0;
 }

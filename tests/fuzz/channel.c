@@ -25,6 +25,8 @@ static void require_strings_end(const struct message *got)
 	if (got->type == MSG_PLAN)
 		REQUIRE(ENDS(got->plan.account) && ENDS(got->plan.label) && ENDS(got->plan.shell) &&
 			ENDS(got->plan.banner) && got->plan.group_count <= GROUPS_MAX);
+	if (got->type == MSG_COVER_PLACE)
+		REQUIRE(ENDS(got->place.path));
 	if (got->type == MSG_TOOL)
 		REQUIRE(ENDS(got->tool.account) && ENDS(got->tool.caller));
 	if (got->type == MSG_KEEP)
@@ -55,7 +57,9 @@ static size_t usual_length(const int ends[2], uint32_t type)
 
 	for (size_t i = 0; i < MESSAGE_FDS_MAX; i++)
 		real.fds[i] = STDERR_FILENO;
-	REQUIRE(message_send(ends[0], &real) == 0);
+	/* Some numbers are of no type. */
+	if (message_send(ends[0], &real) < 0)
+		return offsetof(struct message, text);
 	return (size_t)recv(ends[1], &real, sizeof(real), 0);
 }
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "lib/base/text.h"
-#include "libexec/broker/wire.h"
+#include "libexec/broker/wire_dns.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,6 +4,8 @@
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
+#include "libexec/keeper/cache.h"
+#include "libexec/keeper/format.h"
 #include "libexec/keeper/keeper.h"
 #include "tests/fuzz/support/fuzz.h"
 

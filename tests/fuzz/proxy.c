@@ -1,7 +1,7 @@
 /* A proxy's header lies within the bytes, and ends a line. */
 #include <stdlib.h>
 
-#include "libexec/broker/wire.h"
+#include "libexec/broker/wire_proxy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -7,8 +7,7 @@
 #include "lib/policy/tool.h"
 #include "lib/policy/why.h"
 #include "lib/policy/why_line.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/support/fuzz.h"
 
 static struct config config;
 static struct policy policy;

@@ -247,7 +247,7 @@ is_reset() {
 	touch "$HOME_OF"/memory/*
 	says 'Reading: 10 of 10 files' script -qec "$slowly" /dev/null
 	touch "$HOME_OF"/memory/*
-	omits files $slowly
+	omits files sh -c "$slowly"
 }
 
 @test "a removed account's history is set aside, and is not its successor's" {

@@ -122,8 +122,8 @@ static char *status_text(const struct stage *stage)
 /* Before the shares are mounted, so that its mount point is never made in a host directory. */
 static int stage_command(struct stage *stage, struct error *err)
 {
-	const char *const places[] = { INSIDE_COMMAND,
-				       stage->binds_usr ? CLI_PATH : "/usr/local/bin/agentjail" };
+	const char *const on_path[] = { "/usr/local/bin/agentjail", CLI_PATH };
+	const char *const places[] = { INSIDE_COMMAND, on_path[stage->binds_usr] };
 
 	for (size_t i = 0; i < COUNT(places); i++)
 		if (tree_mount(&stage->root, places[i],

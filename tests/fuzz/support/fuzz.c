@@ -6,7 +6,9 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/quantity.h"
 #include "lib/base/text.h"
+#include "lib/policy/value_types.h"
 
 /* The linker's --wrap sends the calls of the code under test here. */
 int __real_open(const char *path, int flags, ...);
@@ -15,6 +17,13 @@ FILE *__real_fopen(const char *path, const char *mode);
 
 static const char *planted_path;
 static char stand_in[32];
+
+/* A limit that is a percentage needs a host. */
+__attribute__((constructor)) static void set_host_size(void)
+{
+	host_size.memory = 16 * GIB;
+	host_size.tasks = 32768;
+}
 
 int dispatch(const struct parser *parsers, size_t count, const uint8_t *data, size_t size)
 {
