@@ -246,7 +246,7 @@ inside. For sftp, it needs *sftp-server*(8) where the host has it.
 The agent can read and write each *device*, and a cgroup filter refuses all others. A node that only
 root may use must be named in full: patterns and directories leave it out. There may be 256. Disks,
 consoles, ptys and the machine's memory are refused, and so is a pattern that matches nothing. That
-check is against slips: serial ports and all other drivers are yours to judge. No real GPU has been
+check only catches mistakes: serial ports and all other drivers are yours to judge. No real GPU has been
 tried.
 
 ## Process
