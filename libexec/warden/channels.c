@@ -313,10 +313,8 @@ void channels_add(int socket)
 
 void channels_note_login(int forced)
 {
-	AUTO_STRINGS struct strings earlier = forced_commands;
-
 	active_ms = clock_ms();
-	forced_commands = (struct strings){ 0 };
+	strings_free(&forced_commands);
 	if (strings_read(forced, 0, &forced_commands) < 0)
 		loop_end("error");
 }
