@@ -17,7 +17,7 @@ git)
 	;;
 build)
 	for name in alloc error quantity text; do
-		cc -D_GNU_SOURCE -I. -O1 -c -o "/tmp/$UID.o" "lib/$name.c"
+		cc -D_GNU_SOURCE -I. -O1 -c -o "/tmp/$UID.o" "lib/base/$name.c"
 	done
 	rm "/tmp/$UID.o"
 	;;
