@@ -109,9 +109,8 @@ const struct command_spec list_command = {
 	.name = "list",
 	.synopsis = "[--json]",
 	.summary = "List the live jails",
-	.help = "Lists the live jails, and sweeps up after any whose monitor was killed. A jail "
-		"is\n"
-		"stale once its policy or groups have changed: new logins no longer join it.\n",
+	.help = "Lists the live jails, and sweeps up after any whose monitor was killed. A jail\n"
+		"is stale once its policy or groups have changed: new logins no longer join it.\n",
 	.options = TAKES(OPT_JSON),
 	.needs_root = true,
 	.run = list,

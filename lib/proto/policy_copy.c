@@ -97,13 +97,14 @@ char *policy_copy_read(const char *name)
 	return NULL;
 }
 
-static void add_value(struct policy *policy, unsigned long id, uint64_t number, const char *text)
+/* NOLINTNEXTLINE(readability-non-const-parameter): the value keeps the pointer */
+static void add_value(struct policy *policy, unsigned long id, uint64_t number, char *text)
 {
 	struct setting *setting = &policy->settings[id];
 	struct value *value = xcalloc(1, sizeof(*value));
 
 	*value = (struct value){
-		&keys[id], number, text[0] ? xstrdup(text) : NULL, { .file = "the policy" }
+		&keys[id], number, text[0] ? text : NULL, { .file = "the policy" }
 	};
 	setting->values = xgrow(setting->values, setting->count, sizeof(struct value *));
 	setting->values[setting->count++] = value;

@@ -76,7 +76,7 @@ int main(void)
 		report("the coverer is started by the monitor alone");
 		return 2;
 	}
-	/* Seed it now, since jansson would read /dev/urandom later, from within the jail. */
+	/* jansson's first object reads /dev/urandom, so make it before entering the jail. */
 	coverer.watched = json_object();
 	coverer.depended = json_object();
 	coverer.unsettled = json_object();

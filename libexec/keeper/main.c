@@ -65,7 +65,7 @@ int main(void)
 	struct error err;
 
 	if (!helper_has_parent()) {
-		report("the keeper is started by agentjail and a jail alone");
+		report("the keeper is started by agentjail alone");
 		return 2;
 	}
 	if (message_expect(PARENT_FD, MSG_KEEP, "its caller", -1, &order, &err) < 0 ||
