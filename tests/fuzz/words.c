@@ -11,7 +11,7 @@
 #include "lib/base/scrub.h"
 #include "lib/base/text.h"
 #include "lib/policy/alert.h"
-#include "lib/policy/credential.h"
+#include "lib/policy/login_key.h"
 #include "lib/store/account.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -121,16 +121,16 @@ static void path(const char *text, size_t size)
 	REQUIRE(text_equal(parent, "/"));
 }
 
-static void credential(const char *text, size_t size)
+static void login_key(const char *text, size_t size)
 {
-	AUTO_CREDENTIAL struct credential who = { 0 };
+	AUTO_LOGIN_KEY struct login_key who = { 0 };
 	struct error err;
 
 	(void)size;
-	if (credential_parse(text, &who, &err) < 0 || !who.key)
+	if (login_key_parse(text, &who, &err) < 0 || !who.key)
 		return;
 
-	AUTO_FREE char *fingerprint = credential_fingerprint(&who);
+	AUTO_FREE char *fingerprint = login_key_fingerprint(&who);
 	REQUIRE(text_is_printable(who.key) && text_after(who.identity, who.key));
 	REQUIRE(!who.key_id || text_is_printable(who.key_id));
 	REQUIRE(!fingerprint || strlen(fingerprint) == strlen("SHA256:") + 43);
@@ -151,8 +151,8 @@ static void settings(const char *text, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct parser parsers[] = {
-		{ 'q', quantity }, { 'a', alert },	{ 'e', escape },   { 's', command },
-		{ 'p', path },	   { 'c', credential }, { 'm', settings },
+		{ 'q', quantity }, { 'a', alert },     { 'e', escape },	  { 's', command },
+		{ 'p', path },	   { 'c', login_key }, { 'm', settings },
 	};
 
 	return dispatch(parsers, COUNT(parsers), data, size);

@@ -5,8 +5,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "lib/policy/credential.h"
 #include "lib/policy/grant_parse.h"
+#include "lib/policy/login_key.h"
 #include "lib/policy/tool.h"
 #include "lib/policy/why.h"
 #include "lib/proto/request.h"
@@ -21,7 +21,7 @@ static void hear(const char *text)
 	AUTO_STRINGS struct strings words = { 0 };
 	AUTO_GRANT struct grant grant = { 0 };
 	AUTO_POLICY struct policy tool = { 0 };
-	AUTO_CREDENTIAL struct credential credential = { 0 };
+	AUTO_LOGIN_KEY struct login_key who = { 0 };
 	struct request request = { .verb = VERB_TOOL };
 	struct error err;
 	bool asks;
@@ -32,7 +32,7 @@ static void hear(const char *text)
 	tool_check_name(&policy, text, &err);
 	if (policy_resolve_tool(&config, &policy, "t", &tool, &err) == 0)
 		tool_find_refused(&tool, &words);
-	credential_parse(text, &credential, &err);
+	login_key_parse(text, &who, &err);
 	json_decref(why_answer(&live, text, &err));
 	if (grant_parse(text, &grant, &err) < 0)
 		return;

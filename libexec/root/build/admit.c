@@ -7,7 +7,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
-#include "lib/policy/credential.h"
+#include "lib/policy/login_key.h"
 #include "lib/policy/nesting.h"
 #include "lib/policy/policy_json.h"
 #include "lib/proto/message.h"
@@ -74,9 +74,9 @@ static int name_jail(struct jail *jail, struct error *err)
 static int make_record(struct jail *jail, struct error *err)
 {
 	const uint64_t scope = jail_setting(jail, KEY_SCOPE);
-	AUTO_CREDENTIAL struct credential credential = { 0 };
+	AUTO_LOGIN_KEY struct login_key who = { 0 };
 
-	if (scope == SCOPE_KEY && credential_parse(jail->login.key, &credential, err) < 0)
+	if (scope == SCOPE_KEY && login_key_parse(jail->login.key, &who, err) < 0)
 		return -1;
 	jail->listing = jail_describe(jail);
 	json_object_update_new(jail->listing,
@@ -88,7 +88,7 @@ static int make_record(struct jail *jail, struct error *err)
 						"connections", 1, "keys", "scope_key",
 						is_verify(jail)		 ? NULL
 						: scope == SCOPE_ACCOUNT ? ""
-									 : credential.identity));
+									 : who.identity));
 }
 
 static void consider(const struct jail *jail, const struct jail_entry *other, json_t *record,

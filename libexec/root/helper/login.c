@@ -3,7 +3,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/conceal.h"
 #include "lib/base/text.h"
-#include "lib/policy/credential.h"
+#include "lib/policy/login_key.h"
 #include "lib/store/audit.h"
 #include "lib/store/forced_commands.h"
 #include "lib/store/revoked_keys.h"
@@ -47,17 +47,17 @@ int task_login(const struct job *job, struct message *done, struct error *err)
 {
 	const struct login *login = &job->order.login;
 	const char *account = job->entry.account;
-	AUTO_CREDENTIAL struct credential credential = { 0 };
+	AUTO_LOGIN_KEY struct login_key who = { 0 };
 	AUTO_STRINGS struct strings forced = { 0 };
 
-	if (credential_parse(login->key, &credential, err) < 0 ||
+	if (login_key_parse(login->key, &who, err) < 0 ||
 	    forced_commands_read(account, &forced, err) < 0 ||
 	    give_file(done, strings_pack(&forced), "pack sshd's forced commands", err) < 0)
 		return -1;
 
-	AUTO_FREE char *fingerprint = credential_fingerprint(&credential);
+	AUTO_FREE char *fingerprint = login_key_fingerprint(&who);
 	/* In this order, since `key remove` revokes the key and then looks for its jails. */
-	AUTO_JSON json_t *record = update_record(job, true, credential.key, err);
+	AUTO_JSON json_t *record = update_record(job, true, who.key, err);
 	if (!record || (fingerprint && key_check_revoked(account, fingerprint, err) < 0))
 		return -1;
 
@@ -68,7 +68,7 @@ int task_login(const struct job *job, struct message *done, struct error *err)
 			     "{so so ss sb ss? ss?}", "service", json_text(login->service),
 			     "source", json_text(login->source), "profile",
 			     policy_value(job->access->policy, KEY_PROFILE)->text, "joined",
-			     job->order.joined, "key", fingerprint, "key_id", credential.key_id)),
+			     job->order.joined, "key", fingerprint, "key_id", who.key_id)),
 		     err);
 }
 

@@ -1,7 +1,7 @@
 #include <resolv.h>
 
 #include "lib/base/alloc.h"
-#include "lib/policy/credential.h"
+#include "lib/policy/login_key.h"
 #include "tests/unit/unit.h"
 
 #define TYPE "ssh-ed25519-cert-v01@openssh.com"
@@ -34,12 +34,12 @@ static struct blob certificate(const char *key, const char *id, const char *auth
 /* Allocated, or NULL if it is refused. */
 static char *identity(struct blob blob)
 {
-	AUTO_CREDENTIAL struct credential credential = { 0 };
+	AUTO_LOGIN_KEY struct login_key who = { 0 };
 	char text[512] = TYPE " ";
 	struct error err;
 
 	b64_ntop(blob.bytes, blob.length, text + strlen(text), sizeof(text) - strlen(text));
-	return credential_parse(text, &credential, &err) < 0 ? NULL : xstrdup(credential.identity);
+	return login_key_parse(text, &who, &err) < 0 ? NULL : xstrdup(who.identity);
 }
 
 TEST(a_certificate_is_known_by_its_authority_and_id)

@@ -1,4 +1,4 @@
-#include "lib/policy/credential.h"
+#include "lib/policy/login_key.h"
 
 #include <resolv.h>
 #include <sha2.h>
@@ -61,7 +61,7 @@ static int key_fields(const char *type)
 	return 0;
 }
 
-static int parse_certificate(const char *type, const char *base64, struct credential *credential,
+static int parse_certificate(const char *type, const char *base64, struct login_key *who,
 			     struct error *err)
 {
 	const size_t size = strlen(base64) + 1;
@@ -82,16 +82,15 @@ static int parse_certificate(const char *type, const char *base64, struct creden
 	if (!key_fields(type) || !rest.at || rest.left || !id.at)
 		return fail(err, "cannot read a certificate of type %.60s", type);
 
-	credential->key_id = text_escape((const char *)id.at, id.left);
-	credential->key = xcalloc(size, 1);
-	b64_ntop(authority.at, authority.left, credential->key, size);
+	who->key_id = text_escape((const char *)id.at, id.left);
+	who->key = xcalloc(size, 1);
+	b64_ntop(authority.at, authority.left, who->key, size);
 	/* Certificates without an id have nothing in common. */
-	credential->identity =
-		xformat("%s %s", credential->key, id.left ? credential->key_id : base64);
+	who->identity = xformat("%s %s", who->key, id.left ? who->key_id : base64);
 	return 0;
 }
 
-int credential_parse(const char *text, struct credential *credential, struct error *err)
+int login_key_parse(const char *text, struct login_key *who, struct error *err)
 {
 	AUTO_STRINGS struct strings words = { 0 };
 
@@ -101,17 +100,17 @@ int credential_parse(const char *text, struct credential *credential, struct err
 	if (words.count != 2)
 		return fail(err, "cannot read the key that sshd reports");
 	if (strstr(words.item[0], CERTIFICATE))
-		return parse_certificate(words.item[0], words.item[1], credential, err);
-	credential->key = text_escape(words.item[1], strlen(words.item[1]));
-	credential->identity = xstrdup(credential->key);
+		return parse_certificate(words.item[0], words.item[1], who, err);
+	who->key = text_escape(words.item[1], strlen(words.item[1]));
+	who->identity = xstrdup(who->key);
 	return 0;
 }
 
-char *credential_fingerprint(const struct credential *credential)
+char *login_key_fingerprint(const struct login_key *who)
 {
-	const size_t size = credential->key ? strlen(credential->key) + 1 : 1;
+	const size_t size = who->key ? strlen(who->key) + 1 : 1;
 	AUTO_FREE unsigned char *key = xcalloc(size, 1);
-	const int length = credential->key ? b64_pton(credential->key, key, size) : -1;
+	const int length = who->key ? b64_pton(who->key, key, size) : -1;
 	unsigned char digest[SHA256_DIGEST_LENGTH];
 	char encoded[2 * SHA256_DIGEST_LENGTH];
 	SHA2_CTX hash;
@@ -125,10 +124,10 @@ char *credential_fingerprint(const struct credential *credential)
 	return xformat("SHA256:%.*s", (int)strcspn(encoded, "="), encoded);
 }
 
-void credential_free(struct credential *credential)
+void login_key_free(struct login_key *who)
 {
-	free(credential->key);
-	free(credential->key_id);
-	free(credential->identity);
-	*credential = (struct credential){ 0 };
+	free(who->key);
+	free(who->key_id);
+	free(who->identity);
+	*who = (struct login_key){ 0 };
 }
