@@ -31,7 +31,8 @@ layers = $(patsubst %,$(B)/lib%.a,$(1))
 CLI_DIRS = cli $(filter-out cli/inside,$(patsubst %/,%,$(wildcard cli/*/)))
 SOURCE_DIRS = $(LAYERS:%=lib/%) pam_agentjail jailsh $(CLI_DIRS) cli/inside \
 	$(filter-out libexec/root,$(wildcard libexec/* libexec/root/*))
-HELPERS = $(addprefix $(B)/agentjail-,build monitor helper scope bpf warden broker cover keeper inside)
+HELPERS = $(addprefix $(B)/agentjail-,build monitor helper scope bpf warden broker proxy cover \
+	keeper inside)
 BPF_SOURCES = $(wildcard libexec/root/bpf/*.bpf.c)
 BPF_OBJECTS = $(patsubst libexec/root/bpf/%.c,$(B)/%.o,$(BPF_SOURCES))
 TEMPLATES = conf/agentjail@.service conf/pam/login conf/pam/run conf/sudoers \
@@ -85,6 +86,9 @@ $(B)/agentjail-bpf: $(call objects,libexec/root/bpf) $(call layers,proto sys bas
 $(B)/agentjail-bpf: LINKING = -pie -lbpf
 $(B)/agentjail-broker: $(call objects,libexec/broker) $(call layers,proto policy sys base)
 $(B)/agentjail-broker: LINKING = -pie -lseccomp -levent_core -lresolv
+$(B)/agentjail-proxy: $(call objects,libexec/proxy) $(call layers,proto policy sys base)
+$(B)/agentjail-proxy: LINKING = -pie -lseccomp -ljansson -levent_core -levent_openssl -lssl -lcrypto \
+	-lnghttp2 -lhttp_parser -lz
 $(B)/agentjail-cover: $(call objects,libexec/cover) $(call layers,proto policy sys base)
 $(B)/agentjail-cover: LINKING = -pie -lgit2 -lseccomp -ljansson
 $(B)/agentjail-keeper: $(call objects,libexec/keeper) $(call layers,proto sys base)

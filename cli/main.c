@@ -9,6 +9,7 @@
 #include "lib/store/audit.h"
 #include "lib/store/secret.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 
 extern const struct command_spec setup_command, check_command, show_command, doctor_command,
 	verify_command, add_command, remove_command, run_command, list_command, kill_command,

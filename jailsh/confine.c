@@ -15,6 +15,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/proto/message.h"
+#include "lib/sys/filter.h"
 #include "lib/sys/mac.h"
 #include "lib/sys/process.h"
 

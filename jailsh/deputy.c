@@ -10,6 +10,7 @@
 #include "jailsh/deputy_calls.h"
 #include "lib/base/cleanup.h"
 #include "lib/proto/message.h"
+#include "lib/sys/filter.h"
 #include "lib/sys/process.h"
 #include "lib/sys/strings_file.h"
 

@@ -12,6 +12,7 @@
 #include "lib/base/text.h"
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 
 /* The sandbox has a /dev of its own, so it cannot see this. */
 #define BUNDLE "/dev/shm/gvisor"

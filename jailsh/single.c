@@ -8,6 +8,7 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/sys/filter.h"
 #include "lib/sys/process.h"
 
 #define BLANKS " \t"

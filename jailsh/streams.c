@@ -7,6 +7,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/sys/file.h"
 #include "lib/sys/mac.h"
+#include "lib/sys/presence.h"
 
 /* What a terminal's input queue holds. */
 #define TYPEAHEAD_MAX 4096

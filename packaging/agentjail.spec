@@ -9,11 +9,12 @@ ExclusiveArch:  x86_64 aarch64
 BuildRequires:  gcc clang make scdoc
 BuildRequires:  inih-devel jansson-devel libbpf-devel libcap-devel libevent-devel libgit2-devel
 BuildRequires:  libmd-devel libseccomp-devel pam-devel systemd-devel
+BuildRequires:  http-parser-devel libnghttp2-devel openssl-devel zlib-devel
 # jailsh and the command inside a jail are static.
 BuildRequires:  glibc-static libcap-static %{_libdir}/libjansson.a
 Requires:       openssh-server >= 9.2
 Requires:       pam shadow-utils
-Recommends:     logrotate
+Recommends:     ca-certificates logrotate
 Suggests:       e2fsprogs policycoreutils
 
 # strip cannot read the BPF program.

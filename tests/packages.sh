@@ -7,12 +7,15 @@ set -euo pipefail
 
 declare -A sets=(
 	[build]='gcc make libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev
-		libevent-dev libsystemd-dev libmd-dev libgit2-dev libbpf-dev clang scdoc'
+		libevent-dev libsystemd-dev libmd-dev libgit2-dev libbpf-dev libssl-dev libnghttp2-dev
+		libhttp-parser-dev zlib1g-dev clang scdoc'
 	[demo]='openssh-client iproute2 mount procps git'
-	[test]='libcmocka-dev bats jq rsync tmux python3 binutils acl xz-utils openssl strace'
+	[test]='libcmocka-dev bats jq rsync tmux python3 binutils acl xz-utils openssl strace curl
+		ca-certificates'
 	[tools]='ansible-core python3-paramiko python3-venv cargo golang-go default-jdk-headless chromium
 		gdb strace vim less ripgrep sqlite3 curl openssl libnss-extrausers mmdebstrap asciinema
-		bash-completion zsh man-db podman crun skopeo umoci busybox-static'
+		bash-completion zsh man-db podman crun skopeo umoci busybox-static gh python3-grpcio python3-requests
+		python3-websockets'
 	[agents]='ripgrep curl'
 	[lint]='clang-format clang-tidy shellcheck pyflakes3 libcmocka-dev'
 	[fuzz]='clang libclang-rt-dev'

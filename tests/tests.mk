@@ -13,12 +13,13 @@ SSH_TESTS = $(wildcard tests/ssh/*.bats) $(CONTAINMENT) $(CONTAINMENT:=:root) \
 	$(addsuffix :inner,$(filter-out %/covers.bats,$(CONTAINMENT)))
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(B)/tests/%,$(wildcard tests/unit/*_test.c))
 WIRE = $(wildcard libexec/broker/wire_*.c)
-WARDEN = $(filter-out $(addprefix %/,main.c isolate.c monitor.c),$(wildcard libexec/warden/*.c))
-UNDER_TEST = $(wildcard lib/*/*.c) jailsh/single.c libexec/root/build/filter.c $(WIRE) $(WARDEN) \
+WARDEN = $(filter-out $(addprefix %/,main.c monitor.c),$(wildcard libexec/warden/*.c))
+PROXY = $(filter-out $(addprefix %/,main.c authority.c keystore.c session.c tls.c),$(wildcard libexec/proxy/*.c))
+UNDER_TEST = $(wildcard lib/*/*.c) jailsh/single.c libexec/root/build/filter.c $(WIRE) $(WARDEN) $(PROXY) \
 	libexec/root/monitor/checks.c \
 	$(addprefix cli/host/,changes.c pam_stack.c ranges.c)
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-TEST_LIBRARIES = -linih -lseccomp -ljansson -levent_core -lresolv -lmd
+TEST_LIBRARIES = -linih -lseccomp -ljansson -levent_core -lresolv -lmd -lcrypto -lnghttp2 -lhttp_parser -lz
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 $(B)/tests/probe: tests/ssh/probe.c
@@ -62,6 +63,7 @@ test:
 	@B=$(B) tests/run.sh $(or $(FILES),$(SSH_TESTS) $(UNIT_TESTS))
 
 SANDBOXES = tests/unpack.sh $(abspath $(B))/tools/sandboxes bubblewrap socat
+NGHTTPX = tests/unpack.sh $(abspath $(B))/tools/nghttpx nghttp2-proxy
 GVISOR = test -e $(B)/tools/gvisor/usr/bin/runsc || \
 	tests/bootstrap.sh trixie $(B)/tools/gvisor --variant=extract --include=runsc
 NODE_CLIENTS = @modelcontextprotocol/sdk@1.32.3 request-filtering-agent@3.3.1 mongodb@6.22.0 \
@@ -72,6 +74,7 @@ test-tools:
 	+@$(call prepare,demo test tools,all $(B)/tests/probe)
 	@tests/unpack.sh $(abspath $(B))/tools postgresql redis-server
 	@tests/unpack.sh $(abspath $(B))/tools/monitoring prometheus logrotate
+	@$(NGHTTPX)
 	@tests/unpack.sh $(abspath $(B))/tools/microvm qemu-system-x86 linux-image-cloud-amd64
 	@$(SANDBOXES)
 	@$(GVISOR)

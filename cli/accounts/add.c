@@ -14,10 +14,12 @@
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
+#include "lib/base/letters.h"
 #include "lib/base/report.h"
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/spawn.h"
 
 static int check_profile(const char *name, const char *profile, struct error *err)

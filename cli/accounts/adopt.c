@@ -14,6 +14,7 @@
 #include "lib/base/text.h"
 #include "lib/sys/cgroup.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/spawn.h"
 #include "lib/sys/trusted.h"
 

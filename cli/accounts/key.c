@@ -12,6 +12,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
 #include "lib/sys/json_output.h"
+#include "lib/sys/presence.h"
 
 /* An agent's authorized_keys. A line that is no key has a key without a fingerprint. */
 struct ring {

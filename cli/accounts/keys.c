@@ -11,9 +11,11 @@
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
+#include "lib/base/letters.h"
 #include "lib/base/text.h"
 #include "lib/policy/ini.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/spawn.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"

@@ -19,6 +19,7 @@
 #include "lib/sys/file_replace.h"
 #include "lib/sys/json_output.h"
 #include "lib/sys/lock.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/timestamp.h"
 
 /* What is half made or half removed. Only root can enter it, and the next command clears it. */

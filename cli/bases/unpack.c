@@ -17,6 +17,7 @@
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
 #include "lib/sys/mounts.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/process.h"
 #include "lib/sys/sandbox.h"
 #include "lib/sys/search.h"

@@ -8,6 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/store/account.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 
 static bool is_read_by_host(const char *path)
 {

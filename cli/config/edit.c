@@ -14,6 +14,7 @@
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/trusted.h"
 
 static int run_editor(const char *draft, struct error *err)

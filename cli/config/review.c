@@ -2,6 +2,7 @@
 
 #include <grp.h>
 
+#include "cli/config/review_credentials.h"
 #include "cli/config/review_shares.h"
 #include "cli/config/review_strict.h"
 #include "cli/host/mac.h"
@@ -25,13 +26,15 @@
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/installed.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/trusted.h"
 
 int installation_check(struct error *err)
 {
 	static const char *const parts[] = { MODULE_PATH, BUILD_PATH, MONITOR_PATH, HELPER_PATH,
 					     WARDEN_PATH, SCOPE_PATH, BROKER_PATH,  COVER_PATH,
-					     KEEPER_PATH, BPF_PATH,   INSIDE_PATH,  JAILSH_PATH };
+					     KEEPER_PATH, BPF_PATH,   INSIDE_PATH,  JAILSH_PATH,
+					     PROXY_PATH };
 
 	for (size_t i = 0; i < COUNT(parts); i++)
 		if (file_check_trusted(parts[i], err) < 0)
@@ -226,6 +229,7 @@ static void review_run_time(const struct host *host, const struct config *config
 		}
 		review_paths(host, agent, NULL, &tool, NULL, findings);
 		review_sources(host, &tool, findings);
+		review_credentials(config, &tool, false, findings);
 		if (!policy_base(&tool) &&
 		    file_check_trusted(policy_value(&tool, KEY_EXEC)->text, &err) < 0)
 			note_at(findings, VERDICT_WARN, "tool",
@@ -289,6 +293,7 @@ static void review_agent(const struct config *config, const struct host *host, c
 		finding(findings, VERDICT_FAIL, "host", "%s", err.text);
 	review_paths(host, name, added ? &account : NULL, &policy, uses, findings);
 	review_sources(host, &policy, findings);
+	review_credentials(config, &policy, true, findings);
 	review_run_time(host, config, name, &policy, findings);
 }
 

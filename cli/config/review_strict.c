@@ -269,7 +269,8 @@ void review_strict(const struct config *config, bool on_host, struct findings *f
 	for (size_t i = 0, count; valid && i < config->count; i += count) {
 		all[i].section = config_find(config, config->sections[i].origin.kind,
 					     config->sections[i].name, &count);
-		if (all[i].section->origin.file == config->files.item[0])
+		if (all[i].section->origin.file == config->files.item[0] ||
+		    all[i].section->origin.kind == SECTION_CREDENTIAL)
 			continue;
 		if (resolve(config, on_host, &defaults, &all[i], &err) < 0)
 			finding(findings, VERDICT_FAIL, "policy", "%s", err.text);

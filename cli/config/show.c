@@ -56,7 +56,7 @@ static int show(const struct arguments *arguments, struct error *err)
 	if (account_load_policy(arguments->operands[0], &account, &config, &policy, err) < 0)
 		return -1;
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
-		if (id == KEY_INHERIT || keys[id].place == ONLY_TOOL)
+		if (id == KEY_INHERIT || keys[id].place >= ONLY_TOOL)
 			continue;
 		if (arguments->option[OPT_JSON])
 			json_object_set_new(settings, keys[id].name, describe_setting(&policy, id));

@@ -2,6 +2,7 @@
 #include "cli/config/review_strict.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/letters.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/policy/access.h"
@@ -11,6 +12,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/installed.h"
 #include "lib/sys/json_output.h"
+#include "lib/sys/presence.h"
 
 /* Leaves out what the policy now allows or rules out, and paths that the host lacks. */
 static bool is_wanted(const struct access *access, const struct grant *grant, const json_t *paths)

@@ -13,6 +13,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
 #include "lib/sys/mount_table.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/spawn.h"
 
 #define UNIT_DIR "/etc/systemd/system"

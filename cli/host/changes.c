@@ -11,6 +11,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
 #include "lib/sys/lock.h"
+#include "lib/sys/lock_brief.h"
 
 static bool same_text(const char *a, const char *b)
 {

@@ -1,5 +1,6 @@
 #include "cli/host/jails.h"
 
+#include "lib/base/json_list.h"
 #include "lib/base/text.h"
 #include "lib/store/registry_kill.h"
 #include "lib/store/registry_sweep.h"

@@ -6,6 +6,7 @@
 #include "lib/base/text.h"
 #include "lib/store/pam_rules.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 
 static const struct service {
 	const char *name;

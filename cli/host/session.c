@@ -13,7 +13,9 @@
 #include "lib/store/account.h"
 #include "lib/store/pam_rules.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/process.h"
+#include "lib/sys/spawn.h"
 
 static int converse(int count, const struct pam_message **messages, struct pam_response **responses,
 		    void *context)

@@ -10,6 +10,7 @@
 #include "lib/store/forced_commands.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/search.h"
 #include "lib/sys/spawn.h"
 

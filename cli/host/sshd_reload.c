@@ -9,6 +9,7 @@
 #include "lib/sys/cgroup.h"
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/spawn.h"
 
 #define RELOAD_WAIT_MS 5000

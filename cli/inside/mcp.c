@@ -14,6 +14,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/memfile.h"
 #include "lib/sys/process.h"
+#include "lib/sys/spawn.h"
 
 #define LINE_BYTES ((size_t)1024 * 1024)
 #define OUTPUT_BYTES ((size_t)256 * 1024)

@@ -14,6 +14,7 @@
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/json_output.h"
+#include "lib/sys/presence.h"
 
 #define SYSLOG_READ_ALL 3
 

@@ -9,6 +9,7 @@
 #include "lib/base/report.h"
 #include "lib/sys/json_output.h"
 #include "lib/sys/process.h"
+#include "lib/sys/spawn.h"
 
 static int run_command(char *const *argv, struct error *err)
 {

@@ -3,8 +3,10 @@
 
 #include "cli/inside/jail.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/json_list.h"
 #include "lib/base/quantity.h"
 #include "lib/base/text.h"
+#include "lib/policy/services.h"
 #include "lib/sys/file.h"
 #include "lib/sys/json_output.h"
 
@@ -157,6 +159,37 @@ static void print_network(const json_t *policy)
 		   " is denied");
 }
 
+static void print_rules(const json_t *credential, const char *key, const char *otherwise)
+{
+	const json_t *rules = json_object_get(credential, key), *rule;
+	size_t index;
+
+	json_array_foreach(rules, index, rule)
+		printf("%-16s%s %s\n", "", key, json_string_value(rule));
+	if (!json_array_size(rules))
+		printf("%-16s%s\n", "", otherwise);
+}
+
+static void print_credentials(const json_t *status)
+{
+	const json_t *each, *host;
+	size_t i, j;
+
+	json_array_foreach(json_object_get(status, "credential_details"), i, each) {
+		const struct service *service = service_find(json_get_text(each, "service"));
+
+		printf("%-14s%s is added for you, on the way to", i ? "" : "credentials",
+		       json_get_text(each, "name"));
+		json_array_foreach(json_object_get(each, "host"), j, host)
+			printf(" %s", json_string_value(host));
+		putchar('\n');
+		print_rules(each, "http",
+			    service && service->harmless ? "any request that cannot move a ref"
+							 : "any request");
+		print_rules(each, "push", "no git push");
+	}
+}
+
 static void print_grants(const json_t *status)
 {
 	const json_t *policy = json_object_get(status, "policy"), *grant;
@@ -211,6 +244,7 @@ static void print_status(const json_t *status)
 		printf("%-14sa forwarded ssh-agent can be used\n", "");
 	print_words("devices", json_object_get(policy, "device"));
 	print_words("secrets", json_object_get(policy, "secret"));
+	print_credentials(status);
 	print_words("capabilities", root ? granted : NULL);
 	if (text_equal(json_get_text(policy, "runtime"), "gvisor"))
 		printf("%-14sgVisor's kernel answers them. You show as root there, with no "

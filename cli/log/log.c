@@ -13,12 +13,13 @@
 #define FOLLOW_FROM_BYTES 4096
 
 static const char *const events[] = {
-	"login",	   "logout",   "refusal",	"command", "exit",
-	"limit",	   "jail_end", "connection",	"denial",  "denials_dropped",
-	"broker_end",	   "request",  "request_end",	"grant",   "grant_end",
-	"reload",	   "tool",     "notify_failed", "exec",	   "sensitive",
-	"privilege",	   "blocked",  "watch_lost",	"alert",   "snapshot",
-	"snapshot_failed", "admin",    "suppressed",
+	"login",	   "logout",   "refusal",	"command",    "exit",
+	"limit",	   "jail_end", "connection",	"denial",     "denials_dropped",
+	"broker_end",	   "request",  "request_end",	"grant",      "grant_end",
+	"reload",	   "tool",     "notify_failed", "exec",	      "sensitive",
+	"privilege",	   "blocked",  "watch_lost",	"alert",      "snapshot",
+	"snapshot_failed", "admin",    "suppressed",	"credential", "credential_failed",
+	"proxy_end",
 };
 
 struct choice {

@@ -13,6 +13,7 @@
 #include "lib/store/audit.h"
 #include "lib/sys/file.h"
 #include "lib/sys/host.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/quota.h"
 
 /* A layer that a policy needs is a failure in the review of the configuration. */

@@ -15,6 +15,7 @@
 #include "lib/sys/cgroup.h"
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/trusted.h"
 
 struct patient {

@@ -13,6 +13,7 @@
 #include "lib/store/keeper.h"
 #include "lib/sys/file.h"
 #include "lib/sys/json_output.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/quota.h"
 
 typedef int act(const struct arguments *arguments, struct keeper_job *job, struct error *err);

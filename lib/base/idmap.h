@@ -26,6 +26,8 @@
 #define WARDEN_ID 65532U
 #define JUDGE_ID 65531U
 
+#define PROXY_ID 65530U
+
 /* Ids below this keep their place in the range. Larger ones take the places from here on. */
 #define SMALL_IDS 65000U
 

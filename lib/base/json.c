@@ -1,10 +1,11 @@
 #include "lib/base/json.h"
 
+#include <string.h>
+
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/quantity.h"
-#include "lib/base/text.h"
 
 json_t *json_text(const char *text)
 {
@@ -30,17 +31,6 @@ uint64_t json_get_quantity(const json_t *object, const char *name)
 	const json_t *member = json_object_get(object, name);
 
 	return json_is_integer(member) ? (uint64_t)json_integer_value(member) : UNLIMITED;
-}
-
-bool json_array_has_text(const json_t *array, const char *text)
-{
-	const json_t *item;
-	size_t index;
-
-	json_array_foreach(array, index, item)
-		if (json_is_string(item) && text_equal(json_string_value(item), text))
-			return true;
-	return false;
 }
 
 char *json_format(const json_t *value, size_t flags)

@@ -17,8 +17,6 @@ json_t *json_quantity(uint64_t number);
 const char *json_get_text(const json_t *object, const char *name);
 uint64_t json_get_quantity(const json_t *object, const char *name);
 
-bool json_array_has_text(const json_t *array, const char *text);
-
 /* Printable ASCII with a last newline: under jansson's `flags`, or as one line. Allocated. */
 char *json_format(const json_t *value, size_t flags);
 char *json_line(const json_t *value);

@@ -25,6 +25,7 @@
 #define WARDEN_PATH LIBEXECDIR "/agentjail-warden"
 #define SCOPE_PATH LIBEXECDIR "/agentjail-scope"
 #define BROKER_PATH LIBEXECDIR "/agentjail-broker"
+#define PROXY_PATH LIBEXECDIR "/agentjail-proxy"
 #define COVER_PATH LIBEXECDIR "/agentjail-cover"
 #define KEEPER_PATH LIBEXECDIR "/agentjail-keeper"
 #define BPF_PATH LIBEXECDIR "/agentjail-bpf"
@@ -82,11 +83,14 @@
 #define MAC_CANARY RUN_DIR "/mac-canary"	   /* a file that only the MAC policy keeps shut */
 #define PINS_DIR RUN_DIR "/pins"		   /* in a jail, and closed to it */
 #define SPARES_DIR PINS_DIR "/spares"
-#define SUDO_PROGRAM RUN_DIR "/sudo"	    /* in a jail with `user = sudo` */
-#define SUDO_SOCKET RUN_DIR "/sudo-socket"  /* likewise */
-#define RUNSC_PROGRAM RUN_DIR "/runsc"	    /* in a jail with `runtime = gvisor` */
-#define AGENT_DIR RUN_DIR "/agent"	    /* in a jail; it is the vestibule's /tmp */
-#define INSIDE_COMMAND RUN_DIR "/agentjail" /* in a jail, which also has it on PATH */
+#define SUDO_PROGRAM RUN_DIR "/sudo"		 /* in a jail with `user = sudo` */
+#define SUDO_SOCKET RUN_DIR "/sudo-socket"	 /* likewise */
+#define RUNSC_PROGRAM RUN_DIR "/runsc"		 /* in a jail with `runtime = gvisor` */
+#define AGENT_DIR RUN_DIR "/agent"		 /* in a jail; it is the vestibule's /tmp */
+#define INSIDE_COMMAND RUN_DIR "/agentjail"	 /* in a jail, which also has it on PATH */
+#define TRUST_AUTHORITY RUN_DIR "/authority.pem" /* these three in a jail with credentials */
+#define TRUST_BUNDLE RUN_DIR "/trusted.pem"
+#define TRUST_KEYSTORE RUN_DIR "/trusted.jks"
 #define JAIL_HOMES "/home"
 #define JAIL_HOSTNAME "agentjail"
 #define JAIL_HOSTS "127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " JAIL_HOSTNAME "\n"

@@ -15,6 +15,3 @@ void rate_charge(struct rate *rate, uint64_t cost, uint64_t now);
 
 /* How long it takes until the debt is within the burst again. */
 uint64_t rate_wait(const struct rate *rate, uint64_t burst, uint64_t now);
-
-/* Charges the cost if it fits in the burst, and returns whether it did. */
-bool rate_take(struct rate *rate, uint64_t cost, uint64_t burst, uint64_t now);

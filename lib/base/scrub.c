@@ -5,6 +5,7 @@
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/conceal.h"
+#include "lib/base/letters.h"
 #include "lib/base/text.h"
 
 #define BLANKS " \t"

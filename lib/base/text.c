@@ -43,12 +43,3 @@ bool text_number(const char *text, uint64_t *number)
 	*number = value;
 	return true;
 }
-
-char *text_lower(const char *text)
-{
-	char *name = xstrdup(text);
-
-	for (char *c = name; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	return name;
-}

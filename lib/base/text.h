@@ -35,6 +35,3 @@ char *text_field(const char *text, const char *name);
 
 /* Reads a decimal number that ends at white space or at the end of text. */
 bool text_number(const char *text, uint64_t *number);
-
-/* With ASCII letters in lower case. Allocated. */
-char *text_lower(const char *text);

@@ -5,14 +5,16 @@
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/guess.h"
+#include "lib/base/letters.h"
 #include "lib/base/text.h"
 #include "lib/policy/ini.h"
 #include "lib/policy/keys.h"
 #include "lib/policy/value_types.h"
 
 static const char *const kind_names[] = {
-	[SECTION_DEFAULTS] = "defaults", [SECTION_PROFILE] = "profile", [SECTION_GROUP] = "group",
-	[SECTION_ACCOUNT] = "account",	 [SECTION_TOOL] = "tool",
+	[SECTION_DEFAULTS] = "defaults", [SECTION_PROFILE] = "profile",
+	[SECTION_GROUP] = "group",	 [SECTION_ACCOUNT] = "account",
+	[SECTION_TOOL] = "tool",	 [SECTION_CREDENTIAL] = "credential",
 };
 
 static const char *current_file(const struct config *config)
@@ -34,7 +36,7 @@ static int parse_kind(const char *word, enum section_kind *kind, struct error *e
 	return fail(err, "\"%.60s\" is not a kind of section%s", word,
 		    guess.hint[0] ? guess.hint
 				  : "; write [defaults], [profile NAME], [group NAME], [account "
-				    "NAME] or [tool NAME]");
+				    "NAME], [tool NAME] or [credential NAME]");
 }
 
 static int add_section(void *context, const char *header, unsigned line, struct error *err)
@@ -62,7 +64,7 @@ static int add_section(void *context, const char *header, unsigned line, struct 
 	struct section *section = &config->sections[config->count];
 	section->order = config->count++;
 	section->name =
-		kind == SECTION_PROFILE || kind == SECTION_TOOL ? text_lower(name) : xstrdup(name);
+		kind == SECTION_GROUP || kind == SECTION_ACCOUNT ? xstrdup(name) : text_lower(name);
 	section->origin = (struct origin){ current_file(config), line, kind, section->name };
 	return 0;
 }

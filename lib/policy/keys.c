@@ -4,6 +4,7 @@
 
 #include "lib/base/guess.h"
 #include "lib/policy/alert.h"
+#include "lib/policy/credential_values.h"
 #include "lib/policy/grant_parse.h"
 #include "lib/policy/value_types.h"
 #include "lib/policy/variables.h"
@@ -80,6 +81,7 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_ENV] = { "env", &env_type, .list = true, .by_line = true, .variables = true },
 	[KEY_PASS_ENV] = { "pass_env", &pass_env_type, .list = true, .tools = NOT_FOR_TOOLS },
 	[KEY_SECRET] = { "secret", &secret_type, .list = true, .by_line = true, .variables = true },
+	[KEY_CREDENTIALS] = { "credentials", &credential_type, .list = true },
 	[KEY_FORWARD_AGENT] = { "forward_agent", &switch_type, .built_in = "no",
 				.tools = NOT_FOR_TOOLS, .fixed = true },
 	[KEY_SYSCALLS] = { "syscalls", &list_type, .built_in = "dev", .fixed = true },
@@ -118,6 +120,17 @@ const struct key keys[KEY_COUNT] = {
 			.list = true, .by_line = true, .tools = FROM_CALLER, .private = true },
 	[KEY_STATE] = { "state", &state_type, .list = true, .spaced = true,
 			.tools = NOT_FOR_TOOLS },
+	[KEY_SERVICE] = { "service", &service_type, .place = ONLY_CREDENTIAL },
+	[KEY_HOST] = { "host", &credential_host_type, .list = true, .place = ONLY_CREDENTIAL },
+	[KEY_HEADER] = { "header", &header_type, .place = ONLY_CREDENTIAL },
+	[KEY_BASIC_USER] = { "basic_user", &basic_user_type, .place = ONLY_CREDENTIAL },
+	[KEY_FILE] = { "file", &source_type, .place = ONLY_CREDENTIAL },
+	[KEY_COMMAND] = { "command", &source_type, .place = ONLY_CREDENTIAL },
+	[KEY_VARIABLE] = { "variable", &variable_type, .list = true, .place = ONLY_CREDENTIAL },
+	[KEY_HTTP] = { "http", &http_rule_type, .list = true, .by_line = true,
+		       .place = ONLY_CREDENTIAL },
+	[KEY_PUSH] = { "push", &push_rule_type, .list = true, .by_line = true,
+		       .place = ONLY_CREDENTIAL },
 };
 
 const struct key *key_find(const char *name, struct error *err)
@@ -136,6 +149,12 @@ const struct key *key_find(const char *name, struct error *err)
 
 int key_check_place(const struct key *key, enum section_kind kind, struct error *err)
 {
+	if ((key->place == ONLY_CREDENTIAL) != (kind == SECTION_CREDENTIAL))
+		return fail(err,
+			    kind == SECTION_CREDENTIAL ? "%s does not apply to a credential; move "
+							 "it to an account or a profile"
+						       : "%s belongs in a [credential NAME]",
+			    key->name);
 	if (key->place == ONLY_DEFAULTS && kind != SECTION_DEFAULTS)
 		return fail(err, "%s holds for all agents together; move it to [defaults]",
 			    key->name);

@@ -132,6 +132,15 @@ enum net_verdict net_judge_server_name(const struct net_rules *rules, const char
 	return verdict;
 }
 
+bool net_has_credential(const struct net_rules *rules, const char *name, uint16_t port)
+{
+	EACH_RULE(rule, rules)
+		if (rule->effect == EFFECT_CREDENTIAL && ports_hold(rule->ports, port) &&
+		    net_rule_names(rule, name))
+			return true;
+	return false;
+}
+
 const char *net_verdict_name(enum net_verdict verdict)
 {
 	static const char *const names[NET_VERDICTS] = {
@@ -149,6 +158,7 @@ const char *net_verdict_name(enum net_verdict verdict)
 		[NET_BAD_HELLO] = "bad_hello",
 		[NET_MAX_CONNECTIONS] = "max_connections",
 		[NET_MAX_NAMES] = "max_names",
+		[NET_CREDENTIAL_NAME] = "credential_name",
 	};
 
 	return names[verdict];

@@ -18,6 +18,7 @@ enum net_verdict {
 	NET_BAD_HELLO,
 	NET_MAX_CONNECTIONS,
 	NET_MAX_NAMES,
+	NET_CREDENTIAL_NAME,
 	NET_VERDICTS,
 };
 
@@ -48,6 +49,9 @@ enum net_verdict net_judge_target(const struct net_rules *rules, const struct ne
  */
 enum net_verdict net_judge_server_name(const struct net_rules *rules, const char *name,
 				       uint16_t port, const char *server_name);
+
+/* Whether the credential proxy takes the connections to that name and port. */
+bool net_has_credential(const struct net_rules *rules, const char *name, uint16_t port);
 
 /* The verdict's one word, for the audit log. */
 const char *net_verdict_name(enum net_verdict verdict);

@@ -8,7 +8,8 @@
 #define NET_NAME_MAX 254 /* with its NUL */
 #define HOST_LOOPBACK_NAME "host.internal"
 
-enum net_effect { EFFECT_ALLOW, EFFECT_DENY, EFFECT_OPEN_PRIVATE };
+/* The last opens nothing, and only the broker has such rules. */
+enum net_effect { EFFECT_ALLOW, EFFECT_DENY, EFFECT_OPEN_PRIVATE, EFFECT_CREDENTIAL };
 enum net_match { MATCH_NAME, MATCH_BELOW, MATCH_ANY, MATCH_ADDRESS };
 
 struct port_range {

@@ -45,7 +45,7 @@ static int disagree(const struct value *earlier, const struct value *later, stru
 
 static bool same_item(const struct value *a, const struct value *b)
 {
-	if (!a->key->by_line)
+	if (!a->key->by_line || a->key->place == ONLY_CREDENTIAL)
 		return value_equal(a, b);
 
 	const size_t subject = a->key->variables ? variable_name_length(a->text)
@@ -201,14 +201,20 @@ static int apply_built_in(struct policy *policy, struct error *err)
 	return 0;
 }
 
+int policy_resolve_section(const struct config *config, const struct section *section,
+			   struct policy *policy, struct error *err)
+{
+	return apply_subject(config, section->origin.kind, section->name, false, policy, err);
+}
+
 int policy_check_section(const struct config *config, const struct section *section,
 			 struct error *err)
 {
 	AUTO_POLICY struct policy policy = { 0 };
 
-	if (apply_built_in(&policy, err) < 0)
-		return -1;
-	return apply_subject(config, section->origin.kind, section->name, false, &policy, err);
+	return apply_built_in(&policy, err) < 0
+		       ? -1
+		       : policy_resolve_section(config, section, &policy, err);
 }
 
 /* The most that one jail can come to have. */

@@ -33,6 +33,10 @@ int policy_resolve_tool(const struct config *config, const struct policy *caller
 int policy_resolve_profile(const struct config *config, const char *name, struct policy *policy,
 			   struct error *err);
 
+/* What the sections with that one's header say by themselves, without any built-in value. */
+int policy_resolve_section(const struct config *config, const struct section *section,
+			   struct policy *policy, struct error *err);
+
 /* Fails if a section contradicts itself, whether or not any account uses it. */
 int policy_check_section(const struct config *config, const struct section *section,
 			 struct error *err);

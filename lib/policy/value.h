@@ -12,7 +12,8 @@ enum section_kind {
 	SECTION_PROFILE,
 	SECTION_GROUP,
 	SECTION_ACCOUNT,
-	SECTION_TOOL
+	SECTION_TOOL,
+	SECTION_CREDENTIAL,
 };
 
 /* Where something was written. A built-in value has no file. */
@@ -45,7 +46,8 @@ struct value_type {
 	bool has_words; /* its spaces are not quoted */
 };
 
-enum key_place { ANYWHERE, ONLY_DEFAULTS, ONLY_PROFILE, NOT_PROFILE, ONLY_TOOL };
+/* From ONLY_TOOL on, a key is no part of an account's policy. */
+enum key_place { ANYWHERE, ONLY_DEFAULTS, ONLY_PROFILE, NOT_PROFILE, ONLY_TOOL, ONLY_CREDENTIAL };
 
 /* Where a tool's jail gets the value: from the tool, nowhere, or from the account that runs it. */
 enum key_tools { FOR_TOOLS, NOT_FOR_TOOLS, FROM_CALLER };

@@ -8,6 +8,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/layout.h"
+#include "lib/base/letters.h"
 #include "lib/base/path_parse.h"
 #include "lib/base/pattern.h"
 #include "lib/base/quantity_parse.h"

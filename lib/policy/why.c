@@ -42,6 +42,8 @@ static const struct {
 	{ "bad_name", "that is not a host's name" },
 	{ "no_server_name",
 	  "on this port, a connection must begin with a TLS hello that names the host" },
+	{ "credential_name", "a host with a credential takes only TLS, with the same name in the "
+			     "hello as was dialled" },
 	{ "bad_hello", "the TLS hello is malformed" },
 	{ "max_connections", "as many connections are open as max_connections allows" },
 	{ "max_names", "too many names have been looked up in the last ten minutes" },

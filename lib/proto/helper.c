@@ -56,11 +56,6 @@ void helper_exec(const char *path, int socket, int output)
 	message_give_up(PARENT_FD, path);
 }
 
-bool helper_has_parent(void)
-{
-	return geteuid() == 0 && (fcntl(PARENT_FD, F_GETFD) >= 0 || errno != EBADF);
-}
-
 void helper_await(struct helper *helper)
 {
 	close_fd(&helper->socket);

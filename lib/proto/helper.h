@@ -19,9 +19,6 @@ pid_t helper_start(const char *path, int cgroup, int output, int *socket);
 /* What the child of helper_start() does. */
 __attribute__((noreturn)) void helper_exec(const char *path, int socket, int output);
 
-/* Whether this program was started that way, by root, and not by hand. */
-bool helper_has_parent(void);
-
 /* A SOCK_SEQPACKET pair. Returns one end, and sets the other. */
 int socket_pair(int *other);
 

@@ -31,7 +31,7 @@
 static const struct shape {
 	size_t size;
 	unsigned fds;
-	size_t ends[4]; /* the last byte of each string, which becomes its NUL */
+	size_t ends[7]; /* the last byte of each string, which becomes its NUL */
 	size_t bounded; /* the place of a count, which may not exceed `bound` */
 	uint32_t bound;
 } shapes[MSG_TYPE_END] = {
@@ -103,6 +103,19 @@ static const struct shape {
 	[MSG_DEVICES] = { NO_BODY, FILTER_FDS },
 	[MSG_WATCH] = { BODY(pid_namespace), FILTER_FDS },
 	[MSG_WATCHING] = { NO_BODY, WATCHING_FDS },
+	[MSG_AUTHORITY] = { BODY(uid), 1 },
+	[MSG_AUTHORITY_MADE] = { NO_BODY, MADE_FDS },
+	[MSG_BRIEF] = { BODY(uid), PROXY_FDS },
+	[MSG_LINK] = { NO_BODY, 1 },
+	[MSG_INTERCEPTED] = { NET_EVENT, .fds = 1 },
+	[MSG_DIAL] = { NET_EVENT, .fds = 1 },
+	[MSG_WANT_VALUE] = { BODY(text), .ends = { END(text.text) } },
+	[MSG_VALUE] = { NO_BODY, 1 },
+	[MSG_ASK] = { BODY(request), .ends = { END(request.text) } },
+	[MSG_WITHDRAW] = { BODY(text), .ends = { END(text.text) } },
+	[MSG_USE] = { BODY(use), AT_MOST(use.outcome, USE_OUTCOMES - 1),
+		.ends = { END(use.credential), END(use.method), END(use.host), END(use.path),
+		END(use.refs), END(use.explanation), END(use.setting) } },
 };
 /* clang-format on */
 

@@ -16,6 +16,7 @@
 #include "lib/proto/keep.h"
 #include "lib/proto/notice.h"
 #include "lib/proto/operation.h"
+#include "lib/proto/proxy.h"
 #include "lib/proto/task.h"
 #include "lib/proto/tool_call.h"
 #include "lib/proto/warden_plan.h"
@@ -37,7 +38,7 @@ enum {
 	MSG_OK,
 };
 
-#define MSG_TYPE_END 68
+#define MSG_TYPE_END 79
 
 struct message {
 	uint32_t version;
@@ -75,6 +76,7 @@ struct message {
 		struct task_result result;
 		struct piece piece;
 		struct hold hold;
+		struct credential_use use;
 		int32_t slot; /* enum plan_fd, or -1 for a filesystem that is to be guarded */
 	};
 	/* Not sent as data. */

@@ -13,9 +13,10 @@
 /* Each is -1 if the jail has no such thing. */
 enum plan_fd {
 	FD_PLAN,
-	FD_POLICY, /* for policy_copy_open() */
-	FD_GRANTS, /* a struct grant_order for each live grant */
-	FD_GIT,	   /* strings: the paths that are read-only for git's sake */
+	FD_POLICY,	/* for policy_copy_open() */
+	FD_GRANTS,	/* a struct grant_order for each live grant */
+	FD_GIT,		/* strings: the paths that are read-only for git's sake */
+	FD_CREDENTIALS, /* their definitions, as JSON */
 	FD_CGROUP,
 	FD_JAIL_MOUNTS,
 	FD_PINS,
@@ -48,6 +49,9 @@ enum plan_fd {
 	FD_NAMES,
 	FD_GATE_PORTS,
 	FD_REPORTS,
+	FD_BROKER_LINK, /* the two ends of one socket */
+	FD_PROXY_LINK,
+	FD_PROXY_BRIEF,
 	FD_OPERATIONS, /* these three lead to the warden */
 	FD_ANSWERS,
 	FD_NOTICES,

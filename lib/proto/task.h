@@ -44,6 +44,8 @@ enum task {
 	TASK_WARN,
 	/* Nobody waits for an answer. */
 	TASK_SNAPSHOT,
+	/* text: a credential's name. The file is the proxy's socket, which gets the answer. */
+	TASK_CREDENTIAL,
 	/*
 	 * This one runs the builder, with all of the plan's descriptors. number: whether the file
 	 * is a new policy. It may send MSG_HOLD, and then MSG_PLAN_FD for each new descriptor.

@@ -14,7 +14,7 @@
 #include "lib/sys/lock.h"
 #include "lib/sys/process.h"
 
-#define BUDGET_VERSION 2
+#define BUDGET_VERSION 3
 #define DESTINATIONS 256
 #define US_PER_BYTE 1250 /* 66M a day */
 #define BURST_US (8 * MIB * US_PER_BYTE)
@@ -32,12 +32,13 @@ static const struct class
 } classes[] = {
 	{ "logins", " login logout jail_end tool snapshot ", " refusal snapshot_failed ", 1 },
 	{ "commands", " command exit ", "", 1 },
-	{ "connections", "", " connection broker_end ", 1 },
+	{ "connections", "", " connection broker_end proxy_end credential_failed ", 1 },
 	{ "denials", "", " denial denials_dropped limit ", 1 },
 	{ "grants", " request request_end grant grant_end ", "", 1 },
 	{ "execs", "", " exec ", 4 },
 	{ "watch", "", " sensitive privilege blocked watch_lost ", 1 },
 	{ "alerts", "", " alert notify_failed ", 1 },
+	{ "credentials", " credential ", "", 4 },
 };
 
 struct budget {

@@ -9,6 +9,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
+#include "lib/policy/credential.h"
 #include "lib/policy/net_policy.h"
 #include "lib/policy/value_types.h"
 #include "lib/store/config_paths.h"
@@ -66,7 +67,8 @@ static int add_drop_ins(struct config *config, const struct draft *draft, struct
 
 static int finish(struct config *config, struct error *err)
 {
-	if (config_finish(config, err) < 0 || config_check_paths(config, err) < 0)
+	if (config_finish(config, err) < 0 || config_check_paths(config, err) < 0 ||
+	    config_check_credentials(config, err) < 0)
 		return -1;
 	return config_check_presets(config, installed_read, err);
 }

@@ -4,8 +4,10 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/json_list.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/policy/credential.h"
 #include "lib/policy/keys.h"
 #include "lib/policy/policy_json.h"
 #include "lib/policy/variables.h"
@@ -101,8 +103,20 @@ static void provide_for_writing(const struct policy *policy, const char *path, j
 		json_array_append_new(provisions, json_sprintf(FOR_WRITING "%s", path));
 }
 
+/* A jail's authority signs once. Whether the monitor can run a command is also settled then. */
+static void provide_for_credentials(const json_t *credentials, json_t *provisions)
+{
+	AUTO_STRINGS struct strings hosts = { 0 };
+
+	credentials_collect(credentials, KEY_HOST, &hosts);
+	for (size_t i = 0; i < hosts.count; i++)
+		json_array_append_new(provisions, json_sprintf(FOR_CREDENTIAL "%s", hosts.item[i]));
+	if (credentials_run_commands(credentials))
+		json_array_append_new(provisions, json_string(FOR_COMMANDS));
+}
+
 /* What a jail must have been prepared for when it was built. */
-static json_t *list_provisions(const struct access *access)
+static json_t *list_provisions(const struct access *access, const json_t *credentials)
 {
 	const struct policy *policy = access->policy;
 	AUTO_STRINGS struct strings writable = { 0 };
@@ -117,6 +131,7 @@ static json_t *list_provisions(const struct access *access)
 	};
 	json_t *provisions = json_array();
 
+	provide_for_credentials(credentials, provisions);
 	for (size_t i = 0; i < COUNT(simple); i++)
 		if (simple[i].needed)
 			json_array_append_new(provisions, json_string(simple[i].text));
@@ -136,19 +151,21 @@ json_t *policy_marks(const struct config *config, const struct access *access,
 		     const struct account *account)
 {
 	const struct policy *policy = access->policy;
-	json_t *all = json_pack("{so so}", "secrets_changed", secret_stamps(policy), "tool_details",
-				describe_tools(config, policy));
+	json_t *credentials = credentials_resolve(config, policy);
+	json_t *all =
+		json_pack("{so so so}", "secrets_changed", secret_stamps(policy), "tool_details",
+			  describe_tools(config, policy), "credential_details", credentials);
 	json_t *fixed = json_pack("{so}", "groups", describe_groups(account));
 
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
-		if (keys[id].place == ONLY_TOOL || keys[id].place == ONLY_PROFILE)
+		if (keys[id].place >= ONLY_TOOL || keys[id].place == ONLY_PROFILE)
 			continue;
 		json_object_set_new(all, keys[id].name, setting_json(policy, id));
 		if (keys[id].fixed)
 			json_object_set_new(fixed, keys[id].name, setting_json(policy, id));
 	}
 	return json_pack("{so s{so so}}", "fingerprint", all, "built", "settings", fixed,
-			 "provisions", list_provisions(access));
+			 "provisions", list_provisions(access, credentials));
 }
 
 json_t *policy_marks_of(const struct config *config, const char *name, struct error *err)

@@ -25,7 +25,9 @@ json_t *marks_conflicts(const json_t *record, const json_t *marks);
 bool record_has_provision(const json_t *record, const char *provision);
 
 #define FOR_TOOL_RUNS "the first entry in tools"
-#define FOR_WRITING "writing to " /* and a path */
+#define FOR_WRITING "writing to "	   /* and a path */
+#define FOR_CREDENTIAL "a credential for " /* and a host */
+#define FOR_COMMANDS "the first command of a credential"
 #define FOR_NOTIFY "the first notify"
 #define FOR_LEARNING "mode = learn"
 #define FOR_COVERED_NAMES "the first hide or read within a writable path"

@@ -30,7 +30,8 @@ static bool may_be_writable(const struct config *config, const char *path)
 static bool only_widens(const struct config *config, const struct value *value)
 {
 	static const enum key_id widening[] = {
-		KEY_WRITE, KEY_DEVICE, KEY_ALLOW_SYSCALLS, KEY_ALLOW, KEY_ALLOW_PRIVATE, KEY_TOOLS,
+		KEY_WRITE,	   KEY_DEVICE, KEY_ALLOW_SYSCALLS, KEY_ALLOW,
+		KEY_ALLOW_PRIVATE, KEY_TOOLS,  KEY_CREDENTIALS,
 	};
 
 	/* An entry without text clears its list. */

@@ -11,6 +11,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
 #include "lib/sys/freezer.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/strings_file.h"
 
 #define PAUSE_MS 20000

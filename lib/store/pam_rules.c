@@ -4,6 +4,7 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/letters.h"
 #include "lib/base/string_list.h"
 #include "lib/base/text.h"
 #include "lib/sys/file.h"

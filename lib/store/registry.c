@@ -13,6 +13,8 @@
 #include "lib/sys/freezer.h"
 #include "lib/sys/json_file.h"
 #include "lib/sys/lock.h"
+#include "lib/sys/lock_brief.h"
+#include "lib/sys/presence.h"
 
 /* Each connection has an sshd process outside the agent's limits. */
 #define CONNECTIONS_MAX 256

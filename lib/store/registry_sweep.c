@@ -7,7 +7,7 @@
 #include "lib/store/audit.h"
 #include "lib/sys/cgroup_remove.h"
 #include "lib/sys/file.h"
-#include "lib/sys/lock.h"
+#include "lib/sys/lock_brief.h"
 #include "lib/sys/sockets.h"
 
 #define REMOVE_WAIT_MS 10000

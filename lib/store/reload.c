@@ -16,6 +16,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/installed.h"
 #include "lib/sys/lock.h"
+#include "lib/sys/lock_brief.h"
 
 #define ANSWER_MS (BUILD_SECONDS * 1000)
 

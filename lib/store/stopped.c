@@ -6,6 +6,7 @@
 #include "lib/base/text.h"
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 
 int registry_check_stopped(const char *account, struct error *err)
 {

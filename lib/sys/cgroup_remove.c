@@ -6,6 +6,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/sys/cgroup.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/process.h"
 
 #define EMPTY_STEP_MS 20

@@ -78,18 +78,6 @@ int file_write(int dir, const char *path, const char *text)
 	return fd < 0 ? -1 : file_write_fd(fd, text, strlen(text));
 }
 
-bool file_exists(const char *path)
-{
-	return access(path, F_OK) == 0;
-}
-
-int file_look(const char *path, struct error *err)
-{
-	if (file_exists(path))
-		return 1;
-	return errno == ENOENT ? 0 : fail_errno(err, "look for %s", path);
-}
-
 int dir_ensure(const char *path, mode_t mode, struct error *err)
 {
 	if (mkdir(path, mode) < 0 && errno != EEXIST)

@@ -22,11 +22,6 @@ int file_write_fd(int fd, const void *data, size_t length);
 /* Writes to a file that exists, such as a kernel setting. */
 int file_write(int dir, const char *path, const char *text);
 
-bool file_exists(const char *path);
-
-/* 1 or 0. For a file whose presence forbids something: a failure to look must not pass for 0. */
-int file_look(const char *path, struct error *err);
-
 /* Makes a directory unless it exists. */
 int dir_ensure(const char *path, mode_t mode, struct error *err);
 

@@ -12,6 +12,7 @@
 #include "lib/base/text.h"
 #include "lib/sys/cgroup.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 
 /* Only these answers mean that the host lacks something. A refusal to look is not among them. */
 static void note_failure(struct host *host, const char *what)

@@ -9,8 +9,6 @@
 #include "lib/sys/process.h"
 
 #define LOCK_MS 10000
-#define BRIEF_MS 2000
-#define WHOLE_FILE (-1)
 
 static int take(int fd, off_t place, bool wait)
 {
@@ -47,13 +45,6 @@ int file_lock_fd(int fd, const char *name, struct error *err)
 		return 0;
 	return errno == EWOULDBLOCK ? fail(err, "another process has held %s for ten seconds", name)
 				    : fail_errno(err, "lock %s", name);
-}
-
-int file_lock_briefly(const char *path)
-{
-	AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-
-	return fd < 0 || file_lock_byte_within(fd, WHOLE_FILE, BRIEF_MS) < 0 ? -1 : take_fd(&fd);
 }
 
 int file_lock(const char *path, struct error *err)

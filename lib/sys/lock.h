@@ -6,14 +6,13 @@
 
 #include "lib/base/error.h"
 
+#define WHOLE_FILE (-1) /* as a place */
+
 /* Takes an exclusive lock within ten seconds. Closing the descriptor releases it. */
 int file_lock_fd(int fd, const char *name, struct error *err);
 
 /* The same for a file that is made if need be. Returns the descriptor. */
 int file_lock(const char *path, struct error *err);
-
-/* The same within two seconds, for a caller that can do without. */
-int file_lock_briefly(const char *path);
 
 /* Locks one byte, until this description of the file is closed. EWOULDBLOCK after `most_ms`. */
 int file_lock_byte_within(int fd, off_t place, unsigned most_ms);

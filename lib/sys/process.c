@@ -1,7 +1,6 @@
 #include "lib/sys/process.h"
 
 #include <errno.h>
-#include <linux/seccomp.h>
 #include <signal.h>
 #include <stddef.h>
 #include <sys/fsuid.h>
@@ -27,11 +26,6 @@ void signals_reset(void)
 	signals_unblock();
 }
 
-int shell_status(int status)
-{
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
 uint64_t clock_read_us(clockid_t clock)
 {
 	struct timespec now = { 0 };
@@ -54,11 +48,6 @@ pid_t clone_with(struct clone_args *arguments)
 {
 	arguments->exit_signal = SIGCHLD;
 	return (pid_t)syscall(SYS_clone3, arguments, sizeof(*arguments));
-}
-
-int load_filter(const struct sock_fprog *filter)
-{
-	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, filter);
 }
 
 void interrupt(int number)

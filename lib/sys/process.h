@@ -1,6 +1,5 @@
 #pragma once
 
-#include <linux/filter.h>
 #include <linux/sched.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,9 +9,6 @@
 void signals_reset(void);
 void signals_unblock(void);
 
-/* What a shell makes of a status from wait(). */
-int shell_status(int status);
-
 uint64_t clock_read_us(clockid_t clock);
 
 /* Milliseconds and microseconds on the monotonic clock. */
@@ -21,9 +17,6 @@ uint64_t clock_us(void);
 
 /* fork, with the flags of clone3. */
 pid_t clone_with(struct clone_args *arguments);
-
-/* Adds a seccomp filter to this thread. */
-int load_filter(const struct sock_fprog *filter);
 
 /*
  * Closing a Unix socket, or reading one without taking its descriptors, closes those that were sent

@@ -81,3 +81,8 @@ int spawn_run(const char *const argv[], char **output, struct error *err)
 		*output = xstrdup(said);
 	return 0;
 }
+
+int shell_status(int status)
+{
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}

@@ -15,3 +15,6 @@ int spawn_run(const char *const argv[], char **output, struct error *err);
 
 /* Starts a program, and returns a pipe with its stdout. The caller reaps it. */
 int spawn_reading(const char *const argv[], pid_t *child, struct error *err);
+
+/* What a shell makes of a status from wait(). */
+int shell_status(int status);

@@ -15,4 +15,5 @@ struct broker {
 	struct net_rules rules;
 	uint64_t bandwidth;
 	int routes; /* for route_is_own() */
+	int link;   /* to the credential proxy, or -1 */
 };

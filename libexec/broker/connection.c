@@ -5,6 +5,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/proto/jail_network.h"
+#include "lib/proto/message.h"
 #include "lib/sys/process.h"
 #include "lib/sys/route.h"
 #include "libexec/broker/dial.h"
@@ -28,6 +29,7 @@ struct connection {
 	struct event *event; /* for the hello, and for the last words */
 	size_t seen;	     /* of the hello */
 	bool broken;
+	enum { END_TO_END, TO_PROXY, FROM_PROXY } course;
 };
 
 static const struct broker *broker;
@@ -45,7 +47,8 @@ static void end(struct connection *connection)
 	record->duration_ms = clock_ms() - connection->started_ms;
 	if (record->verdict != NET_ALLOWED)
 		broker_tell(MSG_NET_DENIED, record);
-	if (record->verdict == NET_ALLOWED || connection->outer >= 0)
+	if ((record->verdict == NET_ALLOWED && connection->course != TO_PROXY) ||
+	    connection->outer >= 0)
 		broker_tell(MSG_NET_CONNECTION, record);
 	dial_stop(&connection->dial);
 	flow_stop(&connection->flows[OUTWARD]);
@@ -125,6 +128,38 @@ static int start_flow(struct connection *connection, enum direction direction)
 	return flow_start(&connection->flows[direction]);
 }
 
+static void hand_over(evutil_socket_t link, short what, void *context)
+{
+	struct connection *connection = context;
+	const struct message message = { .type = MSG_INTERCEPTED,
+					 .net_event = connection->record,
+					 .fds = { connection->inner } };
+
+	(void)what;
+	if (message_send(link, &message) == 0)
+		socket_end_cleanly(connection->inner);
+	else if (errno == EAGAIN && await(connection, link, EV_WRITE, hand_over, NULL) == 0)
+		return;
+	end(connection);
+}
+
+/* A credential is for one name, which is both the one that was dialled and the hello's. */
+static enum net_verdict judge_hello(const struct connection *connection, enum hello kind)
+{
+	const struct net_event *record = &connection->record;
+
+	if (connection->course != END_TO_END)
+		return kind == HELLO_TLS && text_equal(record->server_name, record->name)
+			       ? NET_ALLOWED
+			       : NET_CREDENTIAL_NAME;
+	if (kind == HELLO_SSH)
+		return NET_ALLOWED;
+	if (net_has_credential(&broker->rules, record->server_name, record->port))
+		return NET_CREDENTIAL_NAME;
+	return net_judge_server_name(&broker->rules, record->name, record->port,
+				     record->server_name);
+}
+
 static void on_hello(evutil_socket_t socket, short what, void *context)
 {
 	struct connection *connection = context;
@@ -148,13 +183,14 @@ static void on_hello(evutil_socket_t socket, short what, void *context)
 	/* A short read with nothing new is the end, or TCP's urgent mark with more behind it. */
 	if (kind == HELLO_MALFORMED || (kind == HELLO_SHORT && seen > 0))
 		record->verdict = NET_BAD_HELLO;
-	else if (kind != HELLO_SSH && seen > 0)
-		record->verdict = net_judge_server_name(&broker->rules, record->name, record->port,
-							record->server_name);
+	else if (seen > 0)
+		record->verdict = judge_hello(connection, kind);
 	event_del(connection->event);
 	socket_stop_peeking(socket);
-	if (record->verdict != NET_ALLOWED)
+	if (record->verdict != NET_ALLOWED || (connection->course == TO_PROXY && !seen))
 		end(connection);
+	else if (connection->course == TO_PROXY)
+		hand_over(broker->link, 0, connection);
 	else if (start_flow(connection, OUTWARD) < 0)
 		end_with(connection, ENOMEM);
 }
@@ -181,6 +217,52 @@ static enum net_verdict judge(const struct net_event *record)
 				 route_is_own(broker->routes, &record->address));
 }
 
+static bool has_credential(const struct net_event *record)
+{
+	return net_has_credential(&broker->rules, record->name, record->port);
+}
+
+static void begin(int socket, const struct net_event *target, bool from_proxy)
+{
+	struct connection *connection = xcalloc(1, sizeof(*connection));
+	struct net_event *record = &connection->record;
+
+	*connection = (struct connection){
+		.record = *target,
+		.started_ms = clock_ms(),
+		.inner = socket,
+		.outer = -1,
+		.dial = { broker, record, on_dialled, connection, .socket = -1 },
+		.course = from_proxy		   ? FROM_PROXY
+			  : has_credential(target) ? TO_PROXY
+						   : END_TO_END,
+	};
+	LIST_INSERT_HEAD(&connections, connection, link);
+	socket_prepare(socket);
+	record->verdict =
+		++count > broker->plan.max_connections ? NET_MAX_CONNECTIONS : judge(record);
+	if (record->verdict == NET_ALLOWED && connection->course != TO_PROXY)
+		dial_start(&connection->dial);
+	else if (record->verdict != NET_ALLOWED ||
+		 await(connection, socket, EV_READ | EV_PERSIST, on_hello, NULL) < 0)
+		end(connection);
+}
+
+static void hear_proxy(evutil_socket_t link, short what, void *none)
+{
+	AUTO_MESSAGE struct message order = { 0 };
+	struct net_event target = { 0 };
+
+	(void)what;
+	(void)none;
+	if (message_receive(link, &order) <= 0 || order.type != MSG_DIAL)
+		return;
+	target.port = order.net_event.port;
+	text_copy(target.name, sizeof(target.name), order.net_event.name);
+	if (has_credential(&target))
+		begin(take_fd(&order.fds[0]), &target, true);
+}
+
 /* The socket's own address is the one that the agent dialled. */
 static void take_in(int socket)
 {
@@ -197,29 +279,13 @@ static void take_in(int socket)
 		return;
 	}
 
-	struct connection *connection = xcalloc(1, sizeof(*connection));
-	struct net_event *record = &connection->record;
-	*connection = (struct connection){
-		.record = { .address = address, .port = port },
-		.started_ms = clock_ms(),
-		.inner = socket,
-		.outer = -1,
-		.dial = { broker, record, on_dialled, connection, .socket = -1 },
-	};
-	LIST_INSERT_HEAD(&connections, connection, link);
-	socket_prepare(socket);
-
-	const int index = name_index(&record->address);
-	if (index >= 0 && names_use((unsigned)index)[0]) {
-		text_copy(record->name, sizeof(record->name), names_use((unsigned)index));
-		record->address = (struct address){ 0 };
-	}
-	record->verdict =
-		++count > broker->plan.max_connections ? NET_MAX_CONNECTIONS : judge(record);
-	if (record->verdict == NET_ALLOWED)
-		dial_start(&connection->dial);
+	const int index = name_index(&address);
+	struct net_event target = { .port = port };
+	if (index >= 0 && names_use((unsigned)index)[0])
+		text_copy(target.name, sizeof(target.name), names_use((unsigned)index));
 	else
-		end(connection);
+		target.address = address;
+	begin(socket, &target, false);
 }
 
 static void resume(evutil_socket_t none, short what, void *event)
@@ -245,7 +311,13 @@ static void on_connection(evutil_socket_t listener, short what, void *none)
 
 int connections_start(const struct broker *of, int listener)
 {
+	static struct event *dials;
+
 	broker = of;
+	if (broker->link >= 0 && (!(dials = event_new(broker->events, broker->link,
+						      EV_READ | EV_PERSIST, hear_proxy, NULL)) ||
+				  event_add(dials, NULL) < 0))
+		return -1;
 	accepting = event_new(broker->events, listener, EV_READ | EV_PERSIST, on_connection, NULL);
 	return accepting ? event_add(accepting, NULL) : -1;
 }
@@ -255,6 +327,7 @@ static bool is_still_allowed(const struct connection *connection)
 	const struct net_event *record = &connection->record;
 
 	return judge(record) == NET_ALLOWED &&
+	       has_credential(record) == (connection->course != END_TO_END) &&
 	       dial_is_still_allowed(&connection->dial, connection->outer >= 0) &&
 	       (!record->server_name[0] ||
 		net_judge_server_name(&broker->rules, record->name, record->port,

@@ -1,6 +1,7 @@
 /*
  * A connection from the jail. The server is dialled at once and may speak at once; what the agent
- * sends waits until its first bytes have been judged.
+ * sends waits until its first bytes have been judged. One to a host with a credential is handed to
+ * the credential proxy instead, which has us dial for it.
  */
 #pragma once
 

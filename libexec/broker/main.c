@@ -7,6 +7,7 @@
 #include "lib/base/report.h"
 #include "lib/proto/helper.h"
 #include "lib/proto/message.h"
+#include "lib/proto/parent.h"
 #include "lib/sys/route.h"
 #include "libexec/broker/connection.h"
 #include "libexec/broker/isolate.h"
@@ -47,14 +48,17 @@ static void hear_monitor(evutil_socket_t socket, short what, void *broker)
 	_exit(0);
 }
 
-static int await_rules(struct message *order, struct error *err)
+static int await_rules(struct broker *broker, struct message *order, struct error *err)
 {
 	while (message_expect(PARENT_FD, MSG_ANY, "the monitor", -1, order, err) == 0) {
-		if (order->type != MSG_REPORT_TO)
+		if (order->type == MSG_REPORT_TO)
+			reports_go_to(order->fds[0]);
+		else if (order->type == MSG_LINK)
+			broker->link = order->fds[0];
+		else
 			return order->type == MSG_RULES
 				       ? 0
 				       : fail(err, "the monitor spoke out of turn");
-		reports_go_to(order->fds[0]);
 	}
 	return -1;
 }
@@ -71,7 +75,8 @@ static int start(struct broker *broker, struct error *err)
 	    event_base_priority_init(broker->events, 2) < 0 ||
 	    names_open(plan.fds[BROKER_NAMES], plan.fds[BROKER_GATE]) < 0)
 		return fail_errno(err, "prepare");
-	if (isolate(&broker->plan, plan.fds[BROKER_ROOT], err) < 0 || await_rules(&rules, err) < 0)
+	if (isolate(&broker->plan, plan.fds[BROKER_ROOT], err) < 0 ||
+	    await_rules(broker, &rules, err) < 0)
 		return -1;
 
 	/* New rules come before any traffic. */
@@ -88,7 +93,7 @@ static int start(struct broker *broker, struct error *err)
 
 int main(void)
 {
-	static struct broker broker;
+	static struct broker broker = { .link = -1 };
 	struct error err;
 
 	if (!helper_has_parent()) {

@@ -4,6 +4,7 @@
 #include "lib/base/report.h"
 #include "lib/proto/helper.h"
 #include "lib/proto/message.h"
+#include "lib/proto/parent.h"
 #include "lib/sys/strings_file.h"
 #include "libexec/keeper/gaps.h"
 #include "libexec/keeper/history.h"

@@ -8,6 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "libexec/keeper/git_error.h"
 
 int repository_put(const char *name, const void *data, size_t length, bool durably)

@@ -87,7 +87,7 @@ static void refuse(struct channel *channel, const char *reason)
 
 static void tell_limits(struct channel *channel, limit_set hit)
 {
-	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+	for (enum key_id id = 0; id < LIMIT_KEYS; id++) {
 		if (hit & ~channel->told & LIMIT_BIT(id)) {
 			AUTO_FREE char *notice = limit_notice(id);
 

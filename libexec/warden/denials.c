@@ -14,6 +14,7 @@
 #include "lib/sys/process.h"
 #include "libexec/warden/events.h"
 #include "libexec/warden/grants.h"
+#include "libexec/warden/ration.h"
 
 #define WINDOW_US 10000000
 #define LOGGED_PER_WINDOW 100
@@ -24,6 +25,7 @@ static struct denial {
 	uint64_t count, unlogged, last_us;
 	uint16_t port; /* for a lookup, as guessed */
 	bool told;
+	json_t *given; /* its explanation, where that is not ours to find */
 } recent[DENIALS_MAX]; /* the newest is last */
 static size_t count;
 static uint64_t total, dropped;
@@ -75,6 +77,7 @@ static struct denial *add(const char *kind, const char *what, const char *reason
 		count++;
 	} else {
 		dropped += recent[0].unlogged;
+		json_decref(recent[0].given);
 		at = 0;
 	}
 	memmove(recent + at, recent + at + 1, (count - at - 1) * sizeof(found));
@@ -104,6 +107,15 @@ void denial_note(const char *kind, const char *what, const char *reason, json_t 
 	event_count("denial");
 }
 
+void denial_note_explained(const char *what, const char *reason, const char *explanation,
+			   const char *setting, json_t *details)
+{
+	denial_note("credential", what, reason, details);
+	json_decref(recent[count - 1].given);
+	recent[count - 1].given = json_pack("{so so*}", "explanation", json_text(explanation),
+					    "setting", setting[0] ? json_text(setting) : NULL);
+}
+
 void denial_keep(const char *kind, const char *what, const char *reason)
 {
 	add(kind, what, reason)->last_us = clock_us();
@@ -118,7 +130,9 @@ static json_t *explain(const struct denial *denial)
 {
 	AUTO_FREE char *what =
 		denial->port ? xformat("%s:%u", denial->what, denial->port) : xstrdup(denial->what);
-	json_t *answer = why_denied(grants_access(), denial->kind, what, denial->reason);
+	json_t *answer = denial->given
+				 ? json_copy(denial->given)
+				 : why_denied(grants_access(), denial->kind, what, denial->reason);
 
 	json_object_del(answer, "allowed");
 	json_object_update_new(answer,
@@ -166,12 +180,12 @@ static bool is_quiet(const struct denial *denial)
 /* Limits, requests and tools print their own messages, and need no hint. */
 char *denials_hint(uint64_t since_us, bool of_network)
 {
-	static const char *const kinds[] = { "syscall", "watch", "net" };
+	static const char *const kinds[] = { "syscall", "watch", "credential", "net" };
 	const struct denial *chosen = NULL;
 
 	for (size_t i = count; i-- && recent[i].last_us >= since_us;) {
 		if (recent[i].told || is_quiet(&recent[i]) ||
-		    !text_among(recent[i].kind, kinds, COUNT(kinds) - !of_network))
+		    !text_among(recent[i].kind, kinds, of_network ? COUNT(kinds) : 2))
 			continue;
 		/* One that the command line names is better than a later one. */
 		if (!chosen || (recent[i].port && !chosen->port))

@@ -7,6 +7,10 @@
 /* `kind` and `reason` are static. Releases `details`, which may be NULL. */
 void denial_note(const char *kind, const char *what, const char *reason, json_t *details);
 
+/* The same for one that the credential proxy has explained. `setting` may be empty. */
+void denial_note_explained(const char *what, const char *reason, const char *explanation,
+			   const char *setting, json_t *details);
+
 /* Only for `why`, where the denial has an event of its own. */
 void denial_keep(const char *kind, const char *what, const char *reason);
 

@@ -7,17 +7,19 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/conceal.h"
+#include "lib/base/quantity.h"
 #include "lib/base/report.h"
 #include "lib/base/text.h"
 #include "lib/proto/helper.h"
+#include "lib/proto/parent.h"
 #include "lib/proto/policy_copy.h"
+#include "lib/sys/isolation.h"
 #include "lib/sys/strings_file.h"
 #include "libexec/warden/channels.h"
 #include "libexec/warden/denials.h"
 #include "libexec/warden/events.h"
 #include "libexec/warden/grants.h"
 #include "libexec/warden/idle.h"
-#include "libexec/warden/isolate.h"
 #include "libexec/warden/learn.h"
 #include "libexec/warden/loopback.h"
 #include "libexec/warden/monitor.h"
@@ -25,7 +27,10 @@
 #include "libexec/warden/requests.h"
 #include "libexec/warden/traffic.h"
 #include "libexec/warden/upkeep.h"
+#include "libexec/warden/uses.h"
 #include "libexec/warden/watching.h"
+
+#define MEMORY_MAX (256 * MIB)
 
 static int fds[WARDEN_FDS];
 
@@ -78,7 +83,7 @@ static int take_plan(struct message *plan, struct error *err)
 		if (dup2(STDIN_FILENO, fd) < 0)
 			return fail_errno(err, "detach the warden");
 	loop_start();
-	if (isolate(plan->uid, err) < 0 ||
+	if (isolate_as(plan->uid, "warden", MEMORY_MAX, err) < 0 ||
 	    message_expect(PARENT_FD, MSG_WARDEN, "the builder", -1, plan, err) < 0)
 		return -1;
 	for (size_t i = 0; i < WARDEN_FDS; i++) {
@@ -107,6 +112,7 @@ static int start(struct error *err)
 	    fcntl(PARENT_FD, F_SETFL, O_NONBLOCK) < 0)
 		return fail_errno(err, "start the warden");
 	learn_start(fds[WARDEN_LEARNED]);
+	uses_start(channels_tell);
 	meter_start(fds, report_limits);
 	channels_start(&(struct channels_setup){ fds[WARDEN_INIT], fds[WARDEN_SECRETS], plan.uid,
 						 plan.command_wait_ms, catch_up, notices_hear,

@@ -12,6 +12,7 @@
 #include "libexec/warden/denials.h"
 #include "libexec/warden/events.h"
 #include "libexec/warden/grants.h"
+#include "libexec/warden/ration.h"
 
 #define NOTICEABLE_MS 1000
 #define LOG_EVERY_US 10000000
@@ -148,9 +149,9 @@ void lap_start(struct lap *lap)
 
 void limits_log(limit_set hit)
 {
-	static struct rate logged[KEY_COUNT];
+	static struct rate logged[LIMIT_KEYS];
 
-	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+	for (enum key_id id = 0; id < LIMIT_KEYS; id++) {
 		const char *name = id == HOST_MEMORY ? "host_memory"
 				   : id == HOST_DISK ? "host_disk"
 						     : keys[id].name;

@@ -8,6 +8,7 @@
 #include "lib/proto/message.h"
 #include "lib/sys/loop.h"
 #include "lib/sys/process.h"
+#include "lib/sys/spawn.h"
 #include "libexec/warden/answers.h"
 
 struct tool_run {

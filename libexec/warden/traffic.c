@@ -13,6 +13,7 @@
 #include "libexec/warden/grants.h"
 #include "libexec/warden/learn.h"
 #include "libexec/warden/ring.h"
+#include "libexec/warden/uses.h"
 
 #define NOTES_AT_ONCE 1024
 #define DRAIN_MAX 512 /* more than the socket holds */
@@ -102,7 +103,9 @@ static bool hear_broker(int wait_ms)
 	if (news.type == MSG_NET_DENIED)
 		note_denied(&news.net_event);
 
-	const int64_t rest_ms = news.type == MSG_NET_CONNECTION ? note_ended(&news.net_event) : 0;
+	const int64_t rest_ms = news.type == MSG_NET_CONNECTION ? note_ended(&news.net_event)
+				: news.type == MSG_USE		? uses_note(&news.use)
+								: 0;
 	if (rest_ms > 0)
 		loop_delay(reports, (uint64_t)rest_ms);
 	return true;

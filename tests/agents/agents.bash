@@ -1,10 +1,10 @@
 # Real agents against the mock models of models.py, which answer under the real services' names.
 load ../ssh/helpers
 load ../ssh/far
+load ../ssh/forge
 
 setup_file() {
-	FAR_PROGRAM=/src/tests/agents/models.py /src/tests/lab/far.sh start
-	cat "$FAR/cert.pem" >>/etc/ssl/certs/ca-certificates.crt
+	start_forge /src/tests/agents/models.py
 }
 
 setup() {
@@ -48,6 +48,19 @@ works_in_its_profile() {
 	as subject "echo remember >$3"
 	agentjail snapshot subject
 	says "$3" agentjail history subject
+}
+
+# works_with_a_credential PROFILE CLI SERVICE HEADER: nothing is set by hand but the PATH.
+works_with_a_credential() {
+	local VARIABLES=${VARIABLES%% *}
+	: >"$FAR/requests"
+	default_lifetime "profile = $1" 'credentials = model' '[credential model]' "service = $3" "file = $TOKEN_FILE"
+	does_task "$2" 'env | grep _KEY=; seq 42 42'
+	says 42 result
+	contains "$4$TOKEN" "$(arrived .headers)"
+	omits $TOKEN cat "$FAR/conversation"
+	eventually says 'credential=model method=POST' agentjail log subject --kind credential
+	is_nowhere $TOKEN
 }
 
 # works_in_its_sandbox PROFILE CLI

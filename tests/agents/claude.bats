@@ -15,3 +15,7 @@ CLAUDE='claude -p go --allowedTools Bash Write'
 @test "Claude Code works in its own sandbox with nesting" {
 	works_in_its_sandbox claude "$CLAUDE --settings '{\"sandbox\": {\"enabled\": true, \"allowUnsandboxedCommands\": false}}'"
 }
+
+@test "Claude Code works with a model key that it cannot read" {
+	works_with_a_credential claude "$CLAUDE" anthropic 'x-api-key: '
+}

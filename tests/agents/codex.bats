@@ -16,3 +16,7 @@ load agents
 @test "Codex works in its own sandbox with nesting" {
 	works_in_its_sandbox codex 'codex exec -m mock --sandbox workspace-write go'
 }
+
+@test "Codex works with a model key that it cannot read" {
+	works_with_a_credential codex 'codex exec -m mock go' openai 'authorization: Bearer '
+}

@@ -83,6 +83,7 @@ class Models(far.Files):
         self.answer(426 if "Upgrade" in self.headers else 200, "application/json", "{}")
 
     def do_POST(self):
+        far.note("requests", json.dumps({"target": self.path, "headers": [f"{n.lower()}: {v}" for n, v in self.headers.items()]}))
         body, path = self.rfile.read(int(self.headers.get("Content-Length", 0))), self.path.split("?")[0]
         for end, model in ("/messages", anthropic), ("/responses", openai), (":streamGenerateContent", google):
             if path.endswith(end):

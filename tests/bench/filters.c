@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/sys/filter.h"
 #include "lib/sys/process.h"
 
 int filters_apply(const char *program)

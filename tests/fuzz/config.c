@@ -1,6 +1,7 @@
 /* Any bytes are either a configuration that resolves, or an error of one line that has a place. */
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
+#include "lib/policy/credential.h"
 #include "lib/policy/policy.h"
 #include "lib/store/config_paths.h"
 
@@ -31,6 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	if (config_add(&config, "input", (const char *)data, size, &err) == 0 &&
 	    config_finish(&config, &err) == 0 && config_check_paths(&config, &err) == 0 &&
+	    config_check_credentials(&config, &err) == 0 &&
 	    policy_resolve(&config, "bot", &groups, &policy, &err) == 0)
 		check_values(&policy);
 	else if (!text_after(err.text, "input:") || strpbrk(err.text, "\r\n\x1b"))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/alloc.h"
+#include "lib/policy/credential.h"
 #include "lib/policy/policy.h"
 #include "lib/store/config_files.h"
 #include "lib/store/config_paths.h"
@@ -24,7 +25,9 @@ static inline int load_sound_parts(struct config *config, const char *text, stru
 		if (config_add(config, name, files.item[i], strlen(files.item[i]), err) < 0)
 			return -1;
 	}
-	return config_finish(config, err) < 0 ? -1 : config_check_paths(config, err);
+	if (config_finish(config, err) < 0 || config_check_paths(config, err) < 0)
+		return -1;
+	return config_check_credentials(config, err);
 }
 
 /* The same, and fails on a mistake in any section. */

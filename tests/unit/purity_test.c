@@ -10,6 +10,7 @@
 #include "lib/policy/tool.h"
 #include "lib/policy/why.h"
 #include "lib/proto/request.h"
+#include "lib/sys/presence.h"
 #include "tests/unit/policy_text.h"
 
 static struct config config;

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "lib/base/syscall_list.h"
+#include "lib/sys/filter.h"
 #include "lib/sys/process.h"
 #include "libexec/root/build/filter.h"
 #include "tests/unit/policy_text.h"

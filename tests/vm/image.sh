@@ -15,7 +15,8 @@ step() {
 packages=(systemd systemd-sysv udev kmod dbus libpam-systemd openssh-server openssh-client cron at
 	apparmor auditd e2fsprogs iproute2 procps bats jq git rsync python3 nodejs openssl sudo bubblewrap
 	make gcc libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev libevent-dev
-	libsystemd-dev libgit2-dev libbpf-dev libmd-dev clang scdoc debhelper)
+	libsystemd-dev libgit2-dev libbpf-dev libmd-dev libssl-dev libnghttp2-dev libhttp-parser-dev
+	zlib1g-dev clang scdoc debhelper curl ca-certificates)
 export KERNELS=linux-image-cloud-amd64
 if [ "$suite" = bookworm ]; then
 	packages+=(selinux-basics selinux-policy-default policycoreutils-python-utils)

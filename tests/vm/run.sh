@@ -10,7 +10,7 @@ guests=(debian12-apparmor debian12-selinux)
 # The short run has one guest for each MAC, and the tests that take every program through its policy.
 run_guest() {
 	local -a chosen=("${files[@]}")
-	[[ -z ${SHORT:-} || -n ${FILES:-} ]] || chosen=(tests/vm/{mac,"${1#*-}",features,network,grants,living,nesting,watch}.bats)
+	[[ -z ${SHORT:-} || -n ${FILES:-} ]] || chosen=(tests/vm/{mac,"${1#*-}",features,network,credentials,grants,living,nesting,watch}.bats)
 	"$here/guest.sh" "$1" tests/vm/suite.sh "${FILTER:-.}" "${chosen[@]}" 2>&1
 }
 

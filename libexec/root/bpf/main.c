@@ -14,6 +14,7 @@
 #include "lib/proto/gate.h"
 #include "lib/proto/helper.h"
 #include "lib/proto/message.h"
+#include "lib/proto/parent.h"
 #include "lib/proto/watch.h"
 #include "lib/sys/memfile_read.h"
 #include "lib/sys/strings_file.h"

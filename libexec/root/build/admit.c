@@ -23,6 +23,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/freezer.h"
 #include "lib/sys/installed.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/process.h"
 #include "lib/sys/random.h"
 #include "lib/sys/timestamp.h"

@@ -15,6 +15,7 @@
 #include "lib/store/stopped.h"
 #include "libexec/root/build/bpf.h"
 #include "libexec/root/build/coverer.h"
+#include "libexec/root/build/credentials.h"
 #include "libexec/root/build/fitted.h"
 #include "libexec/root/build/host_watch.h"
 #include "libexec/root/build/init_plan.h"
@@ -67,6 +68,7 @@ static int leave_staging(struct jail *jail, struct error *err)
 
 static int assemble(struct jail *jail, struct error *err)
 {
+	credentials_choose(jail);
 	if (bpf_start(jail, err) < 0 || coverer_start(jail, err) < 0 ||
 	    warden_start(jail, err) < 0 || host_watch(jail, err) < 0 ||
 	    enter_staging(jail, err) < 0 || allow_open_files(jail, err) < 0 ||
@@ -77,7 +79,8 @@ static int assemble(struct jail *jail, struct error *err)
 	/* Meanwhile the init confines itself. */
 	if (network_build(jail, err) < 0 || leave_staging(jail, err) < 0 ||
 	    bpf_attach(jail, err) < 0 || init_await(jail, err) < 0 ||
-	    fitted_finish(jail, err) < 0 || coverer_attach(jail, err) < 0)
+	    credentials_hand_on(jail, err) < 0 || fitted_finish(jail, err) < 0 ||
+	    coverer_attach(jail, err) < 0)
 		return -1;
 	return jail_tool(jail) && tool_prepare(jail, err) < 0 ? -1 : warden_equip(jail, err);
 }

@@ -15,8 +15,8 @@
 json_t *fitted_part(struct jail *jail, const char *name)
 {
 	if (!jail->fitted)
-		jail->fitted =
-			json_pack("{s{} s{} s{} s{}}", "shares", "files", "trees", "writable");
+		jail->fitted = json_pack("{s{} s{} s{} s{} s{}}", "shares", "files", "trees",
+					 "trust", "writable");
 	return json_object_get(jail->fitted, name);
 }
 

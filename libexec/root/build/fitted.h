@@ -5,6 +5,7 @@
  *   shares    for each path: "write", the "stamp", and the ids of its "mounts" in the jail
  *   files     for each copy or link: the host's stamp, and with a root inside, the copy's own
  *   trees     for each system directory: its stamp
+ *   trust     with credentials: the "authority", the proxy's "identity", and the bundle's "stamp"
  *   writable  the files, as "DEVICE:INODE", beneath which Landlock lets the jail write
  */
 #pragma once

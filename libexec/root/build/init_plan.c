@@ -14,6 +14,7 @@
 #include "lib/sys/mounts.h"
 #include "lib/sys/strings_file.h"
 #include "libexec/root/build/call_rules.h"
+#include "libexec/root/build/credentials.h"
 #include "libexec/root/build/root.h"
 
 static void describe_ids(const struct jail *jail, struct plan *plan)
@@ -78,13 +79,15 @@ static int add_image_variables(const struct policy *policy, struct strings *all,
 }
 
 /* A memory file of strings, as environment_build() takes them. */
-static int pack_variables(const struct policy *policy, struct error *err)
+static int pack_variables(const struct jail *jail, struct error *err)
 {
+	const struct policy *policy = &jail->policy;
 	static const enum key_id sources[] = { KEY_PASS_ENV, KEY_ENV, KEY_SECRET };
 	AUTO_STRINGS struct strings all = { 0 };
 
 	if (add_image_variables(policy, &all, err) < 0)
 		return -1;
+	credentials_add_variables(jail, &all);
 	for (const enum key_id *id = sources; id < sources + COUNT(sources); id++) {
 		for (size_t i = 0; i < policy->settings[*id].count; i++) {
 			const struct value *value = policy->settings[*id].values[i];
@@ -124,7 +127,7 @@ int init_send_plan(struct jail *jail, struct error *err)
 	    (jail->warden_fds[WARDEN_INIT] = socket_pair(&plan.fds[PLAN_WARDEN])) < 0)
 		return fail_errno(err, "make a socket for the init");
 	if (describe_plan(jail, &plan.plan, err) < 0 ||
-	    (plan.fds[PLAN_VARIABLES] = pack_variables(&jail->policy, err)) < 0 ||
+	    (plan.fds[PLAN_VARIABLES] = pack_variables(jail, err)) < 0 ||
 	    root_stage(jail, &plan.fds[PLAN_ROOT], &plan.fds[PLAN_LANDLOCK], err) < 0 ||
 	    compile_filters(jail, plan.fds, err) < 0)
 		return -1;
@@ -139,7 +142,7 @@ int init_send_settings(const struct jail *jail, struct error *err)
 	AUTO_MESSAGE struct message plan = { .type = MSG_SETTINGS, .fds = { -1 }, .fd_count = 1 };
 
 	if (describe_plan(jail, &plan.plan, err) < 0 ||
-	    (plan.fds[0] = pack_variables(&jail->policy, err)) < 0)
+	    (plan.fds[0] = pack_variables(jail, err)) < 0)
 		return -1;
 	return message_send(jail->fds[FD_INIT], &plan) < 0
 		       ? fail_errno(err, "write to the jail's init")

@@ -29,8 +29,9 @@ struct jail {
 	struct access access;
 	struct tool tool;
 	struct jail_cgroups cgroups;
-	json_t *listing; /* its record in the registry */
-	json_t *fitted;	 /* see fitted.h */
+	json_t *listing;     /* its record in the registry */
+	json_t *credentials; /* the definitions of those that it can use */
+	json_t *fitted;	     /* see fitted.h */
 
 	/* What the monitor will have. The builder keeps its descriptors there from the start. */
 	struct monitor_plan *plan;

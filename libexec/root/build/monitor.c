@@ -9,9 +9,11 @@
 #include "lib/base/syscall_list.h"
 #include "lib/base/text.h"
 #include "lib/policy/alert.h"
+#include "lib/policy/credential.h"
 #include "lib/proto/message.h"
 #include "lib/store/keeper.h"
 #include "lib/sys/file.h"
+#include "lib/sys/filter.h"
 #include "lib/sys/installed.h"
 #include "lib/sys/memfile.h"
 #include "lib/sys/memfile_read.h"
@@ -43,18 +45,20 @@ static void allow(struct syscall_set *set, const char *const *names, size_t coun
 
 /*
  * Every child inherits the filter and the bounding set. So where the monitor starts the admin's
- * `notify` program or a tool's jail, it can be refused only what no jail may call either.
+ * programs or a tool's jail, it can be refused only what no jail may call either.
  */
-static int confine(const struct monitor_plan *plan, struct error *err)
+static int confine(const struct jail *jail, struct error *err)
 {
+	const struct monitor_plan *plan = jail->plan;
+	const bool wide =
+		plan->has_tools || plan->notifies || credentials_run_commands(jail->credentials);
 	struct syscall_set allowed = { 0 };
 
 	if (syscall_list_load(installed_read, "monitor", &allowed, err) < 0)
 		return -1;
 	allow(&allowed, root_calls, COUNT(root_calls));
 	allow(&allowed, builder_calls, plan->has_tools ? COUNT(builder_calls) : 0);
-	for (int number = 0; (plan->has_tools || plan->notifies) && number < SYSCALL_MAX;
-	     number++) {
+	for (int number = 0; wide && number < SYSCALL_MAX; number++) {
 		AUTO_FREE char *name = syscall_name(number);
 
 		allowed.has[number] = allowed.has[number] || (name && !syscall_is_forbidden(name));
@@ -180,7 +184,7 @@ int monitor_exec(struct jail *jail, struct error *err)
 	    fcntl(fds[FD_DEPUTY], F_SETFL, O_NONBLOCK) < 0)
 		return fail_errno(err, "prepare for the monitor");
 	if (monitor_describe_policy(jail, err) < 0 || write_plan_from(jail, 0, err) < 0 ||
-	    confine(plan, err) < 0)
+	    confine(jail, err) < 0)
 		return -1;
 
 	AUTO_FREE char *argument = xformat("%d", fds[FD_PLAN]);

@@ -5,6 +5,7 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/json_list.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/proto/message.h"

@@ -19,6 +19,7 @@
 #include "lib/sys/mounts.h"
 #include "lib/sys/strings_file.h"
 #include "libexec/root/build/call_rules.h"
+#include "libexec/root/build/credentials.h"
 #include "libexec/root/build/init_plan.h"
 #include "libexec/root/build/monitor.h"
 #include "libexec/root/build/network.h"
@@ -163,10 +164,13 @@ int policy_apply(struct refit *refit, struct error *err)
 	};
 	struct filter_order unused;
 
+	credentials_choose(refit->jail);
+
 	for (size_t i = 0; i < COUNT(parts); i++)
 		if (parts[i](refit, err) < 0)
 			refit_note_problem(refit, err);
-	if (monitor_describe_policy(refit->jail, err) < 0 ||
+	if (credentials_hand_on(refit->jail, err) < 0 ||
+	    monitor_describe_policy(refit->jail, err) < 0 ||
 	    call_rules_compile(&refit->jail->access, refit->jail->plan, &unused, err) < 0)
 		return -1;
 	return tell_warden(refit->jail, err);

@@ -2,6 +2,7 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/json_list.h"
 #include "lib/base/path.h"
 
 void refit_note_unfit(struct refit *refit, const char *what, const char *path)

@@ -4,6 +4,7 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/json_list.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
@@ -12,6 +13,7 @@
 #include "libexec/root/build/fitted.h"
 #include "libexec/root/build/root_files.h"
 #include "libexec/root/build/root_system.h"
+#include "libexec/root/build/root_trust.h"
 
 /*
  * An overlay never asks again about a name that it knows, or knows to be missing. Any
@@ -65,6 +67,7 @@ int system_survey(struct refit *refit, struct error *err)
 		return fail_errno(err, "refresh the jail's overlays");
 	if (policy_base(&jail->policy))
 		return 0;
+	trust_follow(&refit->stage);
 	if (stage_files(&refit->stage, err) < 0 || list_system(ROOT_LIST, &paths, err) < 0)
 		return -1;
 	for (size_t i = 0; i < paths.count; i++) {

@@ -7,6 +7,7 @@
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/quantity.h"
+#include "lib/policy/credential.h"
 #include "lib/policy/policy_json.h"
 #include "lib/policy/variables.h"
 #include "lib/sys/file.h"
@@ -20,6 +21,7 @@
 #include "libexec/root/build/root_programs.h"
 #include "libexec/root/build/root_shares.h"
 #include "libexec/root/build/root_system.h"
+#include "libexec/root/build/root_trust.h"
 
 /* An inode takes kernel memory that the size of a tmpfs does not count. */
 #define BYTES_PER_INODE (4 * KIB)
@@ -105,7 +107,7 @@ static char *status_text(const struct stage *stage)
 	json_t *policy = json_object();
 
 	for (enum key_id id = KEY_MEMORY; id < KEY_COUNT; id++)
-		if (!keys[id].private && keys[id].place != ONLY_TOOL)
+		if (!keys[id].private && keys[id].place < ONLY_TOOL)
 			json_object_set_new(policy, keys[id].name,
 					    keys[id].variables
 						    ? variable_names(&jail->policy.settings[id])
@@ -114,6 +116,7 @@ static char *status_text(const struct stage *stage)
 		json_object_set_new(policy, keys[KEY_DISK].name, json_null());
 	json_object_set_new(status, "home", json_string(stage->home));
 	json_object_set_new(status, "policy", policy);
+	json_object_set_new(status, "credential_details", credentials_public(jail->credentials));
 	json_object_set(
 		status, "tool_details",
 		json_object_get(json_object_get(jail->listing, "fingerprint"), "tool_details"));
@@ -220,11 +223,10 @@ static int check_program(struct stage *stage, struct error *err)
 int root_stage(struct jail *jail, int *root, int *ruleset, struct error *err)
 {
 	static int (*const parts[])(struct stage *, struct error *) = {
-		stage_scratch,	 stage_system,	 stage_files,	 stage_kernel_inside,
-		stage_root_user, stage_identity, stage_programs, stage_temporary,
-		stage_command,	 stage_sudo,	 stage_agent,	 stage_shares,
-		stage_ceilings,	 stage_status,	 stage_socket,	 stage_canaries,
-		stage_pins,	 stage_hidden,	 check_program,
+		stage_scratch, stage_system,   stage_files,    stage_kernel_inside, stage_root_user,
+		stage_trust,   stage_identity, stage_programs, stage_temporary,	    stage_command,
+		stage_sudo,    stage_agent,    stage_shares,   stage_ceilings,	    stage_status,
+		stage_socket,  stage_canaries, stage_pins,     stage_hidden,	    check_program,
 	};
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, jail->account.name);
 	struct stage stage = { .jail = jail,

@@ -10,6 +10,7 @@
 #include "lib/base/text.h"
 #include "lib/proto/jail_network.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "libexec/root/build/root_files.h"
 
 #define PEOPLE_FIRST 1000

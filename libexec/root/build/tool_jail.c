@@ -13,6 +13,7 @@
 #include "lib/sys/lock.h"
 #include "lib/sys/process.h"
 #include "lib/sys/sandbox.h"
+#include "lib/sys/spawn.h"
 
 /* The patterns are matched in a child without root. Returns as tool_find_refused(), or -1. */
 static int find_refused(const struct jail *jail, struct error *err)

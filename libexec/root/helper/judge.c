@@ -3,8 +3,11 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/policy/credential.h"
+#include "lib/policy/net_policy.h"
 #include "lib/proto/policy_copy.h"
 #include "lib/sys/memfile.h"
+#include "libexec/root/helper/credential.h"
 
 const struct ceiling *judge(const struct job *job, struct grant *grant, bool *asks,
 			    struct error *err)
@@ -53,7 +56,17 @@ int task_judge(const struct job *job, struct message *done, struct error *err)
 
 int task_net_rules(const struct job *job, struct message *done, struct error *err)
 {
-	const struct net_rules *rules = &job->access->rules;
+	struct net_rules *rules = &job->access->rules;
+	AUTO_JSON json_t *credentials = credentials_load(job->plan->fds[FD_CREDENTIALS], err);
+	AUTO_STRINGS struct strings hosts = { 0 };
+
+	if (!credentials)
+		return -1;
+	credentials_collect(credentials, KEY_HOST, &hosts);
+	for (size_t i = 0; i < hosts.count; i++)
+		if (net_rules_add_text(rules, hosts.item[i], EFFECT_CREDENTIAL, policy_copy_read,
+				       err) < 0)
+			return -1;
 
 	done->result.number = access_limit(job->access, KEY_BANDWIDTH);
 	return give_file(done, memfile_make(rules->item, rules->count * sizeof(*rules->item)),

@@ -2,6 +2,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/conceal.h"
+#include "lib/base/json_list.h"
 #include "lib/base/text.h"
 #include "lib/policy/login_key.h"
 #include "lib/store/audit.h"

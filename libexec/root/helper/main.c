@@ -13,6 +13,7 @@
 #include "lib/sys/memfile_read.h"
 #include "lib/sys/sandbox.h"
 #include "lib/sys/strings_file.h"
+#include "libexec/root/helper/credential.h"
 #include "libexec/root/helper/judge.h"
 #include "libexec/root/helper/login.h"
 #include "libexec/root/helper/marks.h"
@@ -43,6 +44,7 @@ static const struct {
 	[TASK_SLOT] = { task_slot, true },
 	[TASK_WARN] = { task_warn, true },
 	[TASK_SNAPSHOT] = { task_snapshot, true },
+	[TASK_CREDENTIAL] = { task_credential, true },
 	[TASK_END] = { task_end, true },
 };
 

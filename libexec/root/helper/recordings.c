@@ -14,6 +14,7 @@
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/lock.h"
+#include "lib/sys/presence.h"
 
 #define KEEP_SECONDS ((time_t)30 * 24 * 3600)
 #define ACCOUNT_BYTES GIB

@@ -6,11 +6,12 @@
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
+#include "lib/store/audit_budget.h"
 #include "lib/sys/loop.h"
+#include "lib/sys/random.h"
 #include "lib/sys/timestamp.h"
 #include "libexec/root/monitor/alerts.h"
 #include "libexec/root/monitor/jail.h"
-#include "libexec/root/monitor/notices.h"
 #include "libexec/root/monitor/notify.h"
 #include "libexec/root/monitor/tasks.h"
 
@@ -22,6 +23,7 @@ struct pending {
 	char id[ID_LENGTH + 1];
 	struct request_order order;
 	fulfil_function *fulfil;
+	news_function *tell;
 	json_t *shown;
 	struct wakeup *deadline;
 	int queue;
@@ -35,6 +37,25 @@ void request_mask(const struct request_order *order, char *text, size_t length)
 	for (size_t i = 0; i < length; i++)
 		if (text[i] && order->stars[i] == '*')
 			text[i] = '*';
+}
+
+int request_begin(const struct request_order *order, fulfil_function *fulfil, char *id,
+		  struct error *err)
+{
+	const uint64_t wait_ms = budget_wait_ms(jail->account, "grant");
+	AUTO_FREE char *digits = random_hex(ID_LENGTH);
+
+	if (!digits || loop_ended())
+		return digits ? fail(err, "the jail is ending") : fail_errno(err, "draw an id");
+	if (wait_ms) {
+		alerts_count("suppressed");
+		return fail(err,
+			    "requests come faster than the audit log takes them; try again in %us",
+			    (unsigned)(wait_ms / 1000 + 1));
+	}
+	memcpy(id, digits, ID_LENGTH);
+	memcpy(id, jail->id, ID_JAIL_LENGTH);
+	return fulfil(order, id, NULL, err);
 }
 
 static int take_slot(struct pending *pending, struct error *err)
@@ -70,7 +91,7 @@ static void refuse(struct pending *pending, const char *outcome, const char *adm
 		   const char *text)
 {
 	log_end(pending, outcome, admin, NULL);
-	notice_news(pending->id, NEWS_FAILED, 0, text);
+	pending->tell(pending->id, NEWS_FAILED, 0, text);
 	discard(pending);
 }
 
@@ -80,12 +101,12 @@ static void on_deadline(void *pending)
 }
 
 int approvals_add(const struct request_order *order, const char *id, const char *what,
-		  fulfil_function *fulfil, struct error *err)
+		  fulfil_function *fulfil, news_function *tell, struct error *err)
 {
 	const uint32_t wait = MIN(order->wait ? order->wait : WAIT_SECONDS, WAIT_SECONDS_MAX);
 	struct pending *pending = xcalloc(1, sizeof(*pending));
 
-	*pending = (struct pending){ .order = *order, .fulfil = fulfil, .queue = -1 };
+	*pending = (struct pending){ .order = *order, .fulfil = fulfil, .tell = tell, .queue = -1 };
 	text_copy(pending->id, sizeof(pending->id), id);
 	LIST_INSERT_HEAD(&all, pending, link);
 	pending->shown =
@@ -101,7 +122,7 @@ int approvals_add(const struct request_order *order, const char *id, const char 
 	}
 	pending->deadline = loop_timer(on_deadline, pending);
 	loop_delay(pending->deadline, (uint64_t)wait * 1000);
-	notice_news(id, NEWS_WAITING, wait, "");
+	pending->tell(id, NEWS_WAITING, wait, "");
 	notify("request", pending->shown);
 	alerts_count("request");
 	return 0;
@@ -128,16 +149,16 @@ int approvals_decide(const char *id, bool approved, const char *admin, struct er
 				   ? -1
 				   : pending->fulfil(&pending->order, id, admin, err);
 	if (result < 0)
-		notice_news(id, NEWS_FAILED, 0, err->text);
+		pending->tell(id, NEWS_FAILED, 0, err->text);
 	discard(pending);
 	return result;
 }
 
-void approvals_withdraw(const char *id)
+void approvals_withdraw(const char *id, news_function *tell)
 {
 	for (struct pending *next, *each = LIST_FIRST(&all); each; each = next) {
 		next = LIST_NEXT(each, link);
-		if (!id || text_equal(each->id, id))
+		if (each->tell == tell && (!id || text_equal(each->id, id)))
 			refuse(each, "withdrawn", NULL, "the request was withdrawn");
 	}
 }

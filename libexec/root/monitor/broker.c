@@ -1,24 +1,14 @@
 #include "libexec/root/monitor/broker.h"
 
-#include <signal.h>
-
 #include "lib/base/cleanup.h"
-#include "lib/base/quantity.h"
-#include "lib/sys/loop.h"
 #include "lib/sys/process.h"
-#include "libexec/root/monitor/alerts.h"
 #include "libexec/root/monitor/jail.h"
 #include "libexec/root/monitor/tasks.h"
 
-#define RESTART_MS 250
 #define ANSWER_MS 2000
 
-static struct helper broker = HELPER_INIT;
-static struct wakeup *readable, *wanted[2];
 static int root = -1;
-static uint64_t started_ms;
 static unsigned unanswered; /* sets of rules */
-static bool failing;
 
 /* The broker sees only copies of these files. Any change to one moves its ctime. */
 static int refresh_files(struct error *err)
@@ -46,54 +36,13 @@ static int refresh_files(struct error *err)
 	return 0;
 }
 
-void broker_kill(void)
+static void hear(const struct message *news)
 {
-	if (broker.pid > 0)
-		kill(broker.pid, SIGKILL);
-	loop_cancel(&readable);
-	helper_await(&broker);
-	close_fd(&root);
-}
+	struct error ignored;
 
-/* Killing the broker resets its connections. New ones wait for the next broker. */
-void broker_restart(void)
-{
-	broker_kill();
-	for (size_t i = 0; i < COUNT(wanted); i++)
-		loop_delay(wanted[i], clock_ms() - started_ms < RESTART_MS ? RESTART_MS : 0);
-}
-
-static void lose(const char *reason)
-{
-	broker_restart();
-	/* A broker that cannot start is tried again and again, and the failure is logged once. */
-	if (!failing)
-		alerts_log("broker_end", json_pack("{so}", "reason", json_text(reason)), NULL);
-	failing = true;
-}
-
-static int hear(int wait_ms, struct error *err)
-{
-	AUTO_MESSAGE struct message news = { 0 };
-
-	if (message_expect(broker.socket, MSG_ANY, "it", wait_ms, &news, err) < 0)
-		return errno == ETIMEDOUT && !wait_ms ? 0 : -1;
-	if (news.type == MSG_ACTIVE)
-		refresh_files(err);
-	if (news.type == MSG_OK && unanswered) {
-		unanswered--;
-		failing = false;
-	}
-	return 0;
-}
-
-static void on_news(void *unused)
-{
-	struct error err;
-
-	(void)unused;
-	if (hear(0, &err) < 0)
-		lose(errno == EPIPE ? "it died" : err.text);
+	if (news->type == MSG_ACTIVE)
+		refresh_files(&ignored);
+	unanswered -= news->type == MSG_OK && unanswered;
 }
 
 static int send_rules(struct error *err)
@@ -102,75 +51,52 @@ static int send_rules(struct error *err)
 
 	if (task_run(&(struct task_order){ .task = TASK_NET_RULES }, &rules, err) < 0)
 		return -1;
-
-	const struct message order = { .type = MSG_RULES,
-				       .bandwidth = rules.result.number,
-				       .fds = { rules.fds[0] } };
-	if (message_send(broker.socket, &order) < 0 && errno != EPIPE)
-		return fail_errno(err, "write to the broker");
+	rules.type = MSG_RULES;
+	rules.bandwidth = rules.result.number;
 	unanswered++;
-	return 0;
+	return servant_tell(&broker, &rules, err);
 }
 
-static int start(struct error *err)
+static int equip(struct error *err)
 {
 	const int *fds = jail->fds;
 
-	started_ms = clock_ms();
-	unanswered = 0;
 	if (refresh_files(err) < 0)
 		return -1;
 
-	const struct message plan = { .type = MSG_BROKER,
-				      .broker = jail->broker,
-				      .fds = { root, fds[FD_RESOLVER], fds[FD_LISTENER],
-					       fds[FD_NAMES], fds[FD_GATE_PORTS] } };
-	/* In the jail's cgroup, so that its time and its sockets' memory are the jail's. */
-	if ((broker.pid = helper_start(BROKER_PATH, fds[FD_CGROUP], -1, &broker.socket)) < 0 ||
-	    ((message_send(broker.socket, &plan) < 0 ||
-	      message_send(broker.socket, &(struct message){ .type = MSG_REPORT_TO,
-							     .fds = { fds[FD_REPORTS] } }) < 0) &&
-	     errno != EPIPE))
-		return fail_errno(err, "start the broker");
-	readable = loop_watch(broker.socket, LOOP_PACED, on_news, NULL);
+	const struct message orders[] = {
+		{ .type = MSG_BROKER,
+		  .broker = jail->broker,
+		  .fds = { root, fds[FD_RESOLVER], fds[FD_LISTENER], fds[FD_NAMES],
+			   fds[FD_GATE_PORTS] } },
+		{ .type = MSG_REPORT_TO, .fds = { fds[FD_REPORTS] } },
+		{ .type = MSG_LINK, .fds = { fds[FD_BROKER_LINK] } },
+	};
+	for (size_t i = 0; i < COUNT(orders); i++)
+		if (orders[i].fds[0] >= 0 && servant_tell(&broker, &orders[i], err) < 0)
+			return -1;
 	return send_rules(err);
 }
 
-static void on_use(void *unused)
+static void forget(void)
 {
-	struct error err;
-
-	(void)unused;
-	for (size_t i = 0; i < COUNT(wanted); i++)
-		loop_delay(wanted[i], jail_is_frozen() ? RESTART_MS : UNLIMITED);
-	if (!loop_is_delayed(wanted[0]) && start(&err) < 0)
-		lose(err.text);
+	close_fd(&root);
+	unanswered = 0;
 }
 
-void broker_start(void)
-{
-	wanted[0] = loop_watch(jail->fds[FD_RESOLVER], 0, on_use, NULL);
-	wanted[1] = loop_watch(jail->fds[FD_LISTENER], 0, on_use, NULL);
-}
+struct servant broker = { BROKER_PATH, "broker_end", equip, hear, forget, .process = HELPER_INIT };
 
 void broker_follow(void)
 {
 	struct error err = { "it could not take new rules" };
 
-	if (broker.pid <= 0)
+	if (broker.process.pid <= 0)
 		return;
 
 	int result = jail_is_frozen() ? -1 : send_rules(&err);
 	for (const uint64_t deadline = clock_ms() + ANSWER_MS; result == 0 && unanswered;)
 		result = clock_ms() >= deadline ? fail(&err, "it did not answer")
-						: hear(ANSWER_MS, &err);
+						: servant_hear(&broker, ANSWER_MS, &err);
 	if (result < 0)
-		lose(err.text);
-}
-
-void broker_stop(void)
-{
-	if (broker.pid > 0 && (jail_is_frozen() || shutdown(broker.socket, SHUT_WR) < 0))
-		broker_kill();
-	close(jail->fds[FD_REPORTS]);
+		servant_kill(&broker, err.text);
 }

@@ -54,8 +54,8 @@ bool is_wardens_event(const struct monitor_plan *plan, const union operation_bod
 {
 	(void)plan;
 	return IS_AMONG(body->event.name, "command", "exit", "refusal", "denial", "denials_dropped",
-			"limit", "connection", "exec", "sensitive", "privilege", "blocked",
-			"watch_lost");
+			"limit", "connection", "credential", "exec", "sensitive", "privilege",
+			"blocked", "watch_lost");
 }
 
 bool is_counted_kind(const struct monitor_plan *plan, const union operation_body *body)

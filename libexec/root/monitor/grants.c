@@ -261,7 +261,7 @@ int grants_request(const struct request_order *order, const char *id, const char
 	if (judged.result.number & JUDGED_ASKS && !approver) {
 		AUTO_FREE char *shown = text_escape_word(masked);
 
-		return approvals_add(order, id, shown, grants_request, err);
+		return approvals_add(order, id, shown, grants_request, notice_news, err);
 	}
 	if (count == GRANTS_MAX)
 		return fail(err, "the jail has %d grants already; release one", GRANTS_MAX);

@@ -24,6 +24,7 @@
 #include "libexec/root/monitor/jail.h"
 #include "libexec/root/monitor/logins.h"
 #include "libexec/root/monitor/operations.h"
+#include "libexec/root/monitor/proxy.h"
 #include "libexec/root/monitor/tasks.h"
 
 /* For the warden to log what it has left, and for a last notice to reach the client. */
@@ -71,7 +72,10 @@ static int start(struct error *err)
 	disks_start();
 	deputy_start();
 	calls_start();
-	broker_start();
+	servant_start_on(&broker, jail->fds[FD_RESOLVER]);
+	servant_start_on(&broker, jail->fds[FD_LISTENER]);
+	servant_start_on(&broker, jail->fds[FD_BROKER_LINK]);
+	servant_start_on(&proxy, jail->fds[FD_PROXY_LINK]);
 	control_start();
 	operations_start();
 	if (loop_check() < 0)
@@ -94,16 +98,19 @@ static void stop(void)
 		task_run(&(struct task_order){ TASK_STOP, .number = false }, NULL, &ignored);
 
 	close(jail->fds[FD_CONTROL]);
-	broker_stop();
+	servant_stop(&proxy);
+	servant_stop(&broker);
+	close(jail->fds[FD_REPORTS]);
 	kill(jail->init, SIGKILL);
 	close(jail->fds[FD_COVERER]);
 	grants_end(NULL, "jail_ended");
-	approvals_withdraw(NULL);
+	approvals_withdraw(NULL, notice_news);
 	message_send_text(jail->fds[FD_NOTICES], MSG_END, 0, loop_ended());
 	operations_finish(WARDEN_END_MS);
 	kill(jail->warden, SIGKILL);
 	waitpid(jail->warden, &status, 0);
-	broker_kill();
+	servant_kill(&proxy, NULL);
+	servant_kill(&broker, NULL);
 	logins_end(status == W_EXITCODE(EXIT_COMMANDS_CUT, 0) ? FAREWELL_MS : 0);
 }
 

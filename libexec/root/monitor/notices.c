@@ -14,13 +14,19 @@ void notice_send(const struct message *notice)
 		loop_end(errno == EPIPE ? "warden_died" : "error");
 }
 
-void notice_news(const char *id, enum news_kind kind, uint32_t number, const char *text)
+int news_send(int socket, const char *id, enum news_kind kind, uint32_t number, const char *text)
 {
 	struct message notice = { .type = MSG_NEWS, .news = { .kind = kind, .number = number } };
 
 	text_copy(notice.news.id, sizeof(notice.news.id), id);
 	text_copy(notice.news.text, sizeof(notice.news.text), text);
-	notice_send(&notice);
+	return message_send(socket, &notice);
+}
+
+void notice_news(const char *id, enum news_kind kind, uint32_t number, const char *text)
+{
+	if (news_send(jail->fds[FD_NOTICES], id, kind, number, text) < 0)
+		loop_end(errno == EPIPE ? "warden_died" : "error");
 }
 
 /* The kernel calls a socket writable while three quarters of its buffer are free. */

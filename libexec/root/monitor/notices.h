@@ -12,3 +12,6 @@ bool notices_have_room(void);
 
 /* Ends the jail for that reason, and tells the log and the running commands why. */
 void jail_fail(const char *reason, const char *since, const struct error *cause);
+
+/* As notice_news(), to any socket. */
+int news_send(int socket, const char *id, enum news_kind kind, uint32_t number, const char *text);

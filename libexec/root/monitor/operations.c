@@ -1,6 +1,5 @@
 #include "libexec/root/monitor/operations.h"
 
-#include <inttypes.h>
 #include <poll.h>
 
 #include "lib/base/alloc.h"
@@ -10,7 +9,6 @@
 #include "lib/sys/file.h"
 #include "lib/sys/loop.h"
 #include "lib/sys/process.h"
-#include "lib/sys/random.h"
 #include "libexec/root/monitor/alerts.h"
 #include "libexec/root/monitor/approvals.h"
 #include "libexec/root/monitor/checks.h"
@@ -67,43 +65,21 @@ static int count_event(const union operation_body *body, struct message *answer,
 	return 0;
 }
 
-/* Refuses a request that could not be logged now. Its id starts with the jail's first digits. */
-static int request(const struct request_order *order, fulfil_function *fulfil, char *id,
-		   struct error *err)
-{
-	const uint64_t wait_ms = budget_wait_ms(jail->account, "grant");
-	AUTO_FREE char *digits = random_hex(ID_LENGTH);
-
-	if (!digits || loop_ended())
-		return digits ? fail(err, "the jail is ending") : fail_errno(err, "draw an id");
-	if (wait_ms) {
-		alerts_count("suppressed");
-		return fail(
-			err,
-			"requests come faster than the audit log takes them; try again in %" PRIu64
-			"s",
-			wait_ms / 1000 + 1);
-	}
-	memcpy(id, digits, ID_LENGTH);
-	memcpy(id, jail->id, ID_JAIL_LENGTH);
-	return fulfil(order, id, NULL, err);
-}
-
 static int request_grant(const union operation_body *body, struct message *answer,
 			 struct error *err)
 {
-	return request(&body->request, grants_request, answer->answer.text, err);
+	return request_begin(&body->request, grants_request, answer->answer.text, err);
 }
 
 static int request_tool(const union operation_body *body, struct message *answer, struct error *err)
 {
-	return request(&body->request, tools_request, answer->answer.text, err);
+	return request_begin(&body->request, tools_request, answer->answer.text, err);
 }
 
 static int release(const union operation_body *body, struct message *answer, struct error *err)
 {
 	(void)err;
-	approvals_withdraw(body->named.name);
+	approvals_withdraw(body->named.name, notice_news);
 	grants_end(body->named.name, "released");
 	answer->answer.number = loop_ended() != NULL;
 	return 0;

@@ -9,6 +9,7 @@
 #include "libexec/root/monitor/jail.h"
 #include "libexec/root/monitor/logins.h"
 #include "libexec/root/monitor/notices.h"
+#include "libexec/root/monitor/proxy.h"
 #include "libexec/root/monitor/tasks.h"
 
 static int obey(int builder, const struct message *order, struct pause *pause, struct error *err)
@@ -21,6 +22,8 @@ static int obey(int builder, const struct message *order, struct pause *pause, s
 	}
 	if (order->slot < 0)
 		return disks_add(order->fds[0]);
+	if (order->slot == FD_PROXY_BRIEF)
+		servant_kill(&proxy, NULL);
 	close(jail->fds[order->slot]);
 	return (int)pwrite(jail->fds[FD_PLAN], order->fds, sizeof(int),
 			   (const char *)&jail->fds[order->slot] - (const char *)jail);
@@ -48,7 +51,7 @@ int refit(int policy, struct error *err)
 	if (result < 0 || policy < 0)
 		return result;
 	if (news.result.number)
-		broker_restart();
+		servant_kill(&broker, NULL);
 	broker_follow();
 	logins_set_timers();
 	if (task_run(&limits, NULL, err) < 0)

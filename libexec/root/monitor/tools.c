@@ -36,7 +36,7 @@ static int ask_admin(const struct run *run, struct error *err)
 
 		xappend(&shown, "%s%s", i ? " " : ":", word[0] ? word : "''");
 	}
-	return approvals_add(&run->order, run->id, shown, tools_request, err);
+	return approvals_add(&run->order, run->id, shown, tools_request, notice_news, err);
 }
 
 static void hear_verdict(void *context)

@@ -1,0 +1,10 @@
+/* What the credential proxy reports. */
+#pragma once
+
+#include "lib/proto/proxy.h"
+
+/* `tell` gives the running commands a line. */
+void uses_start(void (*tell)(const char *notice));
+
+/* Logs a use or a refusal. Returns as event_log() does. */
+int64_t uses_note(const struct credential_use *use);
