@@ -42,11 +42,13 @@ after the built-in values, and the later wins.
 *[account* _NAME_*]*
 	For that agent.
 
-A *[tool* _NAME_*]* section stands apart: it is the policy of a tool's own jail. See *Tools*.
+Two kinds of section stand apart. A *[tool* _NAME_*]* is the policy of a tool's own jail; see
+*Tools*. A *[credential* _NAME_*]* defines a token; see *Credentials*.
 
 - A later file overrides an earlier one. Two values for one key, section and file are an error.
 - Lists add up, and an empty value clears the list. *env*, *secret*, *may_request* and *alert* take
-  one entry a line, and the later entry for a name, a grant or a count wins.
+  one entry a line, and the later entry for a name, a grant or a count wins. *http* and *push* also
+  take one entry a line.
 - *hide*, *deny* and *deny_syscalls* beat every allowance and grant. Between *read* and *write* the
   longer path wins, and for the same path the later section.
 
@@ -197,6 +199,7 @@ These need a new jail:
   *settings_for*, *shell*, *forward_agent*, *syscalls*, *allow_syscalls*, *deny_syscalls*, *watch*
   or the account's groups.
 - The first of *tools* or *notify*, and the start of *mode = learn*.
+- A new *host* of a credential, and the first credential with a *command*.
 - The first *hide* or *read* within something writable. The old jail loses that path too.
 - A writable path directly below _/_, in _/etc_, _/opt_, _/run_ or _/usr_, or in a read-only share
   directly below _/_. Without root inside, a jail has room for twelve other new places.
@@ -313,7 +316,8 @@ tried.
 
 *secret* = _NAME_ _PATH_
 	The text of a file that only root can read, as a variable. Up to 64 KiB; a last line end is
-	dropped. It is masked in the log and in recordings. The agent can print it.
+	dropped. It is masked in the log and in recordings. The agent can print it, so for a token that
+	goes to a server over HTTPS, use *credentials*.
 
 *forward_agent* = *yes* | *no* (default: no)
 	Makes the client's ssh-agent (*ssh -A*) usable inside. It needs an sshd that makes the socket
@@ -377,6 +381,44 @@ _network.md_ says what each rule covers, and lists the presets.
 
 *max_connections* = _COUNT_ (default: 8192)
 	Open at once, for one jail.
+
+## Credentials
+
+_credentials.md_ describes these. All but the first are only for a *[credential]*.
+
+*credentials* = _NAME_...
+	The *[credential]* sections whose values are added to the jail's requests. The jail cannot read
+	them. A credential opens no host; *allow* does.
+
+*service* = *github* | *gitlab* | *anthropic* | *openai* | *gemini* | *npm* | *huggingface*
+	Gives *host*, *header*, *basic_user* and *variable* their values for that service, unless they
+	are set. For a forge, it also keeps the API from moving refs.
+
+*host* = _NAME_:_PORT_...
+	The hosts that get it, each by its exact name.
+
+*header* = _NAME_: _TEXT_
+	The header that carries it, with {} for the value.
+
+*basic_user* = _NAME_
+	Sends it as this user's password. If *header* is set too, only git's requests go that way.
+
+*file* = _PATH_
+	A file that only root can read, with the value on one line.
+
+*command* = _PATH_
+	A program of root's that prints the value. It runs as root, without arguments. A second line
+	can say for how many seconds the value is good.
+
+*variable* = _NAME_...
+	Variables that are set to a stand-in, for programs that will not start without a token.
+
+*http* = _METHOD_ _PATTERN_ [*ask*]
+	Requests that get it. Without such a line, all do but a git push. With *ask*, each waits for an
+	admin.
+
+*push* = _REPOSITORY_ _REF-PATTERN_ [*delete*] [*ask*]
+	Refs that git may create and move, or with *delete* may delete.
 
 ## Requests
 
@@ -456,7 +498,8 @@ These are shipped. To change one, make your own that inherits from it.
 *sealed*
 	*strict*, and nothing outlasts the login. The workspace is ephemeral, and the jail ends with
 	its connection. It drops the *write*, *device*, *allow*, *allow_syscalls*, *may_request*,
-	*tools*, *forward_agent* and *mode* of *[defaults]*. A *[group]* or *[account]* can add them.
+	*tools*, *credentials*, *forward_agent* and *mode* of *[defaults]*. A *[group]* or *[account]*
+	can add them.
 
 The next are for named agents; see _agents.md_. A profile of your own with such a name takes its
 place.

@@ -111,6 +111,38 @@ class Bench:
         row("added time", show(more) + " ms", "", verdict(statistics.median(more), 0.5))
         heading(run(*over(JAILED, "traffic hold web.test 5001 5000")).strip())
 
+    def credentials(self):
+        """The server is the same for all, and takes a request without the credential too."""
+        def cost(case, user):
+            return float(run(*over(user, f"python3 - {case}"), stdin=None, input=Path("tests/bench/https.py").read_text()))
+
+        def peak():
+            proxy = run("pgrep", "-f", "^agentjail-proxy").strip()
+            return re.search(r"VmHWM:\s*(.*)", Path(f"/proc/{proxy}/status").read_text())[1]
+
+        run("sh", "-ec", "cat /run/far/cert.pem >>/etc/ssl/certs/ca-certificates.crt; umask 077; "
+            "echo dummy-value | tee /run/far/token >/etc/agentjail-token")
+        users = {PLAIN: PLAIN, "a jail": "bearer0", "a jail with a credential": "bearer1"}
+        add_agent("bearer0", "allow = web.test:443")
+        add_agent("bearer1", "allow = web.test:443", "credentials = api", "[credential api]", "host = web.test:443",
+                  "header = Authorization: Bearer {}", "file = /etc/agentjail-token", "http = GET /**")
+        connect("bearer0")
+        connect("bearer1")
+        for title, case, most in (("An HTTPS request on a kept connection", "kept", 0.5),
+                                  ("The same on a new connection", "new", 5), ("The delay of a streamed event", "events", None),
+                                  ("Downloading 1G over HTTPS", "download", None)):
+            before = peak() if case == "download" else None
+            costs = in_turns({name: partial(cost, case, user) for name, user in users.items()},
+                             max(2, self.rounds // 4) if before else self.rounds)
+            heading(f"{title} (plain: {statistics.median(costs[PLAIN]):.4g} ms)")
+            for name in list(users)[1:]:
+                more = added(costs, name)
+                row(name, show(ratios(costs, name)), show(more) + " ms", verdict(statistics.median(more), most) if most else "")
+        row("the proxy's peak memory", f"{before} before", f"{peak()} after")
+        costs = in_turns({user: partial(timed, "agentjail", "run", "--as", user, "--", "true")
+                          for user in ("bearer0", "bearer1")}, self.rounds)
+        row("what it adds to a new jail", show(added(costs, "bearer1", "bearer0"), 0) + " ms")
+
     def grants(self):
         heading("agentjail request under auto, with the start of that program")
         for grant in "read:/srv/granted", "net:other.test:443", "net:44.128.0.2:443", "syscall:kcmp":
@@ -183,7 +215,7 @@ class Bench:
 
 
 CASES = [Bench.command, Bench.connection, Bench.join, Bench.call, Bench.tasks, Bench.bulk, Bench.gvisor, Bench.network,
-         Bench.grants, Bench.state, Bench.shares, Bench.flood, Bench.crowd, Bench.growth]
+         Bench.credentials, Bench.grants, Bench.state, Bench.shares, Bench.flood, Bench.crowd, Bench.growth]
 
 
 def main():
@@ -197,7 +229,7 @@ def main():
     if options.rounds < 2 or options.jails < 10 or set(options.cases) - set(names):
         parser.error(f"it takes at least 2 rounds and 10 jails, and the cases are: {' '.join(names)}")
 
-    run("tests/lab/far.sh", "start")
+    run("env", "FAR_PROGRAM=tests/lab/forge.py", "tests/lab/far.sh", "start")
     subprocess.Popen(["ip", "netns", "exec", "far", "traffic", "serve", "5001"])
     bench = Bench(options.rounds, options.jails)
     processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[1] or platform.machine()

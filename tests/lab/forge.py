@@ -157,4 +157,5 @@ class Forge(far.Files):
 
 
 if __name__ == "__main__":
+    far.note("token", "none yet")
     far.main(Forge)
