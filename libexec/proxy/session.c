@@ -155,7 +155,7 @@ static bool dial(struct session *session, struct connection *back)
 	return message_send(broker, &order) == 0 &&
 	       connection_open(back, session, BACK,
 			       tls_connect(take_fd(&ours), destination->host,
-					   session->front.peer.protocol == &http2));
+					   tls_chose_http2(session->front.stream)));
 }
 
 /* `unserved` counts the requests that wait for a connection, this one included. */
@@ -275,6 +275,8 @@ void session_begin(int socket, const struct destination *destination)
 	if (!connection_open(&session->front, session, FRONT, tls_accept(socket)) ||
 	    !(session->timer = evtimer_new(loop, on_timer, session)))
 		session_end(session);
+	else if (tls_can_verify())
+		dial(session, &session->backs[0]); /* so that the two handshakes overlap */
 }
 
 void sessions_advance(void)

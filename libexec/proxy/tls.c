@@ -14,6 +14,7 @@
 
 static struct event_base *loop;
 static SSL_CTX *fronts, *backs;
+static char *known; /* the bundle that `backs` has */
 
 static int choose_protocol(SSL *tls, const unsigned char **chosen, unsigned char *length,
 			   const unsigned char *offered, unsigned size, void *none)
@@ -61,9 +62,13 @@ int tls_start(struct event_base *events, const char *identity, struct error *err
 	return 0;
 }
 
+bool tls_can_verify(void)
+{
+	return known;
+}
+
 void tls_trust(const char *bundle)
 {
-	static char *known;
 
 	if (known && text_equal(known, bundle))
 		return;
@@ -102,7 +107,13 @@ static struct bufferevent *wrap(int socket, SSL *tls, enum bufferevent_ssl_state
 
 struct bufferevent *tls_accept(int socket)
 {
-	return wrap(socket, SSL_new(fronts), BUFFEREVENT_SSL_ACCEPTING);
+	struct bufferevent *stream = wrap(socket, SSL_new(fronts), BUFFEREVENT_SSL_ACCEPTING);
+
+	/* The broker has seen the whole hello. If this fails, so does libevent's next step. */
+	if (stream)
+		SSL_do_handshake(bufferevent_openssl_get_ssl(stream));
+	ERR_clear_error();
+	return stream;
 }
 
 struct bufferevent *tls_connect(int socket, const char *host, bool offers_http2)

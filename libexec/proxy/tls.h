@@ -12,7 +12,9 @@ int tls_start(struct event_base *events, const char *identity, struct error *err
 /* From now on, a server's certificate must come from one of these authorities. */
 void tls_trust(const char *bundle);
 
-/* Both take the socket, and return NULL if memory is short. */
+bool tls_can_verify(void);
+
+/* Both take the socket, and return NULL if memory is short. The first has chosen the protocol. */
 struct bufferevent *tls_accept(int socket);
 struct bufferevent *tls_connect(int socket, const char *host, bool offers_http2);
 

@@ -137,7 +137,7 @@ class Bench:
             heading(f"{title} (plain: {statistics.median(costs[PLAIN]):.4g} ms)")
             for name in list(users)[1:]:
                 more = added(costs, name)
-                row(name, show(ratios(costs, name)), show(more) + " ms", verdict(statistics.median(more), most) if most else "")
+                row(name, show(ratios(costs, name)), show(more) + " ms ", verdict(statistics.median(more), most) if most else "")
         row("the proxy's peak memory", f"{before} before", f"{peak()} after")
         costs = in_turns({user: partial(timed, "agentjail", "run", "--as", user, "--", "true")
                           for user in ("bearer0", "bearer1")}, self.rounds)
