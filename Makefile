@@ -32,7 +32,7 @@ CLI_DIRS = cli $(filter-out cli/inside,$(patsubst %/,%,$(wildcard cli/*/)))
 SOURCE_DIRS = $(LAYERS:%=lib/%) pam_agentjail jailsh $(CLI_DIRS) cli/inside \
 	$(filter-out libexec/root,$(wildcard libexec/* libexec/root/*))
 HELPERS = $(addprefix $(B)/agentjail-,build monitor helper scope bpf warden broker proxy cover \
-	keeper inside)
+	keeper inside owner)
 BPF_SOURCES = $(wildcard libexec/root/bpf/*.bpf.c)
 BPF_OBJECTS = $(patsubst libexec/root/bpf/%.c,$(B)/%.o,$(BPF_SOURCES))
 TEMPLATES = conf/agentjail@.service conf/pam/login conf/pam/run conf/sudoers \
@@ -78,6 +78,8 @@ $(B)/agentjail-monitor: $(call objects,libexec/root/monitor) $(call layers,store
 $(B)/agentjail-monitor: LINKING = -pie -ljansson -levent_core -lmd
 $(B)/agentjail-helper: $(call objects,libexec/root/helper) $(call layers,$(LAYERS))
 $(B)/agentjail-helper: LINKING = -pie -linih -lseccomp -ljansson -lresolv -lmd
+$(B)/agentjail-owner: $(call objects,libexec/root/owner) $(call layers,$(LAYERS))
+$(B)/agentjail-owner: LINKING = -pie -linih -lseccomp -ljansson -lresolv -lmd
 $(B)/agentjail-warden: $(call objects,libexec/warden) $(call layers,proto policy sys base)
 $(B)/agentjail-warden: LINKING = -pie -linih -lseccomp -ljansson -levent_core
 $(B)/agentjail-scope: $(call objects,libexec/root/scope) $(call layers,base)

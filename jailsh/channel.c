@@ -11,6 +11,7 @@
 #include "jailsh/jailsh.h"
 #include "jailsh/output.h"
 #include "jailsh/streams.h"
+#include "jailsh/transfers.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
@@ -30,6 +31,7 @@ struct channel {
 	int signals;
 	struct streams streams;
 	struct output output;
+	struct transfers transfers;
 	uint64_t last_active;
 	int status;
 };
@@ -93,6 +95,24 @@ static int get_terminal(struct channel *channel, struct error *err)
 		    answer.type == MSG_REFUSED ? answer.text.text : PEER " gave no terminal");
 }
 
+static void tell_transfer(void *context, const struct transfer *transfer)
+{
+	const struct channel *channel = context;
+
+	message_send(channel->warden,
+		     &(struct message){ .type = MSG_TRANSFER, .transfer = *transfer });
+}
+
+static size_t tap(void *context, const struct flow *flow, size_t length)
+{
+	struct channel *channel = context;
+	const int stream = (int)(flow - channel->streams.flows);
+
+	if (stream == channel->transfers.stream)
+		transfers_read(&channel->transfers, flow->buffer, length, tell_transfer, channel);
+	return flow->outward ? output_tap(&channel->output, flow, length) : length;
+}
+
 static int open_streams(struct channel *channel, struct error *err)
 {
 	int master = -1;
@@ -105,10 +125,12 @@ static int open_streams(struct channel *channel, struct error *err)
 	    (!channel->streams.direct || tcgetpgrp(STDIN_FILENO) == getpgrp()) &&
 	    (master = get_terminal(channel, err)) < 0)
 		return -1;
-	channel->streams.metered = channel->output.limit != UNLIMITED;
-	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-		channel->streams.flows[fd].tap = output_tap;
-		channel->streams.flows[fd].context = &channel->output;
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		channel->streams.tapped[fd] =
+			fd == channel->transfers.stream ||
+			(fd != STDIN_FILENO && channel->output.limit != UNLIMITED);
+		channel->streams.flows[fd].tap = tap;
+		channel->streams.flows[fd].context = channel;
 	}
 	return streams_open(&channel->streams, master, err);
 }
@@ -259,6 +281,7 @@ static int serve(const char *command, int sudo_launch)
 	struct error err;
 
 	channel.sudo_launch = sudo_launch;
+	transfers_start(&channel.transfers, command && sudo_launch < 0 ? command : "");
 	if (run(&channel, command, &err) < 0) {
 		report("%s", err.text);
 		return EXIT_REFUSED;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -44,7 +45,7 @@ static int take_stdio(const struct message *run, struct error *err)
 
 /* The session's limits, from pam_limits, can only lower those that the builder gave the init. */
 static int apply_limits(const struct plan *plan, const struct launch_header *header,
-			struct error *err)
+			uint64_t channel, struct error *err)
 {
 	for (unsigned i = 0; i < RLIM_NLIMITS; i++) {
 		struct rlimit own, wanted = header->limits[i];
@@ -53,6 +54,8 @@ static int apply_limits(const struct plan *plan, const struct launch_header *hea
 			return fail_errno(err, "read resource limit %u", i);
 		if (i == RLIMIT_NOFILE && plan->open_files != UNLIMITED)
 			wanted = (struct rlimit){ plan->open_files, plan->open_files };
+		if (i == RLIMIT_LOCKS)
+			wanted = (struct rlimit){ CHANNEL_TAG + channel, CHANNEL_TAG + channel };
 		wanted.rlim_max = MIN(wanted.rlim_max, own.rlim_max);
 		wanted.rlim_cur = MIN(wanted.rlim_cur, wanted.rlim_max);
 		if (memcmp(&wanted, &own, sizeof(own)) != 0 && setrlimit(i, &wanted) < 0)
@@ -194,8 +197,8 @@ static int run_command(const struct confinement *jail, const struct message *run
 		return -1;
 	closefrom(STDERR_FILENO + 1);
 	/* The init began with every signal at its default, and has only blocked one. */
-	signals_unblock();
-	if (apply_limits(&jail->plan, &launch.header, err) < 0)
+	sigprocmask(SIG_SETMASK, &(sigset_t){ 0 }, NULL);
+	if (apply_limits(&jail->plan, &launch.header, run->channel, err) < 0)
 		return -1;
 	if (jail->plan.flags & PLAN_SUDO && run->command.sudo)
 		return exec_sudo(run, &launch.strings, err);

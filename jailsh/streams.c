@@ -121,8 +121,7 @@ static int open_pipe(struct streams *streams, int fd)
 	if (streams->direct)
 		return streams->inside[fd] = copy_fd(fd);
 	/* Under SELinux, the caller's pipe may have categories that the jail lacks. */
-	if (!(streams->metered && fd != STDIN_FILENO) && !file_exists(SELINUX_FS) &&
-	    open_up_pipe(fd))
+	if (!streams->tapped[fd] && !file_exists(SELINUX_FS) && open_up_pipe(fd))
 		return streams->inside[fd] = copy_fd(fd);
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return -1;

@@ -10,9 +10,9 @@
 #include "lib/sys/relay.h"
 
 struct streams {
-	bool direct;   /* for sudo: the command gets our own descriptors, but for a terminal's */
-	bool metered;  /* all output must pass through the flows */
-	int inside[3]; /* for the command */
+	bool direct;	/* for sudo: the command gets our own descriptors, but for a terminal's */
+	bool tapped[3]; /* it must pass through its flow */
+	int inside[3];	/* for the command */
 	struct flow flows[3];
 	int master; /* of the jail's pty, or -1 */
 	struct termios modes;

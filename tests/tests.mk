@@ -15,8 +15,8 @@ UNIT_TESTS = $(patsubst tests/unit/%.c,$(B)/tests/%,$(wildcard tests/unit/*_test
 WIRE = $(wildcard libexec/broker/wire_*.c)
 WARDEN = $(filter-out $(addprefix %/,main.c monitor.c),$(wildcard libexec/warden/*.c))
 PROXY = $(filter-out $(addprefix %/,main.c authority.c keystore.c session.c tls.c),$(wildcard libexec/proxy/*.c))
-UNDER_TEST = $(wildcard lib/*/*.c) jailsh/single.c libexec/root/build/filter.c $(WIRE) $(WARDEN) $(PROXY) \
-	libexec/root/monitor/checks.c \
+UNDER_TEST = $(wildcard lib/*/*.c) jailsh/single.c jailsh/transfers.c libexec/root/build/filter.c $(WIRE) $(WARDEN) $(PROXY) \
+	libexec/root/monitor/checks.c libexec/root/owner/order.c \
 	$(addprefix cli/host/,changes.c pam_stack.c ranges.c)
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 TEST_LIBRARIES = -linih -lseccomp -ljansson -levent_core -lresolv -lmd -lcrypto -lnghttp2 -lhttp_parser -lz
@@ -58,8 +58,12 @@ demo:
 	+@$(call prepare,demo,all $(B)/tests/probe)
 	@B=$(B) tests/lab/lab.sh tests/lab/demo.sh
 
+# It is set-uid only on a test host.
+SUDO = tests/unpack.sh $(abspath $(B))/tools/sudo sudo && find $(B)/tools/sudo -type f -perm /6000 -exec chmod ug-s {} +
+
 test:
 	+@$(call prepare,demo test,all $(B)/tests/probe $(B)/tests/rogue-warden $(UNIT_TESTS))
+	@$(SUDO)
 	@B=$(B) tests/run.sh $(or $(FILES),$(SSH_TESTS) $(UNIT_TESTS))
 
 SANDBOXES = tests/unpack.sh $(abspath $(B))/tools/sandboxes bubblewrap socat
@@ -90,6 +94,7 @@ NPM_INSTALL = npm install --silent --no-audit --no-fund --prefer-offline --prefi
 test-agents:
 	+@$(call prepare,demo test agents,all $(B)/tests/probe)
 	@$(SANDBOXES)
+	@$(SUDO)
 	@$(NPM_INSTALL) $(B)/tools/agents $(AGENTS)
 ifndef SHORT
 	@$(call CONDA_CREATE,code-server,code-server=4.114.0)

@@ -3,9 +3,11 @@
 
 #include "cli/accounts/adopt.h"
 #include "cli/accounts/keys.h"
+#include "cli/accounts/ownership.h"
 #include "cli/common/command.h"
 #include "cli/config/review.h"
 #include "cli/host/agents.h"
+#include "cli/host/caller.h"
 #include "cli/host/jails.h"
 #include "cli/host/mac.h"
 #include "cli/host/pam_stack.h"
@@ -17,10 +19,15 @@
 #include "lib/base/letters.h"
 #include "lib/base/report.h"
 #include "lib/base/text.h"
+#include "lib/store/config_files.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
 #include "lib/sys/presence.h"
 #include "lib/sys/spawn.h"
+#include "lib/sys/timestamp.h"
+
+#define FILES_SPARED 8
 
 static int check_profile(const char *name, const char *profile, struct error *err)
 {
@@ -95,11 +102,16 @@ static int make_workspace(const struct account *account, struct error *err)
 	return mac_label_workspace(path, err);
 }
 
-static int choose_profile(const char *name, const char *profile, struct error *err)
+static int write_drop_in(const char *name, const char *text, struct error *err)
 {
 	AUTO_FREE char *path = agent_config_file(name);
-	AUTO_FREE char *text = profile_choice(name, profile);
+	AUTO_STRINGS struct strings names = { 0 };
 
+	/* With one too many, no agent could log in. */
+	if (dir_list(AT_FDCWD, CONFIG_DIR, &names) == 0 &&
+	    names.count >= CONFIG_FILES_MAX - FILES_SPARED)
+		return fail(err, "%s has nearly %d files; an admin can join some", CONFIG_DIR,
+			    CONFIG_FILES_MAX);
 	return file_replace(path, text, 0644, err);
 }
 
@@ -116,11 +128,11 @@ static int make_home(const char *name, const char *authorized, struct error *err
 }
 
 /* The record comes last: until then nobody can log in. */
-static int furnish(const char *name, const char *authorized, const char *profile, bool made,
+static int furnish(const char *name, const char *authorized, const char *drop_in, bool made,
 		   struct ledger *ledger, struct error *err)
 {
 	AUTO_ACCOUNT struct account account = { 0 };
-	struct account_record record = { 0 };
+	struct account_record record = { .added_by = caller_owner() ? caller_owner()->uid : 0 };
 
 	if (account_lookup_agent(name, &account, err) < 0 ||
 	    range_take(ledger, &record.base, err) < 0)
@@ -130,22 +142,25 @@ static int furnish(const char *name, const char *authorized, const char *profile
 		ledger->last_uid = account.uid;
 	if (ledger_write(ledger, err) < 0 || range_reserve(name, record.base, err) < 0 ||
 	    agent_mask_manager(account.uid, true, err) < 0 || make_workspace(&account, err) < 0 ||
-	    (profile && choose_profile(name, profile, err) < 0) ||
+	    (drop_in && write_drop_in(name, drop_in, err) < 0) ||
 	    make_home(name, authorized, err) < 0)
 		return -1;
+
+	AUTO_JSON json_t *now = json_time();
+	text_copy(record.added, sizeof(record.added), json_string_value(now));
 	return account_record_write(name, &record, err);
 }
 
-static int create(const char *name, const char *authorized, const char *profile,
+static int create(const char *name, const char *authorized, const char *drop_in,
 		  struct ledger *ledger, struct error *err)
 {
 	struct error later;
 
 	if (clear_name(name, err) < 0 || create_user(name, ledger->last_uid, err) < 0)
 		return -1;
-	if (furnish(name, authorized, profile, true, ledger, err) == 0)
+	if (furnish(name, authorized, drop_in, true, ledger, err) == 0)
 		return 0;
-	if (agent_delete_data(name, profile ? WITH_CONFIG : 0, &later) < 0 ||
+	if (agent_delete_data(name, drop_in ? WITH_CONFIG : 0, &later) < 0 ||
 	    agent_delete_account(name, &later) < 0)
 		report("%s is half made (%s); run: agentjail remove --purge %s", name, later.text,
 		       name);
@@ -153,7 +168,7 @@ static int create(const char *name, const char *authorized, const char *profile,
 }
 
 /* Nothing is taken back after a failure, since the workspace holds the account's files. */
-static int take_over(const char *name, const char *authorized, const char *profile,
+static int take_over(const char *name, const char *authorized, const char *drop_in,
 		     struct ledger *ledger, struct error *err)
 {
 	AUTO_ACCOUNT struct account account = { 0 };
@@ -176,7 +191,7 @@ static int take_over(const char *name, const char *authorized, const char *profi
 			 agent_delete_record(name, err) < 0))
 		return -1;
 	if (adopt(&account, local, err) < 0 ||
-	    furnish(name, authorized, profile, false, ledger, err) < 0)
+	    furnish(name, authorized, drop_in, false, ledger, err) < 0)
 		return fail_within(err, "%s cannot log in until you mend this and adopt it again",
 				   name);
 	return 0;
@@ -194,17 +209,29 @@ static int add(const struct arguments *arguments, struct error *err)
 	if (account_check_name(name, err) < 0)
 		return usage_error(arguments->command, err->text);
 	/* An account that sshd admits without our PAM lines could forward into the host. */
-	if (pam_stacks_check(err) < 0 || (profile && check_profile(name, profile, err) < 0))
+	if (pam_stacks_check(err) < 0 ||
+	    (profile && !caller_owner() && check_profile(name, profile, err) < 0))
 		return -1;
 
 	AUTO_FREE char *authorized = source ? keys_read(source, err) : xstrdup("");
 	AUTO_CLOSE int lock = authorized && keys_check_accepted(authorized, name, err) == 0
 				      ? changes_begin(err)
 				      : -1;
-	if (lock < 0 || ledger_read(&ledger, err) < 0 ||
-	    (adopting ? take_over : create)(name, authorized, profile, &ledger, err) < 0)
+	if (lock < 0)
 		return -1;
-	printf("Added %s. Its workspace is %s/%s\n", name, WORK_DIR, name);
+
+	AUTO_FREE char *drop_in = caller_owner()
+					  ? ownership_claim(caller_owner(), name, profile, err)
+				  : profile ? profile_choice(name, profile)
+					    : NULL;
+	if ((caller_owner() && !drop_in) || ledger_read(&ledger, err) < 0 ||
+	    (adopting ? take_over : create)(name, authorized, drop_in, &ledger, err) < 0)
+		return -1;
+	if (caller_owner())
+		printf("Added %s. It can log in by SSH, and you can try: agentjail run --as %s\n",
+		       name, name);
+	else
+		printf("Added %s. Its workspace is %s/%s\n", name, WORK_DIR, name);
 	(void)fflush(stdout);
 	if (review_prospects(name) && examine_login(name, err) < 0)
 		report("%s cannot log in yet: %s", name, err->text);
@@ -221,6 +248,7 @@ const struct command_spec add_command = {
 		"                     and \"none\" leaves the keys for later.\n"
 		"  --profile PROFILE  dev (the default), debug, strict, single, sealed, or your "
 		"own.\n"
+		"                     For an owner, it chooses among those of her groups.\n"
 		"  --adopt            Take over an account that exists. Its processes end, its "
 		"jobs are set\n"
 		"                     aside, and its home becomes the workspace. Its old keys stop "

@@ -257,11 +257,7 @@ static int key(const struct arguments *arguments, struct error *err)
 				   listing ? "too many arguments" : "name one key");
 
 	/* Read before the lock is taken, since stdin may be a person typing. */
-	const bool is_key =
-		source &&
-		(adding || setting || text_equal(source, "-") || strstr(source, " AAAA") ||
-		 strstr(source, "PRIVATE KEY") ||
-		 (file_exists(source) && (strchr(source, '/') || strstr(source, ".pub"))));
+	const bool is_key = source && (adding || setting || keys_are_in(source));
 	AUTO_FREE char *text = is_key ? keys_read(source, err) : NULL;
 	AUTO_CLOSE int lock = is_key && !text ? -1 : changes_begin(err);
 	if (lock < 0 || ring_open(&ring, name, err) < 0)

@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <time.h>
 
+#include "cli/host/caller.h"
 #include "cli/host/sshd.h"
 #include "lib/base/address_parse.h"
 #include "lib/base/alloc.h"
@@ -20,8 +21,21 @@
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-static char *read_source(const char *source, struct error *err)
+bool keys_are_in(const char *source)
 {
+	return text_equal(source, "-") || strstr(source, " AAAA") ||
+	       strstr(source, "PRIVATE KEY") ||
+	       (!caller_owner() && file_exists(source) &&
+		(strchr(source, '/') || strstr(source, ".pub")));
+}
+
+char *keys_read_source(const char *source, struct error *err)
+{
+	/* Her own process has read her file. */
+	if (caller_owner() && !text_equal(source, "-")) {
+		fail(err, "an owner's keys come on stdin");
+		return NULL;
+	}
 	if (strstr(source, "PRIVATE KEY") || text_after(source, "PuTTY-User-Key-File")) {
 		fail(err, "that is a private key; give the public one, and replace this one if "
 			  "others can read your shell's history");
@@ -288,7 +302,7 @@ char *keys_read(const char *source, struct error *err)
 	if (text_equal(source, "none"))
 		return xstrdup("");
 
-	AUTO_FREE char *text = read_source(source, err);
+	AUTO_FREE char *text = keys_read_source(source, err);
 	AUTO_STRINGS struct strings lines = { 0 };
 	AUTO_FREE char *all = NULL;
 	size_t count = 0;

@@ -36,3 +36,9 @@ char *keys_read(const char *source, struct error *err);
 int keys_check_accepted(const char *lines, const char *account, struct error *err);
 
 #define AUTO_PUBLIC_KEY __attribute__((cleanup(public_key_free)))
+
+/* Whether a word is, or leads to, a key. If not, it can be a fingerprint or a comment. */
+bool keys_are_in(const char *source);
+
+/* The first step of keys_read(), which needs no root. Allocated, or NULL. */
+char *keys_read_source(const char *source, struct error *err);

@@ -32,9 +32,20 @@ static const struct option options[] = {
 	{ "until", required_argument, NULL, OPT_UNTIL },
 	{ "follow", no_argument, NULL, OPT_FOLLOW },
 	{ "unused", no_argument, NULL, OPT_UNUSED },
+	{ "always", no_argument, NULL, OPT_ALWAYS },
 	{ "help", no_argument, NULL, OPT_HELP },
 	{ 0 },
 };
+
+const char *option_name(enum option_id id)
+{
+	return options[id].name;
+}
+
+bool option_has_value(enum option_id id)
+{
+	return options[id].has_arg;
+}
 
 static void print_overview(const struct command_spec *const *commands, FILE *to)
 {
@@ -98,9 +109,10 @@ static int run_command(const struct program *program, const struct command_spec 
 						    ? "an argument is missing"
 						    : "too many arguments");
 
-	const int status = command->needs_root && geteuid() != 0
-				   ? fail(&err, "%s needs root; run it with sudo", command->name)
-				   : command->run(&arguments, &err);
+	const bool delegates =
+		command->needs_root && geteuid() != 0 &&
+		!(command->stays_with_caller && command->stays_with_caller(&arguments));
+	const int status = (delegates ? program->delegate : command->run)(&arguments, &err);
 	if (command->logged && geteuid() == 0 && (status != EXIT_USAGE || command->takes_command))
 		program->log(&arguments, argv, status < 0 ? err.text : NULL);
 	if (status < 0)

@@ -28,6 +28,7 @@ enum option_id {
 	OPT_UNTIL,
 	OPT_FOLLOW,
 	OPT_UNUSED,
+	OPT_ALWAYS,
 	OPT_COUNT,
 };
 
@@ -50,6 +51,8 @@ struct command_spec {
 	unsigned options;
 	size_t least, most; /* operands */
 	bool needs_root;
+	bool (*stays_with_caller)(
+		const struct arguments *arguments); /* in spite of that; or NULL */
 	bool logged;	    /* it changes something, and so goes in the audit log */
 	bool takes_command; /* options end at the first operand */
 	/* Returns the exit status, or -1 and an error. */
@@ -63,7 +66,14 @@ struct program {
 	 * Called after a logged command that was used rightly. `problem` is NULL unless it failed.
 	 */
 	void (*log)(const struct arguments *arguments, char *const *argv, const char *problem);
+	/* Takes the place of a command that needs root, for anyone else. Returns only if it fails.
+	 */
+	int (*delegate)(const struct arguments *arguments, struct error *err);
 };
+
+/* Without its dashes. */
+const char *option_name(enum option_id id);
+bool option_has_value(enum option_id id);
 
 /* Picks the subcommand, runs it, and returns the exit status. */
 int command_main(const struct program *program, int argc, char **argv);

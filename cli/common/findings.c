@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "cli/common/colour.h"
 #include "cli/common/command.h"
 #include "lib/base/text.h"
 #include "lib/sys/json_output.h"
@@ -38,9 +39,15 @@ int findings_print(struct findings *findings, bool json)
 
 	json_object_foreach(findings->items, text, item) {
 		json_array_append(list, item);
-		if (!json)
-			printf("%-5s %-13s %s\n", json_get_text(item, "verdict"),
-			       json_get_text(item, "name"), json_get_text(item, "message"));
+		if (json)
+			continue;
+
+		const char *verdict = json_get_text(item, "verdict");
+		print_tinted(text_equal(verdict, "ok")	   ? TINT_GOOD
+			     : text_equal(verdict, "warn") ? TINT_NOTABLE
+							   : TINT_BAD,
+			     "%-5s", verdict);
+		printf(" %-13s %s\n", json_get_text(item, "name"), json_get_text(item, "message"));
 	}
 	if (json)
 		json_print(json_pack("{sb sO}", "ok", !findings->failed, "findings", list));

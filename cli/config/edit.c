@@ -8,6 +8,7 @@
 #include "cli/host/agents.h"
 #include "cli/host/changes.h"
 #include "cli/host/reloading.h"
+#include "cli/host/sudo_rule.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
@@ -123,7 +124,7 @@ static struct strings list_superseded(const struct draft *draft)
 		AUTO_FREE char *drop_in = agent_config_file(name);
 
 		if (new && !(old && value_equal(old, new)) && !text_equal(drop_in, draft->path) &&
-		    agent_config_is_ours(name))
+		    agent_config_is_a_profile(name))
 			strings_add(&paths, drop_in);
 	}
 	strings_sort(&paths);
@@ -229,7 +230,10 @@ static int edit(const struct arguments *arguments, struct error *err)
 	if (result < 0 && !text_equal(before, after))
 		return fail_within(err, "%s is unchanged, and your text is in %s", path, draft);
 	unlink(draft);
-	return result < 0 || jails_reload(NULL, false, err) < 0 ? -1 : EXIT_YES;
+	if (result < 0)
+		return -1;
+	sudo_rule_follow();
+	return jails_reload(NULL, false, err) < 0 ? -1 : EXIT_YES;
 }
 
 const struct command_spec edit_command = {

@@ -20,6 +20,7 @@
 #include "lib/store/hidden.h"
 #include "lib/store/host_limits.h"
 #include "lib/store/keeper.h"
+#include "lib/store/owner.h"
 #include "lib/store/runsc.h"
 #include "lib/store/secret.h"
 #include "lib/store/share.h"
@@ -34,7 +35,7 @@ int installation_check(struct error *err)
 	static const char *const parts[] = { MODULE_PATH, BUILD_PATH, MONITOR_PATH, HELPER_PATH,
 					     WARDEN_PATH, SCOPE_PATH, BROKER_PATH,  COVER_PATH,
 					     KEEPER_PATH, BPF_PATH,   INSIDE_PATH,  JAILSH_PATH,
-					     PROXY_PATH };
+					     PROXY_PATH,  OWNER_PATH };
 
 	for (size_t i = 0; i < COUNT(parts); i++)
 		if (file_check_trusted(parts[i], err) < 0)
@@ -58,7 +59,9 @@ static void review_subject(const struct config *config, const struct section *se
 	if (section->origin.kind == SECTION_GROUP &&
 	    group_check_section(config, section, &err) < 0) {
 		finding(findings, VERDICT_FAIL, "section", "%s", err.text);
-	} else if (section->origin.kind == SECTION_GROUP && !getgrnam(section->name)) {
+	} else if ((section->origin.kind == SECTION_GROUP ||
+		    section->origin.kind == SECTION_OWNERS) &&
+		   !getgrnam(section->name)) {
 		fail(&err, "there is no group %s", section->name);
 		note_at(findings, VERDICT_WARN, "section", &section->origin, err.text);
 	} else if (section->origin.kind == SECTION_ACCOUNT &&
@@ -291,6 +294,9 @@ static void review_agent(const struct config *config, const struct host *host, c
 		return;
 	if (host_check_policy(host, &policy, &err) < 0)
 		finding(findings, VERDICT_FAIL, "host", "%s", err.text);
+	if (added && owner_check_standing(config, &policy, name, &err) < 0)
+		note_at(findings, VERDICT_WARN, "owner", &policy_value(&policy, KEY_OWNER)->origin,
+			err.text);
 	review_paths(host, name, added ? &account : NULL, &policy, uses, findings);
 	review_sources(host, &policy, findings);
 	review_credentials(config, &policy, true, findings);

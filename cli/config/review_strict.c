@@ -270,7 +270,7 @@ void review_strict(const struct config *config, bool on_host, struct findings *f
 		all[i].section = config_find(config, config->sections[i].origin.kind,
 					     config->sections[i].name, &count);
 		if (all[i].section->origin.file == config->files.item[0] ||
-		    all[i].section->origin.kind == SECTION_CREDENTIAL)
+		    all[i].section->origin.kind >= SECTION_CREDENTIAL)
 			continue;
 		if (resolve(config, on_host, &defaults, &all[i], &err) < 0)
 			finding(findings, VERDICT_FAIL, "policy", "%s", err.text);

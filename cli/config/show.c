@@ -3,6 +3,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/policy/policy_json.h"
 #include "lib/store/account.h"
+#include "lib/store/account_policy.h"
 #include "lib/sys/json_output.h"
 
 static void print_line(const char *key, const char *text, const struct origin *origin)

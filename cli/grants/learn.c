@@ -8,6 +8,7 @@
 #include "lib/policy/access.h"
 #include "lib/policy/grant_parse.h"
 #include "lib/store/account.h"
+#include "lib/store/account_policy.h"
 #include "lib/store/learned.h"
 #include "lib/sys/file.h"
 #include "lib/sys/installed.h"

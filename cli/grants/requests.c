@@ -1,143 +1,122 @@
-/* requests, approve, deny and revoke. */
+#include <poll.h>
+#include <stdio.h>
+#include <sys/inotify.h>
+
 #include "cli/common/command.h"
-#include "cli/host/wardens.h"
+#include "cli/grants/follow.h"
+#include "cli/grants/pending.h"
+#include "cli/grants/refused.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
-#include "lib/base/escape.h"
-#include "lib/base/quantity.h"
-#include "lib/base/text.h"
+#include "lib/base/json.h"
+#include "lib/base/layout.h"
+#include "lib/sys/file.h"
 #include "lib/sys/json_output.h"
 
-#define REASON_WIDTH 56
+#define LOOK_REST_US 100000
 
-/* In short, marked lines, so that no reason can wrap and pass for a line of ours. */
-static void print_reason(const char *reason)
+static int list(bool json, struct error *err)
 {
-	for (const char *start = "    the agent says: "; *reason; start = "                  | ") {
-		size_t length = 0;
-
-		for (int count = 0; reason[length] && count < REASON_WIDTH; count++) {
-			const size_t size =
-				text_printable(reason + length, strlen(reason + length));
-
-			count += size > 1; /* it may be a wide one */
-			length += size ? size : 1;
-		}
-		printf("%s%.*s\n", start, (int)length, reason);
-		reason += length;
-	}
-}
-
-static void print_entry(const json_t *entry, const char *what, const char *state)
-{
-	const uint64_t seconds = json_get_quantity(entry, "seconds");
-	AUTO_FREE char *time = seconds == UNLIMITED ? xstrdup("once") : format_duration(seconds);
-
-	printf("%s  %-8s %-16s %-7s %s\n", json_get_text(entry, "id"), state,
-	       json_get_text(entry, "account"), time, what);
-	print_reason(json_get_text(entry, "reason"));
-}
-
-static void print_all(const json_t *waiting, const json_t *grants)
-{
+	AUTO_JSON json_t *all = pending_gather(NULL, err);
 	const json_t *entry;
 	size_t index;
 
-	printf("%-12s  %-8s %-16s %-7s %s\n", "ID", "STATE", "ACCOUNT", "FOR", "WHAT");
-	json_array_foreach(grants, index, entry) {
-		AUTO_FREE char *word = text_escape_word(json_get_text(entry, "grant"));
-
-		print_entry(entry, word, "granted");
-	}
-	json_array_foreach(waiting, index, entry)
-		print_entry(entry, json_get_text(entry, "request"), "waiting");
-}
-
-static int list(const struct arguments *arguments, struct error *err)
-{
-	AUTO_JSON json_t *answers = wardens_ask(NULL, NULL, VERB_GRANTS, NULL, err);
-	AUTO_JSON json_t *waiting = json_array();
-	AUTO_JSON json_t *grants = json_array();
-	json_t *answer, *grant;
-	size_t index, each;
-
-	if (!answers)
+	if (!all || json_object_set_new(all, "refused", refused_gather(err)) < 0)
 		return -1;
-	json_array_foreach(answers, index, answer) {
-		json_array_extend(waiting, json_object_get(answer, "waiting"));
-		json_array_foreach(json_object_get(answer, "grants"), each, grant) {
-			json_object_set(grant, "account", json_object_get(answer, "account"));
-			json_object_set(grant, "jail", json_object_get(answer, "jail"));
-			json_array_append(grants, grant);
-		}
+	if (json) {
+		json_print(json_incref(all));
+		return EXIT_YES;
 	}
-	if (arguments->option[OPT_JSON])
-		json_print(json_pack("{sO sO}", "waiting", waiting, "grants", grants));
-	else
-		print_all(waiting, grants);
+	pending_print_heading();
+	json_array_foreach(json_object_get(all, "given"), index, entry)
+		pending_print(entry, "given");
+	json_array_foreach(json_object_get(all, "grants"), index, entry)
+		pending_print(entry, "granted");
+	json_array_foreach(json_object_get(all, "refused"), index, entry)
+		refused_print(entry);
+	json_array_foreach(json_object_get(all, "waiting"), index, entry)
+		pending_print(entry, "waiting");
 	return EXIT_YES;
 }
 
-static int decide(const struct arguments *arguments, struct error *err)
+static void print_news(json_t *entry, const char *state, bool json)
 {
-	const char *name = arguments->command->name, *id = arguments->operands[0];
-	const enum verb verb = text_equal(name, "approve") ? VERB_APPROVE
-			       : text_equal(name, "deny")  ? VERB_DENY
-							   : VERB_REVOKE;
+	json_object_set_new(entry, "state", json_string(state));
 
-	if (strlen(id) != ID_LENGTH || id[strspn(id, "0123456789abcdef")])
-		return usage_error(arguments->command,
-				   "that is not an id; \"agentjail requests\" lists them");
+	AUTO_FREE char *line = json_line(entry);
+	if (json)
+		(void)fputs(line, stdout);
+	else
+		pending_print(entry, state);
+}
 
-	AUTO_JSON json_t *answers = wardens_ask(NULL, id, verb, id, err);
-	const json_t *answer = json_array_get(answers, 0);
-	if (!answer)
-		return answers && !err->text[0] ? fail(err, "the jail of %s has ended", id) : -1;
-	printf("%s %s of %s%s\n",
-	       verb == VERB_APPROVE ? "Approved"
-	       : verb == VERB_DENY  ? "Denied"
-				    : "Revoked",
-	       id, json_get_text(answer, "account"),
-	       json_is_true(json_object_get(answer, "jail_ended"))
-		       ? ", and ended its jail, which held on"
-		       : "");
-	return EXIT_YES;
+/* `known` has those that waited at the last look, by their ids. */
+static int look(json_t **known, bool json, struct error *err)
+{
+	AUTO_JSON json_t *all = pending_gather(NULL, err);
+	AUTO_JSON json_t *before = *known;
+	const char *id;
+	json_t *entry;
+	size_t index;
+
+	*known = json_object();
+	json_array_foreach(json_object_get(all, "waiting"), index, entry) {
+		json_object_set(*known, json_get_text(entry, "id"), entry);
+		if (json_object_del(before, json_get_text(entry, "id")) < 0)
+			print_news(entry, "waiting", json);
+	}
+	json_object_foreach(before, id, entry)
+		print_news(entry, "ended", json);
+	return all ? 0 : -1;
+}
+
+/* A request has its account's queue open while it waits. */
+static int stream(bool json, struct error *err)
+{
+	AUTO_CLOSE int changes = inotify_init1(IN_CLOEXEC);
+	AUTO_JSON json_t *known = json_object();
+	struct pollfd sources[] = { { changes, POLLIN, 0 }, { STDOUT_FILENO, 0, 0 } };
+	char drained[4096];
+
+	if (dir_ensure(RUN_DIR, 0700, err) < 0 || dir_ensure(QUEUES_DIR, 0700, err) < 0)
+		return -1;
+	if (inotify_add_watch(changes, QUEUES_DIR, IN_MODIFY | IN_CLOSE_WRITE) < 0)
+		return fail_errno(err, "watch %s", QUEUES_DIR);
+	while (look(&known, json, err) == 0) {
+		if (fflush(stdout) != 0 || poll(sources, COUNT(sources), -1) < 0 ||
+		    sources[1].revents)
+			return EXIT_YES;
+		usleep(LOOK_REST_US);
+		if (read(changes, drained, sizeof(drained)) < 0)
+			return fail_errno(err, "watch %s", QUEUES_DIR);
+	}
+	return -1;
+}
+
+static bool is_interactive(const struct arguments *arguments)
+{
+	return arguments->option[OPT_FOLLOW] && !arguments->option[OPT_JSON] &&
+	       isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
+static int requests(const struct arguments *arguments, struct error *err)
+{
+	if (is_interactive(arguments))
+		return follow_requests(err);
+	return (arguments->option[OPT_FOLLOW] ? stream : list)(arguments->option[OPT_JSON], err);
 }
 
 const struct command_spec requests_command = {
 	.name = "requests",
-	.synopsis = "[--json]",
+	.synopsis = "[-f] [--json]",
 	.summary = "List the requests that wait, and the live grants",
-	.help = "Lists what agents wait for, and what they have been granted. A reason is the "
-		"agent's\n"
-		"own claim: judge by what is asked for.\n",
-	.options = TAKES(OPT_JSON),
+	.help = "Lists what agents wait for, what they have been granted, and what they were "
+		"refused in\n"
+		"the last hour. A reason is the agent's own claim: judge by what is asked for.\n\n"
+		"  -f, --follow  Show each request as it comes. On a terminal, one key decides "
+		"it.\n",
+	.options = TAKES(OPT_JSON) | TAKES(OPT_FOLLOW),
 	.needs_root = true,
-	.run = list,
-};
-
-#define ON_ID                                                                                      \
-	.synopsis = "ID", .least = 1, .most = 1, .needs_root = true, .logged = true, .run = decide
-
-const struct command_spec approve_command = {
-	.name = "approve",
-	.summary = "Approve a request",
-	.help = "Grants what \"agentjail requests\" shows under that id, once.\n",
-	ON_ID,
-};
-
-const struct command_spec deny_command = {
-	.name = "deny",
-	.summary = "Deny a request",
-	.help = "Refuses a request that waits.\n",
-	ON_ID,
-};
-
-const struct command_spec revoke_command = {
-	.name = "revoke",
-	.summary = "End a grant now",
-	.help = "Ends a grant. Its connections are reset, and processes that still use its path "
-		"are\n"
-		"killed. If the kernel does not confirm that it is unused, the jail ends.\n",
-	ON_ID,
+	.stays_with_caller = is_interactive,
+	.run = requests,
 };

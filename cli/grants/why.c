@@ -1,6 +1,7 @@
 #include <sys/param.h>
 
 #include "cli/common/answers.h"
+#include "cli/host/caller.h"
 #include "cli/host/rights.h"
 #include "cli/host/session.h"
 #include "cli/host/wardens.h"
@@ -12,6 +13,7 @@
 #include "lib/base/report.h"
 #include "lib/base/text.h"
 #include "lib/policy/why.h"
+#include "lib/store/account_policy.h"
 #include "lib/sys/installed.h"
 
 struct recall {
@@ -25,6 +27,7 @@ static bool recall_denial(json_t *event, void *context)
 	const bool limit = text_equal(json_get_text(event, "event"), "limit");
 
 	if (!text_equal(json_get_text(event, "account"), recall->account) ||
+	    !caller_sees_event(event) ||
 	    (!limit && !text_equal(json_get_text(event, "event"), "denial")))
 		return true;
 
@@ -106,7 +109,11 @@ static void ask_host(json_t *answer, const struct account *account, const struct
 static int ask(const struct arguments *arguments, const struct account *account,
 	       const struct access *access, struct error *err)
 {
-	AUTO_FREE char *question = why_question(arguments);
+	/* Whether a path is a directory is not for an owner to learn through root. */
+	AUTO_FREE char *question = caller_owner() && arguments->count == 2 &&
+						   text_equal(arguments->operands[0], "write")
+					   ? xformat("write:%s", arguments->operands[1])
+					   : why_question(arguments);
 	AUTO_JSON json_t *own = question ? why_answer(access, question, err) : NULL;
 	struct session trial = { 0 };
 
@@ -117,14 +124,15 @@ static int ask(const struct arguments *arguments, const struct account *account,
 	AUTO_FREE char *path = writing || text_after(question, "read:")
 				       ? path_normalise(arguments->operands[1], err)
 				       : NULL;
-	AUTO_JSON json_t *live = wardens_ask(account->name, NULL, VERB_WHY, question, err);
+	const struct question asking = { VERB_WHY, .word = question };
+	AUTO_JSON json_t *live = wardens_ask(account->name, NULL, &asking, err);
 
 	/* Only a real jail knows where the host's links and repositories are. */
 	if (path && !json_array_size(live) && way_in(access, path) &&
 	    session_admit(&trial, account->name, err) == 0) {
 		json_decref(own);
 		json_decref(live);
-		live = wardens_ask(account->name, NULL, VERB_WHY, question, err);
+		live = wardens_ask(account->name, NULL, &asking, err);
 		own = json_array_size(live) ? json_incref(json_array_get(live, 0))
 					    : why_answer(access, question, err);
 		json_object_del(own, "jail");

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "cli/host/caller.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
@@ -48,15 +49,34 @@ char *profile_choice(const char *name, const char *profile)
 	return xformat("[account %s]\nprofile = \"%s\"\n", name, profile);
 }
 
-bool agent_config_is_ours(const char *name)
+char *owner_choice(const char *name, const char *owner, const char *group)
+{
+	return xformat("[account %s]\nowner = \"%s\"\nowners_group = \"%s\"\n", name, owner, group);
+}
+
+static bool config_is_as_written(const char *name, bool for_owner)
 {
 	AUTO_FREE char *path = agent_config_file(name);
 	AUTO_FREE char *text = file_read(AT_FDCWD, path);
-	const char *quote = text ? strchr(text, '"') : NULL;
-	AUTO_FREE char *profile = quote ? xstrndup(quote + 1, strcspn(quote + 1, "\"\n")) : NULL;
-	AUTO_FREE char *ours = profile ? profile_choice(name, profile) : NULL;
+	AUTO_STRINGS struct strings parts = { 0 };
 
-	return ours && text_equal(text, ours);
+	text_split(text ? text : "", "\"", &parts);
+	if (parts.count != (for_owner ? 5 : 3))
+		return false;
+
+	AUTO_FREE char *ours = for_owner ? owner_choice(name, parts.item[1], parts.item[3])
+					 : profile_choice(name, parts.item[1]);
+	return text && text_equal(text, ours);
+}
+
+bool agent_config_is_a_profile(const char *name)
+{
+	return config_is_as_written(name, false);
+}
+
+bool agent_config_is_ours(const char *name)
+{
+	return config_is_as_written(name, false) || config_is_as_written(name, true);
 }
 
 static char *manager_unit(uid_t uid)
@@ -261,11 +281,14 @@ int agent_delete_data(const char *name, unsigned with, struct error *err)
 	strings_take(&paths, xformat("%s/%s", LEARNED_DIR, name));
 	strings_take(&paths, xformat("%s/%s", STATE_PROBLEMS_DIR, name));
 	strings_take(&paths, xformat("%s/%s", LAST_JAILS_DIR, name));
+	strings_take(&paths, xformat("%s/%s", GIVEN_DIR, name));
 	if (with & WITH_EARLIER) {
 		strings_take(&paths, xformat("%s/%s", REMOVED_DIR, name));
 		strings_take(&paths, xformat("%s/%s", ADOPTED_DIR, name));
-		strings_take(&paths, xformat("%s/%s", RECORDINGS_DIR, name));
 	}
+	/* They belong with the audit log, which no owner can take from. */
+	if (with & WITH_EARLIER && !caller_owner())
+		strings_take(&paths, xformat("%s/%s", RECORDINGS_DIR, name));
 	for (size_t i = 0; i < paths.count; i++)
 		if (agent_check_no_mounts(paths.item[i], err) < 0)
 			return fail_within(err, "nothing was deleted");

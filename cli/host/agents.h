@@ -26,7 +26,13 @@ int agent_is_local(const char *name, struct error *err);
 /* The text of the drop-in that `add --profile` writes. Allocated. */
 char *profile_choice(const char *name, const char *profile);
 
-/* Whether the agent's drop-in is there, and is still as we wrote it. */
+/* The same for an agent that an owner adds. */
+char *owner_choice(const char *name, const char *owner, const char *group);
+
+/* Whether the agent's drop-in is there, and is still as `add --profile` wrote it. */
+bool agent_config_is_a_profile(const char *name);
+
+/* The same for either of the two. */
 bool agent_config_is_ours(const char *name);
 
 /* Fails if anything is mounted at or within the path. What is mounted there is not the agent's. */

@@ -1,5 +1,6 @@
 #include "cli/host/jails.h"
 
+#include "cli/host/caller.h"
 #include "lib/base/json_list.h"
 #include "lib/base/text.h"
 #include "lib/store/registry_kill.h"
@@ -36,7 +37,7 @@ static int choose(struct registry *registry, const struct choice *choice, struct
 	const char *which = choice->which;
 	size_t chosen = 0;
 
-	if (registry_open_urgently(registry, err) < 0)
+	if (caller_open_registry(registry, true, err) < 0)
 		return -1;
 	for (size_t i = 0; i < registry->count; i++) {
 		const struct jail_entry jail = registry->jails[i];
@@ -47,6 +48,9 @@ static int choose(struct registry *registry, const struct choice *choice, struct
 			registry->jails[chosen++] = jail;
 	}
 	registry->count = chosen;
+	for (size_t i = 0; caller_owner() && i < chosen; i++)
+		if (stopped_check_for_owner(registry->jails[i].account, registry, err) < 0)
+			return -1;
 	return (int)chosen;
 }
 
@@ -83,20 +87,36 @@ int jails_restart(const char *which, struct error *err)
 	return end(&(struct choice){ .which = which }, true, err);
 }
 
+/* Only the owner's own freeze is marked, so whatever else has frozen a jail holds against her. */
+static int mark_freeze(const struct jail_entry *jail, bool by_owner, struct error *err)
+{
+	AUTO_JSON json_t *record = registry_read(jail, err);
+
+	if (!record)
+		return -1;
+	if (by_owner == json_is_true(json_object_get(record, FROZEN_BY_OWNER)))
+		return 0;
+	json_object_set_new(record, FROZEN_BY_OWNER, json_boolean(by_owner));
+	return registry_update(jail, record, err);
+}
+
 int jails_freeze(const char *which, bool frozen, struct error *err)
 {
 	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
 	int result = choose(&registry, &(struct choice){ .which = which }, err);
 
-	for (size_t i = 0; !frozen && i < registry.count; i++)
+	if (result < 0)
+		return -1;
+	for (size_t i = 0; !frozen && !caller_owner() && i < registry.count; i++)
 		if (registry_unstop(registry.jails[i].account, err) < 0)
 			result = -1;
 	/* With the lock held, so that no new jail starts between two of these. */
 	for (size_t i = 0; i < registry.count; i++)
 		if (cgroup_freeze(registry.jails[i].account, registry.jails[i].id, frozen, true,
-				  err) < 0)
+				  err) < 0 ||
+		    mark_freeze(&registry.jails[i], frozen && caller_owner(), err) < 0)
 			result = -1;
-	if (frozen || result < 0)
+	if (frozen || result < 0 || caller_owner())
 		return result;
 
 	const int marks = registry_unstop(which, err);

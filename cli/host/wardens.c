@@ -1,6 +1,7 @@
 #include "cli/host/wardens.h"
 
 #include "cli/common/answers.h"
+#include "cli/host/caller.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/report.h"
@@ -27,16 +28,18 @@ static bool is_safe_to_show(json_t *value)
 	return safe;
 }
 
-json_t *warden_ask(const struct jail_entry *jail, enum verb verb, const char *word,
+json_t *warden_ask(const struct jail_entry *jail, const struct question *question,
 		   struct error *err)
 {
-	struct message message = { .type = MSG_ADMIN, .request.verb = verb };
-	const char *admin = getenv("SUDO_USER");
+	const enum verb verb = question->verb;
+	struct message message = { .type = MSG_ADMIN,
+				   .request = { .verb = verb, .seconds = question->seconds } };
 	AUTO_CLOSE int control = registry_connect(jail);
 
 	/* A jail that is ending has nothing to say. */
-	if (request_encode(&message.request, admin ? admin : "root",
-			   (const char *const[]){ word, NULL }, err) < 0 ||
+	if (request_encode(&message.request, caller_name(),
+			   (const char *const[]){ question->word, question->reason, NULL },
+			   err) < 0 ||
 	    control < 0 || message_send(control, &message) < 0)
 		return NULL;
 
@@ -66,13 +69,13 @@ static void insert_by_age(json_t *answers, json_t *answer)
 	json_array_insert_new(answers, at, answer);
 }
 
-json_t *wardens_ask(const char *account, const char *id, enum verb verb, const char *word,
+json_t *wardens_ask(const char *account, const char *id, const struct question *question,
 		    struct error *err)
 {
 	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
 	AUTO_JSON json_t *records = json_array();
 
-	if (registry_open(&registry, err) < 0)
+	if (caller_open_registry(&registry, false, err) < 0)
 		return NULL;
 	for (size_t i = 0; i < registry.count; i++) {
 		const struct jail_entry *jail = &registry.jails[i];
@@ -92,7 +95,7 @@ json_t *wardens_ask(const char *account, const char *id, enum verb verb, const c
 		const json_t *record = json_array_get(records, i);
 		json_t *answer = json_is_null(record) || json_object_get(record, "tool")
 					 ? NULL
-					 : warden_ask(&registry.jails[i], verb, word, err);
+					 : warden_ask(&registry.jails[i], question, err);
 
 		if (!answer)
 			continue;

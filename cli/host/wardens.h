@@ -7,14 +7,21 @@
 #include "lib/proto/request.h"
 #include "lib/store/registry.h"
 
-/* NULL for a refusal, or for no answer. `word` may be NULL. */
-json_t *warden_ask(const struct jail_entry *jail, enum verb verb, const char *word,
+struct question {
+	enum verb verb;
+	const char *word;   /* may be NULL */
+	const char *reason; /* of a denial, for the agent; may be NULL */
+	uint32_t seconds;   /* of an approval; 0 for as long as was asked */
+};
+
+/* NULL for a refusal, or for no answer. */
+json_t *warden_ask(const struct jail_entry *jail, const struct question *question,
 		   struct error *err);
 
 /*
- * Asks the wardens of an account's jails, of those that an id can be from, or for NULL of all.
- * Returns their answers, each with "account" and "jail", the newest jail's last. If there are none,
- * err has the last refusal, or is empty. `word` may be NULL.
+ * Asks the wardens of an account's jails, of those that an id can be from, or for NULL of all that
+ * the caller may see. Returns their answers, each with "account" and "jail", the newest jail's
+ * last. If there are none, err has the last refusal, or is empty.
  */
-json_t *wardens_ask(const char *account, const char *id, enum verb verb, const char *word,
+json_t *wardens_ask(const char *account, const char *id, const struct question *question,
 		    struct error *err);

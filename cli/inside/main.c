@@ -13,6 +13,6 @@ int main(int argc, char **argv)
 							       &idle_command,	 NULL };
 
 	return command_main(
-		&(struct program){ commands, " inside a jail; try: agentjail status", NULL }, argc,
-		argv);
+		&(struct program){ commands, " inside a jail; try: agentjail status", NULL, NULL },
+		argc, argv);
 }

@@ -206,6 +206,9 @@ static void print_grants(const json_t *status)
 		printf("%-14s%s, for %s more\n", index ? "" : "granted",
 		       json_get_text(grant, "grant"), left);
 	}
+	json_array_foreach(json_object_get(status, "waiting"), index, grant)
+		printf("%-14s%s, as %s\n", index ? "" : "waits for",
+		       json_get_text(grant, "request"), json_get_text(grant, "id"));
 	if (text_equal(json_get_text(policy, "mode"), "learn"))
 		printf("%-14slearn: public hosts and further system calls pass, and are noted\n",
 		       "mode");
@@ -280,6 +283,7 @@ static int show_status(const struct arguments *arguments, struct error *err)
 
 	AUTO_JSON json_t *live = jail_ask(VERB_GRANTS, NULL, err);
 	json_object_set(status, "grants", json_object_get(live, "grants"));
+	json_object_set(status, "waiting", json_object_get(live, "waiting"));
 	json_object_set(status, "state_problem", json_object_get(live, "state_problem"));
 	json_object_set_new(status, "closed_shares",
 			    find_closed_shares(json_object_get(status, "policy")));

@@ -1,3 +1,4 @@
+#include "cli/common/colour.h"
 #include "cli/common/command.h"
 #include "cli/jails/usage.h"
 #include "lib/base/alloc.h"
@@ -6,9 +7,10 @@
 #include "lib/base/text.h"
 #include "lib/store/config_files.h"
 #include "lib/store/fingerprint.h"
+#include "lib/store/stopped.h"
 #include "lib/sys/json_output.h"
 
-#define ROW "%-12s  %-16s  %-10s  %-24s  %-15s  %7s %7s %5s %7s %7s %7s  %s\n"
+#define ROW "%-12s  %-16s  %-10s  %-24s  %-15s  %7s %7s %5s %7s %7s %7s  "
 
 /* A jail is stale if a new login would not join it, as also if that would be refused. */
 static void add_standing(const struct config *config, json_t *record)
@@ -30,8 +32,8 @@ static void add_standing(const struct config *config, json_t *record)
 
 static void finish_records(json_t *jails)
 {
-	static const char *const internal[] = { "version", "fingerprint", "built",
-						"unfit",   "scope_key",	  "keys" };
+	static const char *const internal[] = { "version",   "fingerprint", "built",	    "unfit",
+						"scope_key", "keys",	    FROZEN_BY_OWNER };
 	AUTO_CONFIG struct config config = { 0 };
 	struct error ignored;
 	const bool valid = config_load(&config, &ignored) == 0;
@@ -82,7 +84,13 @@ static void print_row(const json_t *jail)
 	printf(ROW, json_get_text(jail, "jail"), json_get_text(jail, "account"),
 	       json_get_text(jail, "profile"), json_get_text(jail, "started"),
 	       json_get_text(jail, "source")[0] ? json_get_text(jail, "source") : "-", cpu, memory,
-	       tasks, io, network, denials, state);
+	       tasks, io, network, denials);
+	print_tinted(text_after(state, "frozen")    ? TINT_BAD
+		     : strchr(state, ',')	    ? TINT_NOTABLE
+		     : text_after(state, "running") ? TINT_GOOD
+						    : TINT_NONE,
+		     "%s", state);
+	putchar('\n');
 }
 
 static int list(const struct arguments *arguments, struct error *err)
@@ -99,8 +107,9 @@ static int list(const struct arguments *arguments, struct error *err)
 		json_print(json_incref(jails));
 		return EXIT_YES;
 	}
-	printf(ROW, "JAIL", "ACCOUNT", "PROFILE", "STARTED", "SOURCE", "CPU", "MEMORY", "TASKS",
-	       "I/O", "NETWORK", "DENIALS", "STATE");
+	print_tinted(TINT_HEADING, ROW "%s", "JAIL", "ACCOUNT", "PROFILE", "STARTED", "SOURCE",
+		     "CPU", "MEMORY", "TASKS", "I/O", "NETWORK", "DENIALS", "STATE");
+	putchar('\n');
 	json_array_foreach(jails, index, jail)
 		print_row(jail);
 	return EXIT_YES;

@@ -93,18 +93,16 @@ static void add_count(char **text, const char *name, const char *help, const str
 /* Most jails are gone before the next scrape, so these are the ones to alert on. */
 static void add_events(char **text, const struct strings *agents)
 {
-	const char *class;
-	json_t *count;
-
 	add_header(text, "agentjail_", "events_total",
 		   "Audit events of the account since boot, by class.");
 	for (size_t i = 0; i < agents->count; i++) {
-		AUTO_JSON json_t *totals = budget_totals(agents->item[i]);
+		AUTO_CLOSE int file = budget_open(agents->item[i]);
+		const struct budget budget = budget_read(file);
 
-		json_object_foreach(totals, class, count) {
+		for (size_t j = 0; j < BUDGET_CLASSES; j++) {
 			add_start(text, "agentjail_", "events_total", agents->item[i]);
-			xappend(text, ",class=\"%s\"} %lld\n", class,
-				(long long)json_integer_value(count));
+			xappend(text, ",class=\"%s\"} %" PRIu64 "\n", budget_classes[j].name,
+				budget.of[j].total);
 		}
 	}
 }

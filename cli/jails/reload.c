@@ -2,9 +2,12 @@
 
 #include "cli/common/command.h"
 #include "cli/host/reloading.h"
+#include "cli/host/sudo_rule.h"
 
 static int reload(const struct arguments *arguments, struct error *err)
 {
+	sudo_rule_follow();
+
 	const int count = jails_reload(arguments->operands[0], true, err);
 
 	if (count == 0)

@@ -1,6 +1,7 @@
 #include <stdint.h>
 
 #include "cli/common/command.h"
+#include "cli/host/caller.h"
 #include "cli/host/session.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
@@ -15,7 +16,7 @@ static int find_jail(const char *id, struct jail_entry *found, struct error *err
 	if (registry_list(NULL, &registry, err) < 0)
 		return -1;
 	for (size_t i = 0; i < registry.count; i++)
-		if (text_equal(registry.jails[i].id, id))
+		if (text_equal(registry.jails[i].id, id) && caller_sees(registry.jails[i].account))
 			*found = registry.jails[i];
 	return found->id[0]
 		       ? 0

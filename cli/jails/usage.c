@@ -1,5 +1,6 @@
 #include "cli/jails/usage.h"
 
+#include "cli/host/caller.h"
 #include "cli/host/wardens.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
@@ -27,7 +28,8 @@ static json_t *measure(const struct jail_entry *jail)
 	AUTO_CLOSE int cgroup = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	AUTO_FREE char *io = file_read(cgroup, "io.stat");
 	struct error ignored;
-	AUTO_JSON json_t *told = warden_ask(jail, VERB_USAGE, NULL, &ignored);
+	AUTO_JSON json_t *told =
+		warden_ask(jail, &(struct question){ .verb = VERB_USAGE }, &ignored);
 	json_t *usage = json_pack("{so so so so so}", "cpu_us",
 				  json_counter(cgroup, "cpu.stat", "usage_usec"), "memory",
 				  json_counter(cgroup, "memory.current", NULL), "tasks",
@@ -45,7 +47,7 @@ json_t *jails_with_usage(struct error *err)
 	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
 	AUTO_JSON json_t *jails = json_array();
 
-	if (registry_open(&registry, err) < 0)
+	if (caller_open_registry(&registry, false, err) < 0)
 		return NULL;
 	for (const struct jail_entry *jail = registry.jails; jail < registry.jails + registry.count;
 	     jail++) {

@@ -2,7 +2,9 @@
 #include <stdio.h>
 
 #include "cli/common/command.h"
+#include "cli/host/caller.h"
 #include "cli/log/events.h"
+#include "cli/log/lines.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/guess.h"
@@ -19,7 +21,7 @@ static const char *const events[] = {
 	"reload",	   "tool",     "notify_failed", "exec",	      "sensitive",
 	"privilege",	   "blocked",  "watch_lost",	"alert",      "snapshot",
 	"snapshot_failed", "admin",    "suppressed",	"credential", "credential_failed",
-	"proxy_end",
+	"proxy_end",	   "transfer",
 };
 
 struct choice {
@@ -29,34 +31,6 @@ struct choice {
 	bool json;
 	bool account_seen, jail_seen;
 };
-
-/* A span back from now, or a moment in UTC. */
-static int parse_moment(const char *text, time_t *moment, struct error *err)
-{
-	static const char *const forms[] = { "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S",
-					     "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M", "%Y-%m-%d" };
-	uint64_t seconds;
-
-	for (size_t i = 0; text && i < COUNT(forms); i++) {
-		struct tm parts = { 0 };
-		const char *rest = strptime(text, forms[i], &parts);
-
-		if (rest && rest[0] == '.')
-			rest += 1 + strspn(rest + 1, "0123456789");
-		if (rest && (!rest[0] || text_equal(rest, "Z"))) {
-			*moment = timegm(&parts);
-			return 0;
-		}
-	}
-	if (text && parse_duration(text, &seconds, err) < 0)
-		return fail(err,
-			    "\"%.60s\" is not a time; write one like 2h, 2026-03-02 or "
-			    "2026-03-02T09:15",
-			    text);
-	if (text)
-		*moment = time(NULL) - (time_t)seconds;
-	return 0;
-}
 
 static int parse_kinds(const char *text, struct strings *kinds, struct error *err)
 {
@@ -73,61 +47,29 @@ static int parse_kinds(const char *text, struct strings *kinds, struct error *er
 	return 0;
 }
 
-/* Strings are as the log has them, escaped already; one from a damaged log is escaped again. */
-static void print_value(const json_t *value)
-{
-	const char *text = json_string_value(value);
-	const bool bare = text && text[0] && text_is_printable(text) && !strpbrk(text, " \"=");
-	AUTO_FREE char *line = bare ? NULL : json_line(value);
-	const char *shown = bare ? text : line;
-
-	(void)fwrite(shown, 1, strcspn(shown, "\n"), stdout);
-}
-
-static void print_event(json_t *event)
-{
-	static const char *const first[] = { "time", "account", "jail", "event" };
-	const char *key;
-	json_t *value;
-
-	for (size_t i = 0; i < COUNT(first); i++) {
-		(void)fputs(i ? " " : "", stdout);
-		if (json_get_text(event, first[i])[0])
-			print_value(json_object_get(event, first[i]));
-		else
-			putchar('-');
-	}
-	json_object_foreach(event, key, value) {
-		if (json_is_null(value) || text_among(key, first, COUNT(first)) ||
-		    text_equal(key, "version") || text_equal(key, "sequence") ||
-		    !text_is_printable(key))
-			continue;
-		printf(" %s=", key);
-		print_value(value);
-	}
-	putchar('\n');
-}
-
 static bool show(json_t *event, void *context)
 {
 	struct choice *choice = context;
 	const time_t when = event_time(event);
 
+	if (!caller_sees_event(event))
+		return true;
 	choice->jail_seen |= choice->jail && text_equal(choice->jail, json_get_text(event, "jail"));
 
 	if ((choice->account && !text_equal(choice->account, json_get_text(event, "account"))) ||
-	    (choice->jail && !text_equal(choice->jail, json_get_text(event, "jail"))) ||
-	    (choice->kinds.count &&
-	     !text_among(json_get_text(event, "event"), (const char *const *)choice->kinds.item,
-			 choice->kinds.count)) ||
-	    when < choice->since || when > choice->until)
+	    (choice->jail && !text_equal(choice->jail, json_get_text(event, "jail"))))
 		return true;
 
-	AUTO_FREE char *line = choice->json ? json_line(event) : NULL;
+	const bool chosen =
+		when >= choice->since && when <= choice->until &&
+		(!choice->kinds.count ||
+		 text_among(json_get_text(event, "event"), (const char *const *)choice->kinds.item,
+			    choice->kinds.count));
+	AUTO_FREE char *line = choice->json && chosen ? json_line(event) : NULL;
 	if (line)
 		(void)fputs(line, stdout);
-	else
-		print_event(event);
+	else if (!choice->json)
+		lines_add(event, chosen);
 	return !ferror(stdout);
 }
 
@@ -136,7 +78,13 @@ static const char *needle_of(const struct choice *choice)
 {
 	if (choice->jail)
 		return choice->jail;
-	return choice->kinds.count == 1 ? choice->kinds.item[0] : NULL;
+	if (choice->kinds.count != 1)
+		return NULL;
+	/* Each needs the other for its line. */
+	return text_equal(choice->kinds.item[0], "command") ||
+			       text_equal(choice->kinds.item[0], "exit")
+		       ? "\"channel\""
+		       : choice->kinds.item[0];
 }
 
 static bool find_account(json_t *event, void *context)
@@ -183,14 +131,15 @@ static int log_events(const struct arguments *arguments, struct error *err)
 
 	choice.account = account;
 	if (parse_kinds(option[OPT_KIND], &choice.kinds, err) < 0 ||
-	    parse_moment(option[OPT_SINCE], &choice.since, err) < 0 ||
-	    parse_moment(option[OPT_UNTIL], &choice.until, err) < 0)
+	    event_parse_moment(option[OPT_SINCE], &choice.since, err) < 0 ||
+	    event_parse_moment(option[OPT_UNTIL], &choice.until, err) < 0)
 		usage_error(arguments->command, err->text);
 	else if (account && check_account(arguments->operands[0], &choice, err) < 0)
 		status = -1;
 	else
 		status = events_read(
-			&(struct reading){ show, &choice, needle_of(&choice), last_bytes, follow },
+			&(struct reading){ show, &choice, needle_of(&choice), last_bytes, follow,
+					   choice.jail ? 0 : choice.since, lines_flush },
 			err);
 	if (status == 0 && choice.jail && !choice.jail_seen)
 		status = fail(err, "the log has no jail %.60s", choice.jail);

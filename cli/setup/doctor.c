@@ -4,6 +4,7 @@
 #include "cli/common/command.h"
 #include "cli/config/review.h"
 #include "cli/host/pam_stack.h"
+#include "cli/host/sudo_rule.h"
 #include "cli/setup/doctor_agent.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
@@ -112,6 +113,8 @@ static void examine_installation(struct findings *findings)
 		finding(findings, VERDICT_FAIL, "pam", "%s", err.text);
 	else
 		finding(findings, VERDICT_OK, "pam", "our lines come first for sshd, cron and at");
+	if (sudo_rule_check(&err) < 0)
+		finding(findings, VERDICT_WARN, "owners", "%s", err.text);
 }
 
 /* Also finds those with jailsh as their shell, whom nothing else here would list. */

@@ -9,6 +9,7 @@
 #include "cli/host/mac.h"
 #include "cli/host/pam_stack.h"
 #include "cli/host/sshd.h"
+#include "cli/host/sudo_rule.h"
 #include "cli/setup/storage.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
@@ -76,7 +77,7 @@ static int install(struct changes *changes, struct error *err)
 		changes_revert(changes);
 		return -1;
 	}
-	if (changes_print(changes) == 0)
+	if (changes_print(changes) + sudo_rule_follow() == 0)
 		puts("Nothing to change");
 	return reload(err);
 }
@@ -99,6 +100,7 @@ static int undo(struct changes *changes, struct error *err)
 			  jails_end(NULL, NULL, err) >= 0 &&
 			  pam_stacks_change(changes, false, err) == 0;
 	changes_print(changes);
+	sudo_rule_follow();
 	if (!done)
 		return fail_within(err, "agents are denied in sshd, but the rest is unfinished");
 	puts("Agents are denied in sshd. Their accounts and workspaces are kept.");

@@ -17,6 +17,7 @@
 #include "lib/base/text.h"
 #include "lib/proto/request.h"
 #include "lib/store/account.h"
+#include "lib/store/account_policy.h"
 #include "lib/store/host_limits.h"
 #include "lib/sys/process.h"
 #include "lib/sys/spawn.h"
@@ -109,7 +110,8 @@ static void judge_limits(struct trial *trial)
 		AUTO_FREE char *text = value_format(value);
 		AUTO_FREE char *what = xformat("the kernel holds %s = %s", value->key->name, text);
 
-		if (value->number == UNLIMITED)
+		if (value->number == UNLIMITED ||
+		    !cgroup_has_level(limit->level, trial->account.name))
 			continue;
 		if (limit_available(&trial->host, limit))
 			judge(trial, dir >= 0 && limit_in_force(limit, dir, value->number),

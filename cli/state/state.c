@@ -4,11 +4,17 @@
 
 #include "cli/common/command.h"
 #include "cli/host/agents.h"
+#include "cli/host/caller.h"
 #include "cli/host/jails.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/escape.h"
+#include "lib/base/path.h"
+#include "lib/base/path_parse.h"
+#include "lib/base/quote.h"
 #include "lib/base/report.h"
 #include "lib/base/text.h"
+#include "lib/store/account_policy.h"
 #include "lib/store/holds.h"
 #include "lib/store/keeper.h"
 #include "lib/sys/file.h"
@@ -44,7 +50,7 @@ static int take_snapshot(const struct arguments *arguments, struct keeper_job *j
 	struct kept kept;
 
 	job->task = KEEPER_SNAPSHOT;
-	job->cause = "Taken by an admin";
+	job->cause = caller_owner() ? "Taken by its owner" : "Taken by an admin";
 	if (!keeper_is_wanted(job->policy))
 		return fail(err,
 			    "%s has no state; name files of a persistent workspace, as in: state = "
@@ -96,15 +102,46 @@ static int clear_out(const struct keeper_job *job, struct error *err)
 	return hold < 0 || jails_end(job->account->name, NULL, err) < 0 ? -1 : take_fd(&hold);
 }
 
+/* Adds each as `state` would have it, and to `words` as a shell takes it. */
+static int read_paths(const struct arguments *arguments, struct strings *paths, char **words,
+		      struct error *err)
+{
+	AUTO_FREE char *home = xformat("%s/%s/", JAIL_HOMES, arguments->operands[0]);
+
+	for (size_t i = 2; i < arguments->count; i++) {
+		const char *typed = arguments->operands[i];
+		const char *rest = text_after(typed, home)   ? text_after(typed, home)
+				   : text_after(typed, "~/") ? typed + 2
+							     : typed;
+		AUTO_FREE char *whole = xformat("/./%s", rest);
+		AUTO_FREE char *path = path_normalise(whole, err);
+
+		if (!path || rest[0] == '/' || !rest[0] || !text_is_printable(path))
+			return fail(err,
+				    "\"%.60s\" is not a path within the workspace; write one like "
+				    ".bashrc or memory/",
+				    typed);
+		strings_add(paths, path[1] ? path + 1 : ".");
+
+		AUTO_FREE char *word = text_shell_word(paths->item[paths->count - 1]);
+		xappend(words, " %s", word);
+	}
+	return 0;
+}
+
 static int roll_back(const struct arguments *arguments, struct keeper_job *job, struct error *err)
 {
+	AUTO_STRINGS struct strings only = { 0 };
+	AUTO_FREE char *paths = xstrdup("");
 	struct kept pinned, kept;
 
-	(void)arguments;
+	if (read_paths(arguments, &only, &paths, err) < 0)
+		return usage_error(arguments->command, err->text);
+	job->only = &only;
 	if (pin_revision(job, &pinned, err) < 0)
 		return -1;
-	printf("If this is interrupted, run: agentjail rollback %s %.12s\n", job->account->name,
-	       pinned.commit);
+	printf("If this is interrupted, run: agentjail rollback %s %.12s%s\n", job->account->name,
+	       pinned.commit, paths);
 	(void)fflush(stdout);
 
 	AUTO_CLOSE int hold = clear_out(job, err);
@@ -114,9 +151,9 @@ static int roll_back(const struct arguments *arguments, struct keeper_job *job, 
 	exact.revision = pinned.commit;
 	if (hold < 0 || keeper_run(&exact, &kept, err) < 0)
 		return -1;
-	printf("Rolled back %sto %.12s. To undo that, run: agentjail rollback %s %.12s\n",
+	printf("Rolled back %sto %.12s. To undo that, run: agentjail rollback %s %.12s%s\n",
 	       kept.left_out.text[0] ? "in part " : "", kept.commit, job->account->name,
-	       kept.before);
+	       kept.before, paths);
 	return kept.left_out.text[0]
 		       ? fail(err, "not all was rolled back, since %s", kept.left_out.text)
 		       : EXIT_YES;
@@ -231,10 +268,11 @@ const struct command_spec snapshot_command = {
 
 const struct command_spec history_command = {
 	.name = "history",
-	.synopsis = "[--json] NAME [REVISION]",
+	.synopsis = "[--json] NAME [REVISION | now]",
 	.summary = "Show how an agent's state has changed",
 	.help = "Lists the snapshots, newest first, with the files that each has changed. With a\n"
-		"revision, shows the lines that it has changed.\n",
+		"revision, shows the lines that it has changed, and with \"now\", those that "
+		"have\nchanged since the last snapshot.\n",
 	.options = TAKES(OPT_JSON),
 	.least = 1,
 	.most = 2,
@@ -243,15 +281,15 @@ const struct command_spec history_command = {
 
 const struct command_spec rollback_command = {
 	.name = "rollback",
-	.synopsis = "NAME REVISION",
+	.synopsis = "NAME REVISION [PATH...]",
 	.summary = "Put an agent's state back as it was",
 	.help = "Ends the agent's jails, and makes its state that of a git revision, such as "
 		"HEAD~2.\n"
 		"What was there is committed first, so this can be undone. If it is interrupted, "
 		"run it\n"
-		"again.\n",
+		"again. With paths within the workspace, only those are put back.\n",
 	.least = 2,
-	.most = 2,
+	.most = SIZE_MAX,
 	.logged = true,
 	ON_STATE,
 };

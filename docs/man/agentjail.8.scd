@@ -17,10 +17,14 @@ port forwards. *pam_agentjail*(8) opens the jail, *jailsh*(8) runs commands in i
 *agentjail.conf*(5) says what it allows. *agentjail* sets the host up, and manages the agents and
 their jails. All its commands on the host need root, but for *check* and *show*.
 
+An owner needs no root for her own agents. She can use *add*, *key*, *remove*, *agents*, *run*,
+*list*, *kill*, *restart*, *freeze*, *thaw*, *log*, *report*, *requests*, *approve*, *deny*, *grant*,
+*revoke*, *why*, *snapshot*, *history* and *rollback*. See _owners.md_.
+
 A jail has a smaller program of the same name, for the agent; see *INSIDE A JAIL*.
 
 _NAME_ is an agent's account. _JAIL_ and _ID_ are twelve hexadecimal digits, as *list* and
-*requests* print them. Sizes and times are written as in *agentjail.conf*(5). *--json* prints JSON
+*requests* print them. The first digits of an _ID_ will do. Sizes and times are written as in *agentjail.conf*(5). *--json* prints JSON
 in place of text, with sizes in bytes, times in seconds, and null for unlimited.
 
 The pages that are named here as _\*.md_ are in _@DOCDIR@_.
@@ -33,6 +37,8 @@ The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 	its rules from _other_ goes on doing so. It checks the result with *sshd -T*, and by trying a
 	person's PAM stack before and after. On failure it puts every file back. It is safe to run
 	again.
+
+	If the configuration has owners, it writes their rule for sudo. So do *edit* and *reload*.
 
 	*--storage* also moves the workspaces to a filesystem image of that size, at least 32M, which
 	has the quotas that *disk* needs. See _hosts.md_.
@@ -118,6 +124,12 @@ A name has up to 63 letters, digits or any of "\_ . @ - + \\"; *useradd*(8) take
 	home must not be one that other hosts mount. *remove* leaves the directory's entry alone, and
 	its logins are refused.
 
+*agents* [*--json*]
+	Lists the agents. JSON has *account*, *owner*, *profile*, *state*, *problem*,
+	*seconds_since_use* and *disk*. The state is *running*, *lingering*, *idle*, *frozen*,
+	*disabled*, *removed*, or *refused* for a *problem*. Without quotas, a workspace that takes over
+	five seconds to measure has no *disk*.
+
 *key add* _NAME_ [*--key*] _FILE_
 	Adds keys, from a file as for *add*. A key that is there with other options is refused.
 
@@ -183,7 +195,11 @@ lock.
 	_NAME_ or _JAIL_ that neither the host nor the log knows. _audit.md_ lists the kinds of event.
 	_TIME_ is a span back from now, such as 2h, or a moment in UTC, such as 2026-03-02T09:15.
 	*--follow* starts near the end, or at *--since*, and goes on as events come. JSON is one object
-	a line.
+	a line. In text, a command and its exit share one line, unless the exit comes much later.
+
+*report* _NAME_ [*--since* _TIME_] [*--until* _TIME_] [*--json*]
+	Sums up on one screen what the agent did, by default in the last 24 hours. _watching.md_ lists
+	the sections. In JSON, each item has a *count*, and the times of the *first* and the *last*.
 
 *metrics* [_FILE_]
 	Prints metrics in Prometheus's text format, or replaces _FILE_ with them in one step. See
@@ -193,14 +209,23 @@ lock.
 
 _grants.md_ describes requests, grants and learning.
 
-*requests* [*--json*]
-	Lists the requests that wait, and the live grants. JSON has *waiting* and *grants*.
+*requests* [*-f* | *--follow*] [*--json*]
+	Lists the requests that wait, the grants, and the requests that were refused outright in the last
+	hour. JSON has *waiting*, *grants*, *given* and *refused*.
 
-*approve* _ID_
-	Grants a request that waits.
+	*--follow* shows each request as it comes. On a terminal, one key decides it: *o* for once, *t*
+	for a time, *a* for always, *n* for no with a reason, *s* to skip it. JSON is one object a line,
+	whose *state* is *waiting* or *ended*.
 
-*deny* _ID_
-	Refuses one.
+*approve* _ID_ [*--for* _TIME_]
+	Grants a request that waits, for the time that was asked or for that one, up to
+	*max_grant_time*.
+
+*deny* _ID_ [*--reason* _TEXT_]
+	Refuses one. The agent is told the reason, of up to 200 bytes.
+
+*grant* _NAME_ _GRANT_ [*--for* _TIME_ | *--always*] [*--reason* _TEXT_]
+	Gives the agent that access in all its jails, for an hour unless you say otherwise.
 
 *revoke* _ID_
 	Ends a grant.
@@ -221,12 +246,12 @@ _state.md_ describes what is versioned, and how. A _REVISION_ is git's, such as 
 *snapshot* [*--json*] _NAME_
 	Commits the agent's state now. JSON has *commit*, *changed* and *left_out*.
 
-*history* [*--json*] _NAME_ [_REVISION_]
-	Lists the snapshots, newest first, or shows the lines that one has changed. JSON has *commit*,
-	*time*, *message*, *changes* and *left_out*.
+*history* [*--json*] _NAME_ [_REVISION_ | *now*]
+	Lists the snapshots, newest first, or shows the lines that one has changed. *now* shows those
+	that have changed since the last. JSON has *commit*, *time*, *message*, *changes* and *left_out*.
 
-*rollback* _NAME_ _REVISION_
-	Ends the agent's jails and puts its state back.
+*rollback* _NAME_ _REVISION_ [_PATH_...]
+	Ends the agent's jails and puts its state back, or only those paths within the workspace.
 
 *reset* _NAME_ [_REVISION_ | *none*]
 	Ends its jails, and gives it a new workspace with that state, the newest, or none.
@@ -265,12 +290,12 @@ If the snapshot had left something out, both restore the rest and say so, and *r
 
 *request* _GRANT_ [*--for* _TIME_] [*--reason* _TEXT_] [*--wait* _TIME_] [*--json*] [*--* _COMMAND_...]
 	Asks for a grant that lasts *--for* that long, or while the command runs. The exit status is
-	then the command's. If an admin must approve, it waits as long as *--wait*. The *--reason* is
-	logged and shown, and decides nothing. _grants.md_ has the forms of a _GRANT_, and the usual
-	times. JSON has *id*, *grant* and *seconds*.
+	then the command's. If an admin must approve, it waits as long as *--wait*, and the request
+	stays after that. The *--reason* is logged and shown, and decides nothing. _grants.md_ has the
+	forms of a _GRANT_, and the usual times. JSON has *id*, *grant* and *seconds*.
 
 *release* _GRANT_ | _ID_ | *--all*
-	Gives grants back.
+	Gives grants back, and withdraws requests for which nothing waits any more.
 
 *tool* [*--reason* _TEXT_] [*--wait* _TIME_] [_TOOL_ [_ARGUMENT_...]]
 	Runs one of the admin's tools, in a jail of its own, or lists them. The exit status is the
@@ -292,6 +317,9 @@ If the snapshot had left something out, both restore the rest and say so, and *r
 *VISUAL*, *EDITOR*
 	The editor of *edit*. Without either, it is *editor*(1) or *vi*(1).
 
+*NO_COLOR*, *CLICOLOR_FORCE*
+	Tables have colour on a terminal. The first switches that off, and the second on elsewhere.
+
 *SUDO_USER*
 	The admin whom the audit log names for a command that changes something.
 
@@ -302,6 +330,9 @@ _/etc/agentjail.conf_, _/etc/agentjail.conf.d/\*.conf_
 
 _/etc/ssh/sshd_config.d/00-agentjail.conf_
 	The drop-in for sshd, which *setup* rewrites.
+
+_/etc/sudoers.d/agentjail-owners_
+	The owners' rule for sudo.
 
 _/var/lib/agentjail/work/NAME_
 	The agent's workspace, which is _/home/NAME_ inside.

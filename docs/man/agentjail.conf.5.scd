@@ -42,8 +42,9 @@ after the built-in values, and the later wins.
 *[account* _NAME_*]*
 	For that agent.
 
-Two kinds of section stand apart. A *[tool* _NAME_*]* is the policy of a tool's own jail; see
-*Tools*. A *[credential* _NAME_*]* defines a token; see *Credentials*.
+Three kinds of section stand apart. A *[tool* _NAME_*]* is the policy of a tool's own jail; see
+*Tools*. A *[credential* _NAME_*]* defines a token; see *Credentials*. An *[owners* _GROUP_*]* lets
+people add agents of their own; see *Owners*.
 
 - A later file overrides an earlier one. Two values for one key, section and file are an error.
 - Lists add up, and an empty value clears the list. *env*, *secret*, *may_request* and *alert* take
@@ -161,6 +162,10 @@ chain.
 	exist. Elsewhere, and in writable shares, a jail ends before it fills the filesystem, unless
 	this is *unlimited*; see _hosts.md_.
 
+*owner_memory* = _MEMORY_ (default: 50%)++
+*owner_tasks* = _TASKS_ (default: 25%)
+	For all agents of one *owner* together. Only in *[defaults]*.
+
 *total_memory* = _MEMORY_ (default: 75%)++
 *total_tasks* = _TASKS_ (default: 50%)
 	For all agents together. Only in *[defaults]*.
@@ -196,8 +201,8 @@ covers any more end. A change of *upstream_proxy* or *max_connections* resets al
 These need a new jail:
 
 - A change of *scope*, *base*, *device*, *workspace*, *user*, *capabilities*, *nesting*, *runtime*,
-  *settings_for*, *shell*, *forward_agent*, *syscalls*, *allow_syscalls*, *deny_syscalls*, *watch*
-  or the account's groups.
+  *settings_for*, *shell*, *forward_agent*, *syscalls*, *allow_syscalls*, *deny_syscalls*, *watch*,
+  *log_programs* or the account's groups.
 - The first of *tools* or *notify*, and the start of *mode = learn*.
 - A new *host* of a credential, and the first credential with a *command*.
 - The first *hide* or *read* within something writable. The old jail loses that path too.
@@ -442,6 +447,24 @@ _grants.md_ describes these, and tools.
 	*share-secret*, *share-git*, *exfiltration* and *nesting*. *nested-write* allows writable
 	shares with *nesting* or gVisor.
 
+## Owners
+
+_owners.md_ describes these. An *[owners* _GROUP_*]* takes *profile*, for the agents that the members
+of that Unix group add, and the last two keys below.
+
+*owner* = _USER_ | %_GROUP_ | *none* (default: none)
+	Who may run this agent without root. An agent is never an owner.
+
+*owners_group* = _GROUP_ | *none* (default: none)
+	Only in an *[account]*, where an owner's *agentjail add* writes it. The agent has the profile of
+	that *[owners]*, and is disabled while its owner is not in the group.
+
+*max_agents* = _COUNT_ (default: 5)
+	How many agents each member may add.
+
+*may_give* = _GRANT_...
+	The most that a member can give her agents with *agentjail grant*.
+
 ## Tools
 
 *tools* = _NAME_...
@@ -464,6 +487,9 @@ _grants.md_ describes these, and tools.
 ## Watching and undoing
 
 _watching.md_ and _state.md_ describe these.
+
+*log_programs* = *yes* | *no* (default: yes)
+	Logs each program that starts, with its arguments.
 
 *record* = *yes* | *no* (default: no)
 	Keeps the output of each terminal.

@@ -14,6 +14,9 @@
 #define JAIL_SOURCE "jail:" /* `run --jail` gives this, and the id */
 #define PAM_SSHD_SERVICE "sshd"
 
+/* Set by the owner program, for the command that it runs as root: whom that acts for. */
+#define OWNER_VARIABLE "AGENTJAIL_OWNER"
+
 #define CONFIG_FILE "/etc/agentjail.conf"
 #define CONFIG_DIR CONFIG_FILE ".d"
 
@@ -30,6 +33,7 @@
 #define KEEPER_PATH LIBEXECDIR "/agentjail-keeper"
 #define BPF_PATH LIBEXECDIR "/agentjail-bpf"
 #define INSIDE_PATH LIBEXECDIR "/agentjail-inside"
+#define OWNER_PATH LIBEXECDIR "/agentjail-owner"
 #define MODULE_PATH PAMDIR "/pam_agentjail.so"
 #define ROOT_LIST DATADIR "/root.list"
 #define SETTINGS_LIST DATADIR "/settings.list"
@@ -47,6 +51,8 @@
 #define STATE_PROBLEMS_DIR STATE_DIR "/state-problems"
 #define LEARNED_DIR STATE_DIR "/learned"
 #define LAST_JAILS_DIR STATE_DIR "/last-jails"
+#define GIVEN_DIR STATE_DIR "/given"
+#define OWNERS_FILE STATE_DIR "/owners" /* whom the sudo rule names, for all to read */
 
 /* Apart from STATE_DIR, which no jail may see. */
 #define BASES_DIR "/var/lib/agentjail-bases"
@@ -64,6 +70,8 @@
 #define BUDGETS_DIR RUN_DIR "/budgets"
 #define ALERTS_DIR RUN_DIR "/alerts"
 #define HOLDS_DIR RUN_DIR "/holds"
+#define PLACES_DIR RUN_DIR "/places"
+#define PACES_DIR RUN_DIR "/paces"
 #define REVOKED_DIR RUN_DIR "/barred"
 #define STOPPED_DIR RUN_DIR "/stopped"
 #define HOST_SESSION_DIR RUN_DIR "/pam"

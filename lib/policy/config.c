@@ -9,12 +9,14 @@
 #include "lib/base/text.h"
 #include "lib/policy/ini.h"
 #include "lib/policy/keys.h"
+#include "lib/policy/owner_values.h"
 #include "lib/policy/value_types.h"
 
 static const char *const kind_names[] = {
 	[SECTION_DEFAULTS] = "defaults", [SECTION_PROFILE] = "profile",
 	[SECTION_GROUP] = "group",	 [SECTION_ACCOUNT] = "account",
 	[SECTION_TOOL] = "tool",	 [SECTION_CREDENTIAL] = "credential",
+	[SECTION_OWNERS] = "owners",
 };
 
 static const char *current_file(const struct config *config)
@@ -36,7 +38,7 @@ static int parse_kind(const char *word, enum section_kind *kind, struct error *e
 	return fail(err, "\"%.60s\" is not a kind of section%s", word,
 		    guess.hint[0] ? guess.hint
 				  : "; write [defaults], [profile NAME], [group NAME], [account "
-				    "NAME], [tool NAME] or [credential NAME]");
+				    "NAME], [tool NAME], [credential NAME] or [owners GROUP]");
 }
 
 static int add_section(void *context, const char *header, unsigned line, struct error *err)
@@ -59,12 +61,17 @@ static int add_section(void *context, const char *header, unsigned line, struct 
 		return fail(err, "\"%.60s\" is not a name; write one section for each %s", name,
 			    kind_names[kind]);
 
+	/* As in sudoers and `owner`, where a group starts with one. */
+	name += kind == SECTION_OWNERS && name[0] == '%';
+	if (kind == SECTION_OWNERS && owner_check_name(name, err) < 0)
+		return -1;
 	config->sections = xgrow(config->sections, config->count, sizeof(*config->sections));
 
 	struct section *section = &config->sections[config->count];
 	section->order = config->count++;
-	section->name =
-		kind == SECTION_GROUP || kind == SECTION_ACCOUNT ? xstrdup(name) : text_lower(name);
+	section->name = kind == SECTION_GROUP || kind == SECTION_ACCOUNT || kind == SECTION_OWNERS
+				? xstrdup(name)
+				: text_lower(name);
 	section->origin = (struct origin){ current_file(config), line, kind, section->name };
 	return 0;
 }

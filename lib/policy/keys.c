@@ -6,6 +6,7 @@
 #include "lib/policy/alert.h"
 #include "lib/policy/credential_values.h"
 #include "lib/policy/grant_parse.h"
+#include "lib/policy/owner_values.h"
 #include "lib/policy/value_types.h"
 #include "lib/policy/variables.h"
 
@@ -22,6 +23,9 @@ static const struct value_type pass_env_type = { .parse_word = parse_pass_env };
 static const struct value_type secret_type = { .parse_word = parse_secret };
 static const struct value_type ceiling_type = { .parse_word = parse_ceiling };
 static const struct value_type alert_type = { .parse_word = parse_alert };
+static const struct value_type owner_type = { .parse_word = parse_owner };
+static const struct value_type owners_type = { .parse_word = parse_owners_group };
+static const struct value_type gift_type = { .parse_word = parse_may_give };
 static const struct value_type scope_type = CHOICES("connection", "key", "account");
 static const struct value_type user_type = CHOICES("self", "root", "sudo");
 static const struct value_type workspace_type = CHOICES("persistent", "ephemeral");
@@ -55,6 +59,10 @@ const struct key keys[KEY_COUNT] = {
 				.tools = FROM_CALLER },
 	[KEY_MAX_JAILS] = { "max_jails", &count_type, "64", .least = 1, .tools = FROM_CALLER },
 	[KEY_DISK] = { "disk", &size_type, "10G", .least = MIB, .tools = FROM_CALLER },
+	[KEY_OWNER_MEMORY] = { "owner_memory", &memory_type, "50%", .least = LEAST_MEMORY,
+			       .place = ONLY_DEFAULTS, .tools = FROM_CALLER, .private = true },
+	[KEY_OWNER_TASKS] = { "owner_tasks", &tasks_type, "25%", .least = LEAST_TASKS,
+			      .place = ONLY_DEFAULTS, .tools = FROM_CALLER, .private = true },
 	[KEY_TOTAL_MEMORY] = { "total_memory", &memory_type, "75%", .least = LEAST_MEMORY,
 			       .place = ONLY_DEFAULTS, .tools = FROM_CALLER, .private = true },
 	[KEY_TOTAL_TASKS] = { "total_tasks", &tasks_type, "50%", .least = LEAST_TASKS,
@@ -120,6 +128,14 @@ const struct key keys[KEY_COUNT] = {
 			.list = true, .by_line = true, .tools = FROM_CALLER, .private = true },
 	[KEY_STATE] = { "state", &state_type, .list = true, .spaced = true,
 			.tools = NOT_FOR_TOOLS },
+	[KEY_LOG_PROGRAMS] = { "log_programs", &switch_type, "yes", .tools = NOT_FOR_TOOLS,
+			       .fixed = true },
+	[KEY_OWNER] = { "owner", &owner_type, "none", .tools = FROM_CALLER, .private = true },
+	[KEY_OWNERS_GROUP] = { "owners_group", &owners_type, "none", .place = ONLY_ACCOUNT,
+			       .tools = FROM_CALLER, .private = true },
+	[KEY_MAX_AGENTS] = { "max_agents", &count_type, "5", .least = 0, .place = ONLY_OWNERS },
+	[KEY_MAY_GIVE] = { "may_give", &gift_type, .list = true, .spaced = true,
+			   .place = ONLY_OWNERS },
 	[KEY_SERVICE] = { "service", &service_type, .place = ONLY_CREDENTIAL },
 	[KEY_HOST] = { "host", &credential_host_type, .list = true, .place = ONLY_CREDENTIAL },
 	[KEY_HEADER] = { "header", &header_type, .place = ONLY_CREDENTIAL },
@@ -155,6 +171,13 @@ int key_check_place(const struct key *key, enum section_kind kind, struct error 
 							 "it to an account or a profile"
 						       : "%s belongs in a [credential NAME]",
 			    key->name);
+	if (kind == SECTION_OWNERS && key->place != ONLY_OWNERS && key != &keys[KEY_PROFILE])
+		return fail(err, "%s does not apply to owners; move it to %s", key->name,
+			    key->place == ONLY_DEFAULTS ? "[defaults]" : "their profile");
+	if (key->place == ONLY_OWNERS && kind != SECTION_OWNERS)
+		return fail(err, "%s belongs in an [owners GROUP]", key->name);
+	if (key->place == ONLY_ACCOUNT && kind != SECTION_ACCOUNT)
+		return fail(err, "%s belongs in an [account NAME]", key->name);
 	if (key->place == ONLY_DEFAULTS && kind != SECTION_DEFAULTS)
 		return fail(err, "%s holds for all agents together; move it to [defaults]",
 			    key->name);

@@ -14,6 +14,12 @@
 	(1U << CAP_CHOWN | 1U << CAP_DAC_OVERRIDE | 1U << CAP_FOWNER | 1U << CAP_FSETID |          \
 	 1U << CAP_KILL | 1U << CAP_SETGID | 1U << CAP_SETUID | 1U << CAP_NET_BIND_SERVICE)
 
+struct gift {
+	struct gift *next;
+	struct value value;
+	char *file;
+};
+
 static void put(struct setting *setting, const struct value *value)
 {
 	setting->values = xgrow(setting->values, setting->count, sizeof(struct value *));
@@ -115,7 +121,7 @@ static int apply_item(struct policy *policy, const struct value *value, struct e
 	return 0;
 }
 
-/* Applies all the sections with one header: either their `profile`, or all but that. */
+/* Applies all the sections with one header: either what chooses a profile, or all but that. */
 static int apply_subject(const struct config *config, enum section_kind kind, const char *name,
 			 bool choosing, struct policy *policy, struct error *err)
 {
@@ -130,7 +136,8 @@ static int apply_subject(const struct config *config, enum section_kind kind, co
 			const struct value *value = &sections[i].values[j];
 			const ptrdiff_t id = value->key - keys;
 
-			if (id == KEY_INHERIT || (id == KEY_PROFILE) != choosing ||
+			if (id == KEY_INHERIT ||
+			    (id == KEY_PROFILE || id == KEY_OWNERS_GROUP) != choosing ||
 			    (policy->of_tool && value->key->tools != FOR_TOOLS))
 				continue;
 			if (!value->key->list)
@@ -250,6 +257,12 @@ static void fit_account_limit(struct policy *policy, enum key_id jail, enum key_
 	limit->number = MAX(share, most_for_a_jail(policy, jail));
 }
 
+static void fit_account_limits(struct policy *policy)
+{
+	fit_account_limit(policy, KEY_MEMORY, KEY_ACCOUNT_MEMORY, KEY_TOTAL_MEMORY);
+	fit_account_limit(policy, KEY_TASKS, KEY_ACCOUNT_TASKS, KEY_TOTAL_TASKS);
+}
+
 /* Gives a key another built-in value, unless the configuration sets it. */
 static int change_built_in(struct policy *policy, enum key_id id, const char *text,
 			   struct error *err)
@@ -273,6 +286,18 @@ static int fit_lifetime(struct policy *policy, struct error *err)
 		       : change_built_in(policy, KEY_LINGER, "0s", err);
 }
 
+/* An agent that an owner has added gets the profile of her group, unless its own section has one.
+ */
+static int choose_owners_profile(const struct config *config, struct policy *policy,
+				 struct error *err)
+{
+	const char *group = policy_name(policy, KEY_OWNERS_GROUP);
+
+	if (!group || policy_value(policy, KEY_PROFILE)->origin.kind == SECTION_ACCOUNT)
+		return 0;
+	return apply_subject(config, SECTION_OWNERS, group, true, policy, err);
+}
+
 int policy_resolve(const struct config *config, const char *account, const struct strings *groups,
 		   struct policy *policy, struct error *err)
 {
@@ -280,10 +305,10 @@ int policy_resolve(const struct config *config, const char *account, const struc
 		return -1;
 	/* The profile applies early but may be chosen late, so the choice is a pass of its own. */
 	if (apply_all(config, account, groups, true, policy, err) < 0 ||
+	    choose_owners_profile(config, policy, err) < 0 ||
 	    apply_all(config, account, groups, false, policy, err) < 0)
 		return -1;
-	fit_account_limit(policy, KEY_MEMORY, KEY_ACCOUNT_MEMORY, KEY_TOTAL_MEMORY);
-	fit_account_limit(policy, KEY_TASKS, KEY_ACCOUNT_TASKS, KEY_TOTAL_TASKS);
+	fit_account_limits(policy);
 	return fit_lifetime(policy, err);
 }
 
@@ -317,8 +342,43 @@ int policy_resolve_profile(const struct config *config, const char *name, struct
 	return apply_chain(config, name, policy, err) < 0 ? -1 : fit_lifetime(policy, err);
 }
 
+int policy_resolve_owners(const struct config *config, const char *group, struct policy *policy,
+			  struct error *err)
+{
+	if (apply_built_in(policy, err) < 0 ||
+	    apply_subject(config, SECTION_DEFAULTS, "", true, policy, err) < 0 ||
+	    apply_subject(config, SECTION_OWNERS, group, true, policy, err) < 0)
+		return -1;
+	return apply_subject(config, SECTION_OWNERS, group, false, policy, err);
+}
+
+int policy_give(struct policy *policy, enum key_id id, const char *text,
+		const struct origin *origin, struct error *err)
+{
+	struct gift *gift = xcalloc(1, sizeof(*gift));
+
+	*gift = (struct gift){ policy->gifts, .file = xstrdup(origin->file) };
+	policy->gifts = gift;
+	if (key_parse(&keys[id], text, &gift->value, err) < 0)
+		return -1;
+	gift->value.key = &keys[id];
+	gift->value.origin =
+		(struct origin){ gift->file, origin->line, origin->kind, origin->section };
+	if (keys[id].list)
+		return apply_item(policy, &gift->value, err);
+	if (gift->value.number > policy_number(policy, id))
+		policy->settings[id].values[0] = &gift->value;
+	fit_account_limits(policy);
+	return 0;
+}
+
 void policy_free(struct policy *policy)
 {
+	for (struct gift *gift; (gift = policy->gifts); free(gift)) {
+		policy->gifts = gift->next;
+		free(gift->value.text);
+		free(gift->file);
+	}
 	for (size_t id = 0; id < KEY_COUNT; id++) {
 		free(policy->settings[id].values);
 		free(policy->built_in[id].text);

@@ -20,6 +20,8 @@ struct policy {
 	struct value
 		built_in[KEY_COUNT]; /* in no order: the keys that have none leave room for lists */
 	bool of_tool;
+	struct gift *gifts;   /* what policy_give() has added */
+	uint64_t given_until; /* when the first of those ends, in seconds since 1970, or 0 */
 };
 
 int policy_resolve(const struct config *config, const char *account, const struct strings *groups,
@@ -32,6 +34,17 @@ int policy_resolve_tool(const struct config *config, const struct policy *caller
 /* What an account gets that only chooses this profile. */
 int policy_resolve_profile(const struct config *config, const char *name, struct policy *policy,
 			   struct error *err);
+
+/* What [owners GROUP] says, with the built-in values. */
+int policy_resolve_owners(const struct config *config, const char *group, struct policy *policy,
+			  struct error *err);
+
+/*
+ * Adds a value to a list, or raises a limit to it, after all that the configuration says. `origin`
+ * is copied, with its file.
+ */
+int policy_give(struct policy *policy, enum key_id id, const char *text,
+		const struct origin *origin, struct error *err);
 
 /* What the sections with that one's header say by themselves, without any built-in value. */
 int policy_resolve_section(const struct config *config, const struct section *section,
@@ -104,6 +117,12 @@ static inline const char *policy_program(const struct policy *policy, enum key_i
 	const char *text = policy_value(policy, id)->text;
 
 	return text[0] == '/' ? text : NULL;
+}
+
+/* What `owner` or `owners_group` names, or NULL for none. */
+static inline const char *policy_name(const struct policy *policy, enum key_id id)
+{
+	return policy_number(policy, id) ? policy_value(policy, id)->text : NULL;
 }
 
 /* The directory that `base` names, or NULL for the host's own system. */

@@ -14,6 +14,7 @@ enum section_kind {
 	SECTION_ACCOUNT,
 	SECTION_TOOL,
 	SECTION_CREDENTIAL,
+	SECTION_OWNERS,
 };
 
 /* Where something was written. A built-in value has no file. */
@@ -47,7 +48,16 @@ struct value_type {
 };
 
 /* From ONLY_TOOL on, a key is no part of an account's policy. */
-enum key_place { ANYWHERE, ONLY_DEFAULTS, ONLY_PROFILE, NOT_PROFILE, ONLY_TOOL, ONLY_CREDENTIAL };
+enum key_place {
+	ANYWHERE,
+	ONLY_DEFAULTS,
+	ONLY_PROFILE,
+	NOT_PROFILE,
+	ONLY_ACCOUNT,
+	ONLY_TOOL,
+	ONLY_CREDENTIAL,
+	ONLY_OWNERS,
+};
 
 /* Where a tool's jail gets the value: from the tool, nowhere, or from the account that runs it. */
 enum key_tools { FOR_TOOLS, NOT_FOR_TOOLS, FROM_CALLER };

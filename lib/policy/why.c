@@ -173,9 +173,11 @@ static json_t *explain_limit(const struct access *access, const char *name)
 
 	const enum key_id id = (enum key_id)(key - keys);
 	AUTO_FREE char *limit = key->type->format(access_limit(access, id));
-	AUTO_FREE char *explanation = key->place == ONLY_DEFAULTS
-					      ? xformat("all agents together have reached %s", name)
-					      : xformat("the limit is %s = %s", name, limit);
+	AUTO_FREE char *explanation =
+		key->place == ONLY_DEFAULTS
+			? xformat("all agents %stogether have reached %s",
+				  text_after(name, "owner") ? "of its owner " : "", name)
+			: xformat("the limit is %s = %s", name, limit);
 	for (size_t i = 0; i < access->ceilings.count; i++) {
 		const struct grant *each = &access->ceilings.item[i].grant;
 

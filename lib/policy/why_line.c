@@ -10,7 +10,12 @@ char *why_line(const json_t *answer)
 	AUTO_FREE char *request = text_shell_word(json_get_text(answer, "request"));
 	char *line = xstrdup(json_get_text(answer, "explanation"));
 
-	if (json_object_get(answer, "request"))
+	if (json_object_get(answer, "waiting"))
+		xappend(&line,
+			"; request %s waits for an admin's approval; to wait for that, run: "
+			"agentjail request %s",
+			json_get_text(answer, "waiting"), request);
+	else if (json_object_get(answer, "request"))
 		xappend(&line, "; run: agentjail request %s%s", request,
 			json_is_true(json_object_get(answer, "needs_approval"))
 				? " (an admin must approve)"

@@ -18,6 +18,14 @@ enum {
 	MSG_OVERFLOW,	 /* from jailsh: `max_output` is reached */
 };
 
+enum { MSG_TRANSFER = 80 }; /* from jailsh: struct transfer */
+
+/*
+ * Each command gets this and its channel's number as its limit on file locks. The kernel does not
+ * use that limit, and every process that comes from the command inherits it.
+ */
+#define CHANNEL_TAG ((uint64_t)1 << 30)
+
 #define COMMAND_LOG_MAX 4096
 #define RECORDING_MAX ((uint64_t)32 * 1024 * 1024)
 #define CHANNELS_MAX 256
@@ -32,6 +40,18 @@ struct command {
 	uint32_t interactive;
 	uint32_t sudo; /* the warden sets this for a channel from within the jail */
 	char start[COMMAND_LOG_MAX];
+};
+
+/* What an sftp or scp client asks for. */
+struct transfer {
+	enum transfer_act {
+		TRANSFER_UPLOAD,
+		TRANSFER_DOWNLOAD,
+		TRANSFER_REMOVE,
+		TRANSFER_RENAME,
+		TRANSFER_ACTS
+	} act;
+	char path[1024], to[1024];
 };
 
 struct outcome {

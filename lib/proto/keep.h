@@ -24,7 +24,10 @@ enum keeper_task {
 	KEEPER_RESTORE,
 };
 
-/* The paths that `state` names come in a memory file. */
+/*
+ * The paths that `state` names come in a memory file. Among them, each with a slash in front, are
+ * those that a rollback is limited to.
+ */
 struct keeper_order {
 	enum keeper_task task;
 	uint32_t uid, gid, base;

@@ -89,6 +89,8 @@ static const struct shape {
 	[MSG_CALL] = { BODY(call), .ends = { END(call.path) } },
 	[MSG_CLOSING] = { .size = offsetof(struct message, parting.has_stderr), PARTING_ARGUMENTS },
 	[MSG_FAILING] = { BODY(parting), PARTING_FDS, { END(parting.directory) } },
+	[MSG_PROGRAM] = { BODY(program), .ends = { END(program.path) } },
+	[MSG_TRANSFER] = { BODY(transfer), .ends = { END(transfer.path), END(transfer.to) } },
 	[MSG_CLIENT] = { NO_BODY, 1 },
 	[MSG_QUESTION] = { BODY(request), 1 },
 	[MSG_END] = { BODY(text), .ends = { END(text.text) } },

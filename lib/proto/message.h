@@ -38,7 +38,7 @@ enum {
 	MSG_OK,
 };
 
-#define MSG_TYPE_END 79
+#define MSG_TYPE_END 81
 
 struct message {
 	uint32_t version;
@@ -71,6 +71,8 @@ struct message {
 		struct news news;
 		struct granted granted;
 		struct call_notice call;
+		struct program_notice program;
+		struct transfer transfer;
 		struct parting parting;
 		struct task_order task;
 		struct task_result result;

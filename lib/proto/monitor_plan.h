@@ -69,6 +69,7 @@ struct call_rule {
 	bool quiet;	 /* programs do without it, so its denial is not news */
 	bool parting;	 /* it comes only as a failing exit, or as the closing of stderr */
 	uint8_t lookup;	 /* under `mode = learn`, the place of the path that it looks up */
+	uint8_t program; /* the place of the program that it starts. Its arguments come next */
 	struct call_shape {
 		bool deputed;
 		uint8_t act; /* enum deputy_act */
@@ -105,6 +106,7 @@ struct monitor_plan {
 	/* A reload rewrites all from here on. */
 	pid_t coverer;
 	uint64_t linger_ms, max_time_ms; /* the second is what is left */
+	uint64_t review_ms;		 /* until what `agentjail grant` has given ends */
 	uint64_t max_grant_seconds;
 	bool has_tools, learns, records, notifies, keeps_state, has_quota, hides, guards_modes;
 	struct broker_plan broker;

@@ -17,6 +17,8 @@ enum {
 	MSG_FAILING, /* struct parting: a process exits with a failure, and waits for OP_RESUME */
 };
 
+enum { MSG_PROGRAM = 79 }; /* struct program_notice */
+
 /* The warden's exit status if commands were still running at the end. */
 #define EXIT_COMMANDS_CUT 3
 
@@ -43,6 +45,15 @@ struct call_notice {
 	int32_t number;
 	uint32_t verdict; /* enum call_verdict */
 	char path[512];	  /* under `mode = learn`, the one that it looks up */
+};
+
+/* A process is about to start a program. All of this is copied from it, unchecked. */
+struct program_notice {
+	uint64_t tag;	  /* see CHANNEL_TAG */
+	uint64_t address; /* of its argv */
+	uint32_t pid, count;
+	char path[512];
+	char arguments[4096]; /* each with its NUL, as far as they fit */
 };
 
 /* A pidfd, the process's stderr, and its cmdline and stat in /proc. */

@@ -17,11 +17,14 @@ enum operation_number {
 	OP_RECORD,  /* a channel's number, in 64 bits. Answers a new recording, and its path */
 	OP_LEARN,   /* struct name_order: notes a grant under `mode = learn` */
 	OP_STATE,   /* struct name_order, unused. Answers what the last snapshot left out */
-	OP_UPKEEP,  /* 64 bits: 1 for a snapshot, or 0 to bring the jail up with the host */
+	OP_UPKEEP,  /* enum upkeep, in 64 bits */
 	OP_RESUME,  /* 64 bits: lets the process of that MSG_FAILING exit */
 	OP_END,	    /* struct name_order: ends the jail for that reason */
 	OPERATIONS,
 };
+
+/* Bring the jail up with the host, take a snapshot, or see that its owner still is one. */
+enum upkeep { UPKEEP_REFIT, UPKEEP_SNAPSHOT, UPKEEP_REVIEW };
 
 enum { MSG_ANSWER = 37, MSG_ANSWER_FILE };
 

@@ -16,6 +16,11 @@
 #define ID_LENGTH 12 /* of a request or a grant; it starts as its jail's does */
 #define ID_JAIL_LENGTH 4
 
+/* How long a caller waits for a decision unless it says otherwise, and how long any request does.
+ */
+#define WAIT_SECONDS 300
+#define WAIT_SECONDS_MAX 3600
+
 /* Under a list without sockets, socket(AF_UNIX, SOCK_SEQPACKET, this) gives a connected one. */
 #define REQUEST_PROTOCOL 0x616a
 

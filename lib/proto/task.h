@@ -44,6 +44,11 @@ enum task {
 	TASK_WARN,
 	/* Nobody waits for an answer. */
 	TASK_SNAPSHOT,
+	/*
+	 * number: whether the time of a given grant is up. Ends the jails of an account that has
+	 * lost its owner, or else reloads them. Nobody waits for an answer.
+	 */
+	TASK_REVIEW,
 	/* text: a credential's name. The file is the proxy's socket, which gets the answer. */
 	TASK_CREDENTIAL,
 	/*

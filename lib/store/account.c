@@ -10,7 +10,6 @@
 #include "lib/base/layout.h"
 #include "lib/base/text.h"
 #include "lib/store/config_files.h"
-#include "lib/store/groups.h"
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
@@ -18,7 +17,7 @@
 #include "lib/sys/trusted.h"
 
 #define RECORD_VERSION 1
-#define RECORD_SIZE 128 /* more than any record takes */
+#define RECORD_SIZE 256 /* more than any record takes */
 
 int account_check_name(const char *name, struct error *err)
 {
@@ -120,15 +119,6 @@ int account_check(const struct account *account, struct account_record *record, 
 	return 0;
 }
 
-int account_load_policy(const char *name, struct account *account, struct config *config,
-			struct policy *policy, struct error *err)
-{
-	if (account_lookup_agent(name, account, err) < 0 || config_load(config, err) < 0 ||
-	    groups_check(config, name, &account->groups, err) < 0)
-		return -1;
-	return policy_resolve(config, name, &account->groups, policy, err);
-}
-
 int account_list_agents(struct strings *names, struct error *err)
 {
 	AUTO_STRINGS struct strings all = { 0 };
@@ -184,7 +174,9 @@ int account_record_read(const char *name, struct account_record *record, struct 
 		.base = (uid_t)base,
 		.removed = json_is_true(json_object_get(stored, "removed")),
 		.disabled = json_is_true(json_object_get(stored, "disabled")),
+		.added_by = (uid_t)json_integer_value(json_object_get(stored, "added_by")),
 	};
+	text_copy(record->added, sizeof(record->added), json_get_text(stored, "added"));
 	return 1;
 }
 
@@ -192,9 +184,11 @@ int account_record_write(const char *name, const struct account_record *record, 
 {
 	AUTO_FREE char *path = xformat("%s/%s", ACCOUNTS_DIR, name);
 	AUTO_JSON json_t *stored =
-		json_pack("{si sI sI sb sb}", "version", RECORD_VERSION, "uid",
+		json_pack("{si sI sI sb sb so* ss*}", "version", RECORD_VERSION, "uid",
 			  (json_int_t)record->uid, "base", (json_int_t)record->base, "removed",
-			  record->removed, "disabled", record->disabled);
+			  record->removed, "disabled", record->disabled, "added_by",
+			  record->added_by ? json_integer(record->added_by) : NULL, "added",
+			  record->added[0] ? record->added : NULL);
 	AUTO_FREE char *line = json_line(stored);
 
 	if (file_replace(path, line, 0600, err) == 0)

@@ -23,6 +23,8 @@ struct account_record {
 	uid_t base; /* the first of its subordinate host ids */
 	bool removed;
 	bool disabled;
+	uid_t added_by; /* the owner who has added it, or 0 for an admin */
+	char added[32]; /* when, as the log writes it. Empty in an old record */
 };
 
 /* Fails for a name that is not safe in a path, a unit name and a passwd line. */
@@ -35,10 +37,6 @@ int account_lookup_agent(const char *name, struct account *account, struct error
 
 /* Fails unless the account is set up so that it can be jailed, and may log in. Reads its record. */
 int account_check(const struct account *account, struct account_record *record, struct error *err);
-
-/* Looks up an agent, loads the host's configuration, and resolves the agent's policy. */
-int account_load_policy(const char *name, struct account *account, struct config *config,
-			struct policy *policy, struct error *err);
 
 /* Adds the names of all recorded accounts and listed members of the agents' group, sorted. */
 int account_list_agents(struct strings *names, struct error *err);

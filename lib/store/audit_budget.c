@@ -14,22 +14,11 @@
 #include "lib/sys/lock.h"
 #include "lib/sys/process.h"
 
-#define BUDGET_VERSION 3
-#define DESTINATIONS 256
 #define US_PER_BYTE 1250 /* 66M a day */
 #define BURST_US (8 * MIB * US_PER_BYTE)
 #define SUMMARY_MS 60000
 
-/*
- * Each class has its own budget, and what admins do has none. Events that are `kept` are never left
- * out. Their cause is slowed instead, or they follow from an event whose cause is slowed.
- */
-static const struct class
-{
-	const char *name;
-	const char *kept, *counted;
-	unsigned weight;
-} classes[] = {
+const struct budget_class budget_classes[BUDGET_CLASSES] = {
 	{ "logins", " login logout jail_end tool snapshot ", " refusal snapshot_failed ", 1 },
 	{ "commands", " command exit ", "", 1 },
 	{ "connections", "", " connection broker_end proxy_end credential_failed ", 1 },
@@ -39,35 +28,25 @@ static const struct class
 	{ "watch", "", " sensitive privilege blocked watch_lost ", 1 },
 	{ "alerts", "", " alert notify_failed ", 1 },
 	{ "credentials", " credential ", "", 4 },
-};
-
-struct budget {
-	uint64_t version;
-	uint64_t summed_ms;
-	struct {
-		struct rate rate;
-		uint64_t counted, total;
-	} of[COUNT(classes)];
-	/* Digests of the destinations that have been logged in this flood, as a ring. */
-	uint8_t destinations[DESTINATIONS][8];
-	uint64_t destination_count;
+	{ "transfers", "", " transfer ", 1 },
 };
 
 static json_t *take_counts(struct budget *budget)
 {
 	json_t *counts = NULL;
 
-	for (size_t i = 0; i < COUNT(classes); i++) {
+	for (size_t i = 0; i < BUDGET_CLASSES; i++) {
 		if (!budget->of[i].counted)
 			continue;
 		counts = counts ? counts : json_object();
-		json_object_set_new(counts, classes[i].name, json_quantity(budget->of[i].counted));
+		json_object_set_new(counts, budget_classes[i].name,
+				    json_quantity(budget->of[i].counted));
 		budget->of[i].counted = 0;
 	}
 	return counts;
 }
 
-static int open_budget(const char *account)
+int budget_open(const char *account)
 {
 	AUTO_FREE char *path = xformat("%s/%s", BUDGETS_DIR,
 				       account[0] == '.' || strchr(account, '/') ? "-" : account);
@@ -80,7 +59,7 @@ static int open_budget(const char *account)
 	return open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
-static struct budget read_budget(int fd)
+struct budget budget_read(int fd)
 {
 	struct budget budget;
 
@@ -90,36 +69,27 @@ static struct budget read_budget(int fd)
 	return budget;
 }
 
-json_t *budget_totals(const char *account)
-{
-	AUTO_CLOSE int fd = open_budget(account);
-	const struct budget budget = read_budget(fd);
-	json_t *totals = json_object();
-
-	for (size_t i = 0; i < COUNT(classes); i++)
-		json_object_set_new(totals, classes[i].name, json_quantity(budget.of[i].total));
-	return totals;
-}
-
-static const struct class *class_of(const char *event, bool *kept)
+static const struct budget_class *class_of(const char *event, bool *kept)
 {
 	AUTO_FREE char *word = xformat(" %s ", event);
 
-	for (size_t i = 0; i < COUNT(classes); i++)
-		if ((*kept = strstr(classes[i].kept, word)) || strstr(classes[i].counted, word))
-			return &classes[i];
+	for (size_t i = 0; i < BUDGET_CLASSES; i++)
+		if ((*kept = strstr(budget_classes[i].kept, word)) ||
+		    strstr(budget_classes[i].counted, word))
+			return &budget_classes[i];
 	return NULL;
 }
 
 uint64_t budget_wait_ms(const char *account, const char *event)
 {
 	bool kept;
-	const struct class *class = class_of(event, &kept);
-	AUTO_CLOSE int fd = open_budget(account);
-	const struct budget budget = read_budget(fd);
+	const struct budget_class *class = class_of(event, &kept);
+	AUTO_CLOSE int fd = budget_open(account);
+	const struct budget budget = budget_read(fd);
 
 	/* New destinations have a second burst of their own, before they are slowed. */
-	return (rate_wait(&budget.of[class - classes].rate, BURST_US * (kept ? 1 : 2), clock_us()) +
+	return (rate_wait(&budget.of[class - budget_classes].rate, BURST_US * (kept ? 1 : 2),
+			  clock_us()) +
 		999) /
 	       1000;
 }
@@ -150,15 +120,15 @@ bool budget_admit(const json_t *object, json_t **counts)
 		   *event = json_get_text(object, "event");
 	const size_t size = json_dumpb(object, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII);
 	bool kept;
-	const struct class *class = class_of(event, &kept);
-	AUTO_CLOSE int fd = class ? open_budget(account) : -1;
+	const struct budget_class *class = class_of(event, &kept);
+	AUTO_CLOSE int fd = class ? budget_open(account) : -1;
 	struct error ignored;
 
 	if (fd < 0 || file_lock_fd(fd, account, &ignored) < 0)
 		return true;
 
-	struct budget budget = read_budget(fd);
-	const ptrdiff_t i = class - classes;
+	struct budget budget = budget_read(fd);
+	const ptrdiff_t i = class - budget_classes;
 	struct rate *rate = &budget.of[i].rate;
 	const uint64_t now = clock_ms(), cost = size * US_PER_BYTE / class->weight;
 	const bool connection = text_equal(event, "connection");

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "lib/base/json.h"
+#include "lib/base/rate.h"
 
 /*
  * Charges the event, and returns whether it is to be written; otherwise it is counted. What must
@@ -17,5 +18,33 @@ bool budget_admit(const json_t *event, json_t **counts);
  */
 uint64_t budget_wait_ms(const char *account, const char *event);
 
-/* How many events of each class there have been since boot, written or not. */
-json_t *budget_totals(const char *account);
+#define BUDGET_VERSION 3
+#define BUDGET_CLASSES 10
+#define DESTINATIONS 256
+
+/*
+ * Each class has its own budget, and what admins do has none. Events that are `kept` are never left
+ * out. Their cause is slowed instead, or they follow from an event whose cause is slowed.
+ */
+extern const struct budget_class {
+	const char *name;
+	const char *kept, *counted;
+	unsigned weight;
+} budget_classes[BUDGET_CLASSES];
+
+/* An account's file. */
+struct budget {
+	uint64_t version;
+	uint64_t summed_ms;
+	struct {
+		struct rate rate;
+		uint64_t counted,
+			total; /* the second since boot, whether they were written or not */
+	} of[BUDGET_CLASSES];
+	/* Digests of the destinations that have been logged in this flood, as a ring. */
+	uint8_t destinations[DESTINATIONS][8];
+	uint64_t destination_count;
+};
+
+int budget_open(const char *account);
+struct budget budget_read(int fd);

@@ -11,6 +11,7 @@
 #include "lib/policy/keys.h"
 #include "lib/policy/policy_json.h"
 #include "lib/policy/variables.h"
+#include "lib/store/account_policy.h"
 #include "lib/sys/installed.h"
 
 /* A secret file that has been replaced or written has another ctime. */
@@ -164,6 +165,8 @@ json_t *policy_marks(const struct config *config, const struct access *access,
 		if (keys[id].fixed)
 			json_object_set_new(fixed, keys[id].name, setting_json(policy, id));
 	}
+	if (policy->given_until)
+		json_object_set_new(all, GIVEN_UNTIL, json_quantity(policy->given_until));
 	return json_pack("{so s{so so}}", "fingerprint", all, "built", "settings", fixed,
 			 "provisions", list_provisions(access, credentials));
 }
@@ -175,7 +178,7 @@ json_t *policy_marks_of(const struct config *config, const char *name, struct er
 	AUTO_ACCESS struct access access = { 0 };
 
 	if (account_lookup_agent(name, &account, err) < 0 ||
-	    policy_resolve(config, name, &account.groups, &policy, err) < 0 ||
+	    account_resolve(config, &account, &policy, err) < 0 ||
 	    access_open(&access, &policy, name, installed_read, err) < 0)
 		return NULL;
 	return policy_marks(config, &access, &account);

@@ -34,3 +34,6 @@ bool record_has_provision(const json_t *record, const char *provision);
 
 /* Whether the jail has `nesting = yes`, and could keep in an inner namespace what it would lose. */
 bool marks_end_jail(const json_t *record, const json_t *marks);
+
+/* In a fingerprint: when the first given grant ends, in seconds since 1970. */
+#define GIVEN_UNTIL "given_until"

@@ -21,6 +21,8 @@ const struct limit limits[] = {
 	{ KEY_ACCOUNT_MEMORY, CGROUP_ACCOUNT, "memory", "memory.max", "MemoryMax" },
 	{ KEY_ACCOUNT_CPU, CGROUP_ACCOUNT, "cpu", "cpu.max", "CPUQuotaPerSecUSec" },
 	{ KEY_ACCOUNT_TASKS, CGROUP_ACCOUNT, "pids", "pids.max", "TasksMax" },
+	{ KEY_OWNER_MEMORY, CGROUP_OWNER, "memory", "memory.max", "MemoryMax" },
+	{ KEY_OWNER_TASKS, CGROUP_OWNER, "pids", "pids.max", "TasksMax" },
 	{ KEY_TOTAL_MEMORY, CGROUP_ALL, "memory", "memory.max", "MemoryMax" },
 	{ KEY_TOTAL_TASKS, CGROUP_ALL, "pids", "pids.max", "TasksMax" },
 	{ 0 },
@@ -98,7 +100,9 @@ static int check_limits(const struct host *host, const struct policy *policy, st
 	const struct value *disk = policy_value(policy, KEY_DISK);
 
 	for (const struct limit *limit = limits; limit->file; limit++)
-		if (policy_number(policy, limit->key) != UNLIMITED && !limit_available(host, limit))
+		if (policy_number(policy, limit->key) != UNLIMITED &&
+		    !limit_available(host, limit) &&
+		    (limit->level != CGROUP_OWNER || policy_name(policy, KEY_OWNER)))
 			return fail(err,
 				    "this host cannot enforce %s: cgroup v2 has no %s controller; "
 				    "enable it, or set optional = limits under [defaults]",

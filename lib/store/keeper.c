@@ -61,6 +61,8 @@ static int start(const struct keeper_job *job, int output, struct helper *keeper
 
 	for (size_t i = 0; i < state->count; i++)
 		strings_add(&paths, state->values[i]->text);
+	for (size_t i = 0; job->only && i < job->only->count; i++)
+		strings_take(&paths, xformat("/%s", job->only->item[i]));
 	if (describe(job, &order.keep, err) < 0)
 		return -1;
 	if ((order.fds[0] = strings_pack(&paths)) < 0 ||

@@ -10,9 +10,10 @@ struct keeper_job {
 	const struct account *account;
 	uint32_t base;
 	const struct policy *policy;
-	const char *workspace; /* NULL for the account's own */
-	const char *revision;  /* may be NULL */
-	const char *cause;     /* for the commit's message */
+	const char *workspace;	    /* NULL for the account's own */
+	const char *revision;	    /* may be NULL */
+	const char *cause;	    /* for the commit's message */
+	const struct strings *only; /* a rollback's paths; may be NULL */
 	bool json, progress;
 };
 

@@ -91,6 +91,8 @@ int cgroups_make(struct jail_cgroups *jail, struct error *err)
 		const enum cgroup_level level = (enum cgroup_level)i;
 		AUTO_FREE char *unit = cgroup_unit(level, jail->entry->account, jail->entry->id);
 
+		if (!cgroup_has_level(level, jail->entry->account))
+			continue;
 		if (enable_controllers(jail, parent) < 0 &&
 		    !policy_may_lack(jail->access->policy, LAYER_LIMITS))
 			return fail_errno(err, "enable the cgroup controllers for %s", unit);
@@ -131,10 +133,12 @@ static int request_level(struct jail_cgroups *jail, enum cgroup_level level, str
 int cgroups_request(struct jail_cgroups *jail, struct error *err)
 {
 	for (int level = CGROUP_ALL; level >= CGROUP_JAIL; level--)
-		if (request_level(jail, (enum cgroup_level)level, err) < 0)
+		if (cgroup_has_level((enum cgroup_level)level, jail->entry->account) &&
+		    request_level(jail, (enum cgroup_level)level, err) < 0)
 			return -1;
 	for (int level = CGROUP_ALL; level >= CGROUP_JAIL; level--)
-		if (open_level(jail, (enum cgroup_level)level) < 0)
+		if (cgroup_has_level((enum cgroup_level)level, jail->entry->account) &&
+		    open_level(jail, (enum cgroup_level)level) < 0)
 			return fail_errno(err, "open the cgroups that systemd made");
 	return 0;
 }
@@ -145,7 +149,9 @@ static int verify_limits(const struct jail_cgroups *jail, enum cgroup_level most
 		const uint64_t value = access_limit(jail->access, limit->key);
 		const int dir = jail->dirs[limit->level];
 
-		if (limit->level > most || value == UNLIMITED || limit_in_force(limit, dir, value))
+		if (limit->level > most || value == UNLIMITED ||
+		    !cgroup_has_level(limit->level, jail->entry->account) ||
+		    limit_in_force(limit, dir, value))
 			continue;
 
 		const bool lacking = faccessat(dir, limit->file, F_OK, 0) < 0;
@@ -167,6 +173,8 @@ int cgroups_follow(struct jail_cgroups *jail, enum cgroup_level most, struct err
 	for (int i = (int)most; i >= CGROUP_JAIL; i--) {
 		const enum cgroup_level level = (enum cgroup_level)i;
 
+		if (!cgroup_has_level(level, jail->entry->account))
+			continue;
 		if (level != CGROUP_JAIL && open_level(jail, level) < 0)
 			return fail_errno(err, "open the account's cgroups");
 		if (!jail->host->systemd)

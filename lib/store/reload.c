@@ -8,6 +8,7 @@
 #include "lib/policy/nesting.h"
 #include "lib/proto/message.h"
 #include "lib/proto/policy_copy.h"
+#include "lib/store/account_policy.h"
 #include "lib/store/fingerprint.h"
 #include "lib/store/hidden.h"
 #include "lib/store/host_limits.h"

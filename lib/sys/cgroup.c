@@ -2,12 +2,59 @@
 
 #include <linux/magic.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
+#include <unistd.h>
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
 
-char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail)
+/* Using it fails, and not as if the cgroup were absent. */
+#define NOWHERE "/dev/null/the-owner-cannot-be-read"
+
+/* The owner is the text of a link, or empty without one. */
+static bool read_owner(const char *account, char owner[ACCOUNT_NAME_MAX + 1])
+{
+	AUTO_FREE char *link = xformat("%s/%s", PLACES_DIR, account);
+	const int before = errno;
+
+	memset(owner, 0, ACCOUNT_NAME_MAX + 1);
+	if (readlink(link, owner, ACCOUNT_NAME_MAX) < 0 && errno != ENOENT)
+		return false;
+	errno = before;
+	return true;
+}
+
+int cgroup_place(const char *account, const char *owner)
+{
+	AUTO_FREE char *link = xformat("%s/%s", PLACES_DIR, account);
+
+	if (unlink(link) < 0 && errno != ENOENT)
+		return -1;
+	if (!owner)
+		return 0;
+	return mkdir(PLACES_DIR, 0700) < 0 && errno != EEXIST ? -1 : symlink(owner, link);
+}
+
+bool cgroup_has_level(enum cgroup_level level, const char *account)
+{
+	char owner[ACCOUNT_NAME_MAX + 1];
+
+	return level != CGROUP_OWNER || !read_owner(account, owner) || owner[0];
+}
+
+/* As systemd escapes a name: a dash would nest the slice, and "@" marks a template. */
+static void append_name(char **unit, const char *start, const char *name)
+{
+	xappend(unit, "%s", start);
+	for (const char *c = name; *c; c++)
+		xappend(unit, strchr("-@+\\% ", *c) ? "\\x%02x" : "%c", *c);
+}
+
+/* No account's name has a colon. */
+static char *unit_of(enum cgroup_level level, const char *owner, const char *account,
+		     const char *jail)
 {
 	char *unit = xstrdup("agentjail");
 
@@ -15,27 +62,35 @@ char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail
 		xappend(&unit, "-%s.scope", jail);
 		return unit;
 	}
-	if (level == CGROUP_ACCOUNT) {
-		/*
-		 * As systemd escapes them: a dash would nest the slice, and "@" marks a template.
-		 */
-		xappend(&unit, "-");
-		for (const char *c = account; *c; c++)
-			xappend(&unit, strchr("-@+\\", *c) ? "\\x%02x" : "%c", *c);
-	}
+	if (level <= CGROUP_OWNER && owner[0])
+		append_name(&unit, "-:", owner);
+	if (level == CGROUP_ACCOUNT)
+		append_name(&unit, "-", account);
 	xappend(&unit, ".slice");
 	return unit;
+}
+
+char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail)
+{
+	char owner[ACCOUNT_NAME_MAX + 1];
+
+	return read_owner(account, owner) ? unit_of(level, owner, account, jail) : xstrdup(NOWHERE);
 }
 
 char *cgroup_path(enum cgroup_level level, const char *account, const char *jail)
 {
 	const char *root = host_cgroup_root();
+	char owner[ACCOUNT_NAME_MAX + 1];
+
+	if (!read_owner(account, owner))
+		return xstrdup(NOWHERE);
+
 	char *path = xstrdup(root ? root : "/sys/fs/cgroup");
-
 	for (int above = CGROUP_ALL; above >= (int)level; above--) {
-		AUTO_FREE char *unit = cgroup_unit((enum cgroup_level)above, account, jail);
+		AUTO_FREE char *unit = unit_of((enum cgroup_level)above, owner, account, jail);
 
-		xappend(&path, "/%s", unit);
+		if (above != CGROUP_OWNER || owner[0])
+			xappend(&path, "/%s", unit);
 	}
 	return path;
 }

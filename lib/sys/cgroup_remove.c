@@ -50,6 +50,7 @@ void cgroup_prune(const char *account)
 	for (int level = CGROUP_ACCOUNT; level <= CGROUP_ALL; level++) {
 		AUTO_FREE char *path = cgroup_path((enum cgroup_level)level, account, NULL);
 
-		rmdir(path);
+		if (cgroup_has_level((enum cgroup_level)level, account))
+			rmdir(path);
 	}
 }

@@ -11,17 +11,14 @@
 
 char *file_read_fd(int fd, size_t *length)
 {
-	size_t size = 4096, used = 0;
+	const size_t block = 8192;
+	size_t size = 0, used = 0;
 	char *data = NULL;
 
 	for (ssize_t got = 1; got; used += (size_t)got) {
-		if (!data || used == size) {
-			char *larger = xcalloc((size *= 2) + 1, 1);
-
-			if (data)
-				memcpy(larger, data, used);
-			free(data);
-			data = larger;
+		if (used == size) {
+			data = xgrow(data, size / block, block);
+			size += block;
 		}
 		got = TEMP_FAILURE_RETRY(read(fd, data + used, size - used));
 		if (got < 0 || used + (size_t)got > FILE_MAX) {

@@ -10,20 +10,12 @@
 #include <time.h>
 #include <unistd.h>
 
-void signals_unblock(void)
-{
-	sigset_t none;
-
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 void signals_reset(void)
 {
 	/* libc would pass over the two that it keeps for itself. All zeros is SIG_DFL. */
 	for (int number = 1; number < NSIG; number++)
 		syscall(SYS_rt_sigaction, number, (const uint64_t[4]){ 0 }, NULL, sizeof(uint64_t));
-	signals_unblock();
+	sigprocmask(SIG_SETMASK, &(sigset_t){ 0 }, NULL);
 }
 
 uint64_t clock_read_us(clockid_t clock)

@@ -7,7 +7,6 @@
 
 /* Gives every signal its default action and unblocks it, since exec keeps both. */
 void signals_reset(void);
-void signals_unblock(void);
 
 uint64_t clock_read_us(clockid_t clock);
 

@@ -5,13 +5,16 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
+#include "lib/base/text.h"
 #include "lib/sys/json_output.h"
 #include "libexec/keeper/format.h"
 #include "libexec/keeper/gaps.h"
 #include "libexec/keeper/git_error.h"
 #include "libexec/keeper/repository.h"
+#include "libexec/keeper/snapshot.h"
 
 #define NAMES_SHOWN 20
+#define NOW "now" /* as a revision */
 
 static int compare_with_parent(git_repository *git, const git_commit *commit, git_diff **diff)
 {
@@ -112,13 +115,13 @@ static json_t *describe(git_repository *git, const git_commit *commit, bool with
 	return entry;
 }
 
-static void print(const json_t *entry, bool whole)
+static void print(const json_t *entry, bool whole, bool stored)
 {
 	const json_t *changes = json_object_get(entry, "changes"), *change;
 	size_t index;
 
-	printf("%.12s  %s  %s\n", json_get_text(entry, "commit"), json_get_text(entry, "time"),
-	       json_get_text(entry, "message"));
+	printf("%.12s  %s  %s\n", stored ? json_get_text(entry, "commit") : NOW,
+	       json_get_text(entry, "time"), json_get_text(entry, "message"));
 	json_array_foreach(changes, index, change)
 		if (whole || index < NAMES_SHOWN)
 			printf("    %-8s%s\n%s", json_get_text(change, "change"),
@@ -130,16 +133,20 @@ static void print(const json_t *entry, bool whole)
 			printf("    without %s: %s\n", json_get_text(change, "path"),
 			       json_get_text(change, "reason"));
 	if (json_array_size(changes) + json_array_size(json_object_get(entry, "left_out")) == 0)
-		puts("    only modes, empty directories or the scope");
+		puts(stored ? "    only modes, empty directories or the scope"
+			    : "    no file has changed");
 }
 
 int history(const struct keeper *keeper, struct error *err)
 {
 	const bool one = keeper->order.revision[0];
+	const bool stored = !text_equal(keeper->order.revision, NOW);
 	AUTO_JSON json_t *all = json_array();
 	git_oid id;
 
-	if (repository_resolve(keeper->git, one ? keeper->order.revision : BRANCH, &id, err) < 0)
+	if ((stored ? repository_resolve(keeper->git, one ? keeper->order.revision : BRANCH, &id,
+					 err)
+		    : snapshot_preview(keeper, &id, err)) < 0)
 		return -1;
 	for (bool more = true; more;) {
 		AUTO_OBJECT git_commit *commit = NULL;
@@ -149,10 +156,12 @@ int history(const struct keeper *keeper, struct error *err)
 
 		if (!entry)
 			return fail_git(err, "read the history");
+		if (!stored)
+			json_object_set_new(entry, "commit", json_null());
 		if (keeper->order.json)
 			json_array_append(all, entry);
 		else
-			print(entry, one);
+			print(entry, one, stored);
 		more = !one && git_commit_parentcount(commit);
 		if (more)
 			id = *git_commit_parent_id(commit, 0);

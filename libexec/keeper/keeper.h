@@ -29,6 +29,7 @@
 struct keeper {
 	struct keeper_order order;
 	struct strings scope; /* what `state` names */
+	struct strings only;  /* what a rollback is limited to, unless that is empty */
 	git_repository *git;
 	int workspace;
 };

@@ -9,6 +9,7 @@
 #include "libexec/keeper/gaps.h"
 #include "libexec/keeper/history.h"
 #include "libexec/keeper/isolate.h"
+#include "libexec/keeper/part.h"
 #include "libexec/keeper/repository.h"
 #include "libexec/keeper/rollback.h"
 #include "libexec/keeper/snapshot.h"
@@ -34,7 +35,7 @@ static int resolve(const struct keeper *keeper, struct kept *kept, struct error 
 	if (repository_resolve(keeper->git, keeper->order.revision, &id, err) < 0)
 		return -1;
 	git_oid_tostr(kept->commit, sizeof(kept->commit), &id);
-	return 0;
+	return keeper->only.count ? part_check(keeper, &id, err) : 0;
 }
 
 static int work(struct keeper *keeper, struct kept *kept, struct error *err)
@@ -63,6 +64,7 @@ int main(void)
 {
 	static struct keeper keeper;
 	static struct message order, answer = { .type = MSG_KEPT };
+	AUTO_STRINGS struct strings paths = { 0 };
 	struct error err;
 
 	if (!helper_has_parent()) {
@@ -70,11 +72,15 @@ int main(void)
 		return 2;
 	}
 	if (message_expect(PARENT_FD, MSG_KEEP, "its caller", -1, &order, &err) < 0 ||
-	    strings_read(order.fds[0], 0, &keeper.scope) < 0)
+	    strings_read(order.fds[0], 0, &paths) < 0)
 		message_give_up(PARENT_FD, "read the keeper's order");
 	message_close(&order);
 	keeper.order = order.keep;
+	for (size_t i = 0; i < paths.count; i++)
+		strings_add(paths.item[i][0] == '/' ? &keeper.only : &keeper.scope,
+			    paths.item[i] + (paths.item[i][0] == '/'));
 	strings_sort(&keeper.scope);
+	strings_sort(&keeper.only);
 	if (isolate(&keeper.order, &err) < 0 || work(&keeper, &answer.kept, &err) < 0)
 		answer.kept.problem = err;
 	(void)fflush(stdout);

@@ -63,7 +63,8 @@ int repository_open(struct keeper *keeper, struct error *err)
 	if ((keeper->workspace = open(WORKSPACE, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 ||
 	    (!exists && create() < 0))
 		return fail_errno(err, "make the repository");
-	clear_up();
+	if (keeper->order.task > KEEPER_RESOLVE)
+		clear_up();
 	if (git_libgit2_init() < 0 || git_repository_open_bare(&keeper->git, REPOSITORY) < 0 ||
 	    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0) < 0)
 		return fail_git(err, "open the repository");

@@ -9,6 +9,7 @@
 #include "libexec/keeper/gaps.h"
 #include "libexec/keeper/git_error.h"
 #include "libexec/keeper/obstacles.h"
+#include "libexec/keeper/part.h"
 #include "libexec/keeper/progress.h"
 #include "libexec/keeper/repository.h"
 #include "libexec/keeper/scan.h"
@@ -184,7 +185,9 @@ static int carry_out(const struct keeper *keeper, json_t *intent, struct kept *k
 	AUTO_STRINGS struct strings scope = { 0 };
 	AUTO_STRINGS struct strings both = { 0 };
 	const char *target = json_get_text(intent, "target");
-	AUTO_FREE char *message = xformat("Roll back to %.12s", target);
+	AUTO_FREE char *message = xformat(
+		"Roll back %sto %.12s",
+		json_array_size(json_object_get(intent, "paths")) ? "some paths " : "", target);
 	git_oid id;
 
 	kept->unfinished = json_object_get(intent, "before") != NULL;
@@ -196,6 +199,8 @@ static int carry_out(const struct keeper *keeper, json_t *intent, struct kept *k
 		strings_add(&both,
 			    i < scope.count ? scope.item[i] : keeper->scope.item[i - scope.count]);
 	strings_sort(&both);
+	if (json_array_size(json_object_get(intent, "paths")))
+		part_narrow(json_object_get(intent, "paths"), &wanted, &scope);
 	if (keep_present(keeper, &both, intent, &before, &id, kept, err) < 0)
 		return -1;
 	add_journals(&before, &scope);
@@ -237,6 +242,15 @@ static int conclude(const struct keeper *keeper, json_t *intent, struct kept *ke
 	return result;
 }
 
+static json_t *list_paths(const struct keeper *keeper)
+{
+	json_t *paths = keeper->only.count ? json_array() : NULL;
+
+	for (size_t i = 0; i < keeper->only.count; i++)
+		json_array_append_new(paths, json_string(keeper->only.item[i]));
+	return paths;
+}
+
 int rollback(const struct keeper *keeper, struct kept *kept, struct error *err)
 {
 	git_oid target;
@@ -244,9 +258,9 @@ int rollback(const struct keeper *keeper, struct kept *kept, struct error *err)
 	if (repository_resolve(keeper->git, keeper->order.revision, &target, err) < 0)
 		return -1;
 
-	AUTO_JSON json_t *intent =
-		json_pack("{si so ss}", "version", INTENT_VERSION, "revision",
-			  json_text(keeper->order.cause), "target", git_oid_tostr_s(&target));
+	AUTO_JSON json_t *intent = json_pack(
+		"{si so* so ss}", "version", INTENT_VERSION, "paths", list_paths(keeper),
+		"revision", json_text(keeper->order.cause), "target", git_oid_tostr_s(&target));
 	return note(intent, err) < 0 ? -1 : conclude(keeper, intent, kept, err);
 }
 
@@ -262,7 +276,10 @@ int rollback_resume(const struct keeper *keeper, struct kept *kept, struct error
 	if (!intent || conclude(keeper, intent, kept, err) < 0)
 		return -1;
 	/* HEAD~1 no longer means what it did when that command was first given. */
+	AUTO_JSON json_t *paths = list_paths(keeper);
+	const json_t *noted = json_object_get(intent, "paths");
 	return keeper->order.task == KEEPER_ROLLBACK &&
+	       (paths == noted || json_equal(paths, noted)) &&
 	       text_equal(json_get_text(intent, "revision"), keeper->order.cause);
 }
 

@@ -2,6 +2,7 @@
 
 #include "libexec/keeper/snapshot.h"
 
+#include <git2/sys/mempack.h>
 #include <git2/sys/repository.h>
 #include <string.h>
 
@@ -101,6 +102,19 @@ static int store_files(const struct keeper *keeper, struct entries *entries, siz
 	return 0;
 }
 
+static int make_commit(git_repository *git, const git_tree *tree, const git_commit *parent,
+		       const char *message, git_oid *id)
+{
+	git_signature *author = NULL;
+	int result = git_signature_now(&author, "agentjail", "agentjail@localhost");
+
+	if (result == 0)
+		result = git_commit_create_v(id, git, NULL, author, author, NULL, message, tree,
+					     parent ? 1 : 0, parent);
+	git_signature_free(author);
+	return result;
+}
+
 /* The branch moves last, and only once all that it leads to is on the disk. */
 static int commit(const struct keeper *keeper, const git_oid *tree_id, const char *message,
 		  bool synced, git_oid *head, struct error *err)
@@ -108,20 +122,13 @@ static int commit(const struct keeper *keeper, const git_oid *tree_id, const cha
 	AUTO_CLOSE int dir = open(REPOSITORY, O_RDONLY | O_CLOEXEC);
 	AUTO_OBJECT git_commit *parent = NULL;
 	AUTO_OBJECT git_tree *tree = NULL;
-	git_signature *author = NULL;
 
 	if ((!git_oid_is_zero(head) && git_commit_lookup(&parent, keeper->git, head) < 0) ||
 	    git_tree_lookup(&tree, keeper->git, tree_id) < 0)
 		return fail_git(err, "read the last snapshot");
 	if (parent && git_oid_equal(git_commit_tree_id(parent), tree_id))
 		return 0;
-
-	int result = git_signature_now(&author, "agentjail", "agentjail@localhost");
-	if (result == 0)
-		result = git_commit_create_v(head, keeper->git, NULL, author, author, NULL, message,
-					     tree, parent ? 1 : 0, parent);
-	git_signature_free(author);
-	if (result < 0)
+	if (make_commit(keeper->git, tree, parent, message, head) < 0)
 		return fail_git(err, "commit");
 
 	AUTO_FREE char *line = xformat("%s\n", git_oid_tostr_s(head));
@@ -225,4 +232,41 @@ int snapshot(const struct keeper *keeper, const struct strings *named, const cha
 	if (committed >= 0)
 		cache_write(entries, scope, head);
 	return committed;
+}
+
+static int write_to_memory(git_repository *git)
+{
+	git_odb_backend *memory;
+	git_odb *store = NULL;
+	int result = git_repository_odb(&store, git);
+
+	if (result == 0 && (result = git_mempack_new(&memory)) == 0)
+		result = git_odb_add_backend(store, memory, INT_MAX);
+	git_odb_free(store);
+	return result;
+}
+
+int snapshot_preview(const struct keeper *keeper, git_oid *id, struct error *err)
+{
+	AUTO_ENTRIES struct entries entries = { 0 };
+	AUTO_STRINGS struct strings scope = { 0 };
+	AUTO_OBJECT git_commit *parent = NULL;
+	AUTO_OBJECT git_tree *tree = NULL;
+
+	if (git_reference_name_to_id(id, keeper->git, BRANCH) < 0 ||
+	    git_commit_lookup(&parent, keeper->git, id) < 0 || write_to_memory(keeper->git) < 0)
+		return fail_git(err, "read the last snapshot");
+	for (size_t i = 0; i < keeper->scope.count; i++)
+		strings_add(&scope, keeper->scope.item[i]);
+	if (scan(keeper, &scope, &entries, err) < 0)
+		return -1;
+	cache_apply(&entries, &scope, id);
+	if (read_files(keeper, &entries, err) < 0 ||
+	    store_files(keeper, &entries, entries.count, err) < 0 ||
+	    tree_write(keeper->git, &entries, &scope, id, err) < 0)
+		return -1;
+	if (git_tree_lookup(&tree, keeper->git, id) < 0 ||
+	    make_commit(keeper->git, tree, parent, "Since the last snapshot", id) < 0)
+		return fail_git(err, "compare with the last snapshot");
+	return 0;
 }

@@ -82,9 +82,10 @@ static const char *ending(const char *path, const char *end)
 }
 
 /* Returns the end of the repository's name. */
-static const char *find_git_step(const struct exchange *exchange, struct intent *intent)
+static const char *find_git_step(const struct exchange *exchange, const char *target,
+				 struct intent *intent)
 {
-	const char *path = intent->path_text, *query = exchange->target + strlen(path), *end;
+	const char *path = intent->path_text, *query = target + strlen(path), *end;
 	const bool posts = text_equal(exchange->method, "POST") && !query[0];
 
 	intent->git = GIT_PUSH;
@@ -111,15 +112,16 @@ static bool mentions_push(const struct exchange *exchange, const struct intent *
 int intent_read(const struct exchange *exchange, struct intent *intent, struct error *err)
 {
 	static const char *const single[] = { "host", "content-type", "content-encoding" };
+	const char *target = exchange->target ? exchange->target : "";
 
 	for (size_t i = 0; i < COUNT(single); i++)
 		if (fields_count(&exchange->request.head, single[i]) > 1)
 			return fail(err, "it has the header %s twice", single[i]);
-	if (read_methods(exchange, intent, err) < 0 ||
-	    read_target(exchange->target ? exchange->target : "", intent, err) < 0)
+	if (read_methods(exchange, intent, err) < 0 || read_target(target, intent, err) < 0)
 		return -1;
 
-	const char *end = intent->methods.count == 1 ? find_git_step(exchange, intent) : NULL;
+	const char *end =
+		intent->methods.count == 1 ? find_git_step(exchange, target, intent) : NULL;
 	intent->strays_into_git = intent->writes && intent->git != GIT_PUSH &&
 				  (mentions_push(exchange, intent) ||
 				   (!end && http_path_touches(&intent->path, "/**/*.git/*/**")));

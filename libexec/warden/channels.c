@@ -217,6 +217,17 @@ static int start_recording(struct channel *channel, struct error *err)
 	return 0;
 }
 
+static void log_transfer(const struct channel *channel, const struct transfer *transfer)
+{
+	static const char *const acts[TRANSFER_ACTS] = { "upload", "download", "remove", "rename" };
+
+	log_event(channel, "transfer",
+		  json_pack("{ss so so*}", "act", acts[(unsigned)transfer->act % TRANSFER_ACTS],
+			    "path", json_text(transfer->path), "to",
+			    transfer->to[0] ? json_text(transfer->to) : NULL),
+		  NULL);
+}
+
 /* All that jailsh can have us do. */
 static int obey(struct channel *channel, struct message *message, struct error *err)
 {
@@ -242,6 +253,8 @@ static int obey(struct channel *channel, struct message *message, struct error *
 		return run(channel, message, err);
 	if (message->type == MSG_SIGNAL && stage == RUNNING)
 		pass_down(channel, message, &ignored);
+	else if (message->type == MSG_TRANSFER && stage == RUNNING && !channel->sudo)
+		log_transfer(channel, &message->transfer);
 	else if (message->type != MSG_ACTIVE || stage != RUNNING)
 		return fail(err, "jailsh spoke out of turn");
 	return 0;
@@ -371,6 +384,16 @@ static void note_exit(struct channel *channel, const struct outcome *outcome)
 	finish(channel, outcome);
 }
 
+static bool peeks_transfer(const struct channel *channel)
+{
+	uint32_t start[2]; /* a version, and a type */
+
+	return !channel->sudo &&
+	       recv(channel->socket, start, sizeof(start), MSG_PEEK | MSG_DONTWAIT) ==
+		       sizeof(start) &&
+	       start[1] == MSG_TRANSFER;
+}
+
 static void pass_up(struct channel *channel, const struct message *message)
 {
 	if (message->type == MSG_PTY && channel->stage == WANTS_PTY) {
@@ -381,6 +404,10 @@ static void pass_up(struct channel *channel, const struct message *message)
 	}
 	/* The kernel's own notification may be late, and the agent should hear before the exit. */
 	setup.catch_up();
+	/* The names of its last files may still wait. */
+	for (struct message last; channel->socket >= 0 && peeks_transfer(channel) &&
+				  message_receive(channel->socket, &last) > 0;)
+		log_transfer(channel, &last.transfer);
 	if (message->type == MSG_EXITED && channel->stage == RUNNING)
 		note_exit(channel, &message->outcome);
 	else if (message->type == MSG_REFUSED)

@@ -31,6 +31,7 @@ static size_t count;
 static uint64_t total, dropped;
 static struct rate logged;
 static struct wakeup *window_end;
+static void (*amender)(json_t *answer);
 
 static void log_denial(struct denial *denial, json_t *details)
 {
@@ -126,6 +127,11 @@ uint64_t denials_total(void)
 	return total;
 }
 
+void denials_amend_by(void (*amend)(json_t *answer))
+{
+	amender = amend;
+}
+
 static json_t *explain(const struct denial *denial)
 {
 	AUTO_FREE char *what =
@@ -135,6 +141,8 @@ static json_t *explain(const struct denial *denial)
 				 : why_denied(grants_access(), denial->kind, what, denial->reason);
 
 	json_object_del(answer, "allowed");
+	if (amender)
+		amender(answer);
 	json_object_update_new(answer,
 			       json_pack("{ss so ss so so}", "kind", denial->kind, "what",
 					 json_text(denial->what), "reason", denial->reason, "count",
@@ -160,17 +168,16 @@ void denials_guess_ports(const struct strings *arguments, uint64_t since_us)
 			recent[i].port = clues_port(arguments, recent[i].what);
 }
 
-/* Whether `quiet` covers it, as for a program's telemetry. */
-static bool is_quiet(const struct denial *denial)
+bool denials_are_quiet(const char *host)
 {
 	const struct access *access = grants_access();
 	const struct setting *quiet = &access->policy->settings[KEY_QUIET];
 	AUTO_NET_RULES struct net_rules rules = { 0 };
-	AUTO_FREE char *target = xformat(strchr(denial->what, ':') ? "%s" : "%s:443", denial->what);
+	AUTO_FREE char *target = xformat(strchr(host, ':') ? "%s" : "%s:443", host);
 	struct net_rule rule;
 	struct error ignored;
 
-	for (size_t i = 0; text_equal(denial->kind, "net") && i < quiet->count; i++)
+	for (size_t i = 0; i < quiet->count; i++)
 		net_rules_add_text(&rules, quiet->values[i]->text, EFFECT_DENY, access->shipped,
 				   &ignored);
 	return rules.count && net_target_parse(target, &rule, &ignored) == 0 &&
@@ -184,7 +191,8 @@ char *denials_hint(uint64_t since_us, bool of_network)
 	const struct denial *chosen = NULL;
 
 	for (size_t i = count; i-- && recent[i].last_us >= since_us;) {
-		if (recent[i].told || is_quiet(&recent[i]) ||
+		if (recent[i].told ||
+		    (text_equal(recent[i].kind, "net") && denials_are_quiet(recent[i].what)) ||
 		    !text_among(recent[i].kind, kinds, of_network ? COUNT(kinds) : 2))
 			continue;
 		/* One that the command line names is better than a later one. */

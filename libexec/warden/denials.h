@@ -30,3 +30,9 @@ char *denials_hint(uint64_t since_us, bool of_network);
 
 /* Logs what has only been counted so far. */
 void denials_flush(void);
+
+/* Whether `quiet` covers a host, with or without a port, as for a program's telemetry. */
+bool denials_are_quiet(const char *host);
+
+/* `amend` gets each explanation, and can add what has become of its "request". */
+void denials_amend_by(void (*amend)(json_t *answer));

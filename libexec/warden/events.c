@@ -6,6 +6,8 @@
 #include "lib/base/text.h"
 #include "libexec/warden/monitor.h"
 
+#define LOST_COUNTED 256
+
 /* Texts that do not fit are left out, and the monitor then refuses the event. */
 static void add_text(struct event_order *event, size_t *at, const json_t *text)
 {
@@ -73,4 +75,13 @@ int monitor_tell(enum operation_number number, const char *name, struct message 
 void event_count(const char *kind)
 {
 	monitor_tell(OP_COUNT, kind, NULL, NULL);
+}
+
+void events_lost(const char *kind, uint64_t count)
+{
+	if (count)
+		event_log("watch_lost",
+			  json_pack("{ss sI}", "kind", kind, "count", (json_int_t)count), NULL);
+	for (uint64_t i = 0; i < MIN(count, LOST_COUNTED); i++)
+		event_count(kind);
 }

@@ -24,8 +24,10 @@
 #include "libexec/warden/loopback.h"
 #include "libexec/warden/monitor.h"
 #include "libexec/warden/notices.h"
+#include "libexec/warden/programs.h"
 #include "libexec/warden/requests.h"
 #include "libexec/warden/traffic.h"
+#include "libexec/warden/unattended.h"
 #include "libexec/warden/upkeep.h"
 #include "libexec/warden/uses.h"
 #include "libexec/warden/watching.h"
@@ -45,6 +47,7 @@ static void catch_up(void)
 	notices_hear();
 	report_limits(NULL);
 	traffic_catch_up();
+	programs_catch_up();
 	watching_catch_up();
 }
 
@@ -107,12 +110,13 @@ static int start(struct error *err)
 	monitor_connect(fds[WARDEN_OPERATIONS], fds[WARDEN_ANSWERS]);
 	grants_start(access, fds[WARDEN_GIT], channels_tell);
 	if (notices_start(PARENT_FD, fds[WARDEN_SECRETS]) < 0 || traffic_start(fds) < 0 ||
-	    watching_start(fds[WARDEN_WATCH_EVENTS], fds[WARDEN_WATCH_LOSSES]) < 0 ||
+	    watching_start(fds[WARDEN_WATCH_EVENTS], fds[WARDEN_WATCH_LOSSES], notices_hear) < 0 ||
 	    fcntl(fds[WARDEN_INIT], F_SETFL, O_NONBLOCK) < 0 ||
 	    fcntl(PARENT_FD, F_SETFL, O_NONBLOCK) < 0)
 		return fail_errno(err, "start the warden");
 	learn_start(fds[WARDEN_LEARNED]);
 	uses_start(channels_tell);
+	unattended_start(plan.account, plan.id, channels_tell);
 	meter_start(fds, report_limits);
 	channels_start(&(struct channels_setup){ fds[WARDEN_INIT], fds[WARDEN_SECRETS], plan.uid,
 						 plan.command_wait_ms, catch_up, notices_hear,
@@ -156,6 +160,7 @@ static unsigned finish(const char *reason)
 	traffic_finish();
 	while (watching_catch_up())
 		continue;
+	programs_finish();
 	denials_flush();
 	return cut;
 }

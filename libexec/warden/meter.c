@@ -17,8 +17,10 @@
 #define NOTICEABLE_MS 1000
 #define LOG_EVERY_US 10000000
 
-static const enum key_id memory_keys[] = { KEY_MEMORY, KEY_ACCOUNT_MEMORY, KEY_TOTAL_MEMORY };
-static const enum key_id task_keys[] = { KEY_TASKS, KEY_ACCOUNT_TASKS, KEY_TOTAL_TASKS };
+static const enum key_id memory_keys[] = { KEY_MEMORY, KEY_ACCOUNT_MEMORY, KEY_OWNER_MEMORY,
+					   KEY_TOTAL_MEMORY };
+static const enum key_id task_keys[] = { KEY_TASKS, KEY_ACCOUNT_TASKS, KEY_OWNER_TASKS,
+					 KEY_TOTAL_TASKS };
 static const enum key_id cpu_keys[] = { KEY_CPU, KEY_ACCOUNT_CPU };
 
 static const int *files;
@@ -105,6 +107,7 @@ void meter_start(const int *fds, wakeup_function *changed)
 {
 	static const size_t watched[] = { COUNTER_MEMORY_EVENTS, COUNTER_PIDS_EVENTS,
 					  COUNTER_REFUSED_FORKS + CGROUP_ACCOUNT,
+					  COUNTER_REFUSED_FORKS + CGROUP_OWNER,
 					  COUNTER_REFUSED_FORKS + CGROUP_ALL };
 
 	files = fds;
@@ -204,10 +207,12 @@ static const char *consequence(enum key_id id)
 	switch (id) {
 	case KEY_MEMORY:
 	case KEY_ACCOUNT_MEMORY:
+	case KEY_OWNER_MEMORY:
 	case KEY_TOTAL_MEMORY:
 		return "a process was killed";
 	case KEY_TASKS:
 	case KEY_ACCOUNT_TASKS:
+	case KEY_OWNER_TASKS:
 	case KEY_TOTAL_TASKS:
 		return "a process or thread could not be started";
 	case KEY_SCRATCH:

@@ -9,7 +9,7 @@
  * One bit for each key_id. The first two, which are no limits, stand for what the host itself has.
  */
 typedef uint64_t limit_set;
-#define LIMIT_KEYS KEY_SERVICE /* the keys from here on are a credential's */
+#define LIMIT_KEYS KEY_RECORD /* no key from here on is a limit */
 _Static_assert(LIMIT_KEYS <= 64, "a limit_set has a bit for each key");
 
 #define LIMIT_BIT(id) ((limit_set)1 << (id))

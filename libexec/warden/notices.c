@@ -14,6 +14,7 @@
 #include "libexec/warden/idle.h"
 #include "libexec/warden/learn.h"
 #include "libexec/warden/partings.h"
+#include "libexec/warden/programs.h"
 #include "libexec/warden/requests.h"
 #include "libexec/warden/traffic.h"
 
@@ -86,6 +87,9 @@ static void take(struct message *notice)
 		break;
 	case MSG_CALL:
 		note_call(&notice->call);
+		break;
+	case MSG_PROGRAM:
+		programs_note(&notice->program);
 		break;
 	case MSG_CLOSING:
 	case MSG_FAILING:

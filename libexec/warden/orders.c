@@ -77,6 +77,7 @@ int order_grant(const struct request *request, const char *word, shipped_reader 
 	}
 	grant_to_order(&grant, &order->grant);
 	describe(request, grant.text, strlen(grant.text), order);
+	order->wait = WAIT_SECONDS_MAX;
 	return 1;
 }
 

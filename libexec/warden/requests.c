@@ -20,13 +20,14 @@
 #include "libexec/warden/orders.h"
 #include "libexec/warden/restart.h"
 #include "libexec/warden/tools.h"
+#include "libexec/warden/unattended.h"
 
 #define CLIENTS_MAX 64
 
 /* A connection to the jail's socket. It has one request under way at most. */
 struct client {
 	LIST_ENTRY(client) link;
-	struct wakeup *readable;
+	struct wakeup *readable, *patience;
 	int socket;
 	struct request request;
 	struct strings words;
@@ -44,7 +45,7 @@ static unsigned count;
 static json_t *describe_waiting(void)
 {
 	const struct client *client;
-	json_t *all = json_array();
+	json_t *all = unattended_describe();
 
 	LIST_FOREACH(client, &clients, link)
 		if (client->waiting)
@@ -80,7 +81,7 @@ static json_t *release(const char *which, struct error *err)
 	AUTO_GRANT struct grant grant = { 0 };
 	const char *wanted = grant_parse(which, &grant, err) == 0 ? grant.text : which;
 	struct message answer = { 0 };
-	int ended = 0;
+	int ended = unattended_withdraw(wanted);
 
 	/* Ending one may end others, so each search starts afresh. */
 	for (const char *id; ended < GRANTS_MAX && (id = grants_find(wanted)); ended++) {
@@ -130,6 +131,39 @@ void requests_answer_admin(int socket, struct request *request)
 		answer_refuse(socket, err.text);
 }
 
+/* The client has no request under way any more. */
+static void settle(struct client *client)
+{
+	client->id[0] = '\0';
+	json_decref(client->waiting);
+	client->waiting = NULL;
+	loop_cancel(&client->patience);
+}
+
+static void on_patience(void *context)
+{
+	struct client *client = context;
+	AUTO_FREE char *text = xformat("no admin has answered in time; request %s still waits, so "
+				       "ask again later, or release it",
+				       client->id);
+
+	unattended_keep(client->text, client->waiting);
+	answer_refuse(client->socket, text);
+	settle(client);
+}
+
+/* A request for a grant waits for longer than its client. */
+static void await(struct client *client, uint32_t wait)
+{
+	if (client->request.verb != VERB_TOOL) {
+		wait = MIN(client->request.wait ? client->request.wait : WAIT_SECONDS, wait);
+		client->patience = loop_timer(on_patience, client);
+		loop_delay(client->patience, (uint64_t)wait * 1000);
+	}
+	answer_send(client->socket,
+		    json_pack("{ss sI}", "waiting", client->id, "wait", (json_int_t)wait));
+}
+
 static void note_waiting(struct client *client, uint32_t wait)
 {
 	const bool tool = client->request.verb == VERB_TOOL;
@@ -146,8 +180,16 @@ static void note_waiting(struct client *client, uint32_t wait)
 			  "account", setup.account, "jail", setup.jail, "request", shown, "seconds",
 			  tool ? json_null() : json_quantity(client->request.seconds), "reason",
 			  json_text(client->request.reason), "wait", (json_int_t)wait);
-	answer_send(client->socket,
-		    json_pack("{ss sI}", "waiting", client->id, "wait", (json_int_t)wait));
+	await(client, wait);
+}
+
+static void hand_over(struct client *client, uint64_t seconds)
+{
+	if (client->request.flags & REQUEST_HOLD)
+		strings_add(&client->held, client->id);
+	answer_succeed(client->socket,
+		       json_pack("{ss so so}", "id", client->id, "grant", json_text(client->text),
+				 "seconds", json_quantity(seconds)));
 }
 
 static void conclude(struct client *client, struct message *notice)
@@ -155,11 +197,7 @@ static void conclude(struct client *client, struct message *notice)
 	struct error err = { "" };
 
 	if (notice->type == MSG_GRANTED) {
-		if (client->request.flags & REQUEST_HOLD)
-			strings_add(&client->held, client->id);
-		answer_succeed(client->socket, json_pack("{ss so so}", "id", client->id, "grant",
-							 json_text(client->text), "seconds",
-							 json_quantity(notice->granted.seconds)));
+		hand_over(client, notice->granted.seconds);
 	} else if (notice->type == MSG_NEWS) {
 		if (notice->news.number)
 			denial_note("tool", client->words.item[0],
@@ -171,9 +209,7 @@ static void conclude(struct client *client, struct message *notice)
 		   0) {
 		answer_refuse(client->socket, err.text);
 	}
-	client->id[0] = '\0';
-	json_decref(client->waiting);
-	client->waiting = NULL;
+	settle(client);
 }
 
 static void forget_held(struct strings *held, const char *id)
@@ -200,6 +236,8 @@ void requests_hear(struct message *notice)
 		else if (text_equal(client->id, id))
 			break;
 	}
+	if (!client && unattended_hear(notice))
+		return;
 	/* A tool's client can go before its builder has said that an admin must approve. */
 	if (waits && !client)
 		monitor_tell(OP_RELEASE, id, NULL, NULL);
@@ -207,6 +245,26 @@ void requests_hear(struct message *notice)
 		note_waiting(client, notice->news.number);
 	else if (client)
 		conclude(client, notice);
+}
+
+/* Returns 0 if nothing has been asked for that grant without a client. */
+static int take_over(struct client *client, struct error *err)
+{
+	struct standing found;
+
+	if (!unattended_take(client->text, &found))
+		return 0;
+	if (found.state == STANDING_DENIED)
+		return fail(err, "%s", found.refusal.text);
+	text_copy(client->id, sizeof(client->id), found.id);
+	if (found.state == STANDING_GRANTED) {
+		hand_over(client, found.seconds);
+		settle(client);
+	} else {
+		client->waiting = found.waiting;
+		await(client, WAIT_SECONDS_MAX);
+	}
+	return 1;
 }
 
 static int ask_monitor(struct client *client, struct error *err)
@@ -226,6 +284,9 @@ static int ask_monitor(struct client *client, struct error *err)
 			       json_pack("{sn so}", "id", "grant", json_text(client->text)));
 	if (wanted <= 0)
 		return wanted;
+	const int taken = tool ? 0 : take_over(client, err);
+	if (taken)
+		return taken;
 	if (monitor_ask(tool ? OP_TOOL : OP_GRANT, &order, sizeof(order), &answer, err) < 0)
 		return -1;
 	client->request.seconds = order.seconds;
@@ -248,8 +309,11 @@ static void drop(struct client *client)
 {
 	LIST_REMOVE(client, link);
 	count--;
-	if (client->id[0])
+	if (client->waiting && client->request.verb == VERB_REQUEST)
+		unattended_keep(client->text, client->waiting);
+	else if (client->id[0])
 		strings_add(&client->held, client->id);
+	settle(client);
 	for (size_t i = 0; i < client->held.count; i++)
 		monitor_tell(OP_RELEASE, client->held.item[i], NULL, NULL);
 	if (client->run)
@@ -260,7 +324,6 @@ static void drop(struct client *client)
 	interrupt_sleeps(false);
 	strings_free(&client->words);
 	strings_free(&client->held);
-	json_decref(client->waiting);
 	free(client->text);
 	free(client);
 }
@@ -280,7 +343,7 @@ static void hear_client(void *context)
 	interrupt_sleeps(false);
 	if (early)
 		return;
-	/* What an admin is shown must not change under them, so a second request ends the first. */
+	/* What an admin is shown must not change under them, so a second request gets no answer. */
 	if (length <= 0 || client->id[0] || client->run)
 		drop(client);
 	else if (obey(client, &packet, (size_t)length, &err) < 0)

@@ -13,6 +13,7 @@
 #include "libexec/warden/grants.h"
 #include "libexec/warden/learn.h"
 #include "libexec/warden/ring.h"
+#include "libexec/warden/unattended.h"
 #include "libexec/warden/uses.h"
 
 #define NOTES_AT_ONCE 1024
@@ -56,6 +57,8 @@ static void note_denied(const struct net_event *event)
 
 	denial_note("net", what, made_up ? "jail_address" : net_verdict_name(event->verdict),
 		    json_pack("{so}", "address", address_json(&event->address)));
+	if (!made_up && event->verdict == NET_UNLISTED)
+		unattended_ask_for(what);
 }
 
 static json_t *error_json(const struct net_event *event)

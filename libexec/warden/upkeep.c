@@ -17,17 +17,18 @@
 #define SNAPSHOT_LEAST_MS 60000
 #define SNAPSHOT_MOST_MS 3600000
 #define FOLLOW_REST_MS 100
+#define REVIEW_MS 10000
 
 static int changes = -1;
 static struct wakeup *readable, *timer;
 static bool host_changed, commanded, unstored, resting;
-static uint64_t cpu_us, worked_ms, stored_ms, unstored_ms;
+static uint64_t cpu_us, looked_us, worked_ms, stored_ms, unstored_ms, reviewed_ms;
 
-static void ask(uint64_t snapshot)
+static void ask(uint64_t upkeep)
 {
 	struct error ignored;
 
-	monitor_ask(OP_UPKEEP, &snapshot, sizeof(snapshot), NULL, &ignored);
+	monitor_ask(OP_UPKEEP, &upkeep, sizeof(upkeep), NULL, &ignored);
 }
 
 static bool has_host_changed(void)
@@ -44,7 +45,7 @@ static void follow(void)
 
 	has_host_changed();
 	host_changed = false;
-	ask(false);
+	ask(UPKEEP_REFIT);
 	loop_delay(readable, FOLLOW_REST_MS + 4 * (clock_ms() - start));
 }
 
@@ -65,7 +66,15 @@ static void store_if_quiet(uint64_t now)
 		return;
 	unstored = false;
 	stored_ms = now;
-	ask(true);
+	ask(UPKEEP_SNAPSHOT);
+}
+
+static void review_owner(uint64_t now)
+{
+	if (now - reviewed_ms < REVIEW_MS || !policy_name(grants_access()->policy, KEY_OWNER))
+		return;
+	reviewed_ms = now;
+	ask(UPKEEP_REVIEW);
 }
 
 /* A jail that has worked has looked up names, which its overlays must forget again. */
@@ -82,6 +91,9 @@ static void look(void *unused)
 		unstored = grants_access()->policy->settings[KEY_STATE].count;
 		cpu_us = used;
 	}
+	if (worked || used != looked_us)
+		review_owner(now);
+	looked_us = used;
 	commanded = false;
 	store_if_quiet(now);
 	resting = !worked && !unstored;

@@ -11,6 +11,7 @@
 #include "lib/sys/loop.h"
 #include "libexec/warden/denials.h"
 #include "libexec/warden/events.h"
+#include "libexec/warden/programs.h"
 #include "libexec/warden/ring.h"
 
 #define EVENTS_AT_ONCE 256
@@ -30,24 +31,9 @@ static const struct {
 };
 
 static struct ring ring;
+static void (*hear_notices)(void);
 static const volatile uint64_t *lost; /* the kernel counts them, for each kind */
 static uint64_t logged_lost[WATCH_KINDS];
-
-/* The environment follows the last argument, and is left out. */
-static json_t *arguments_json(const struct watch_event *event)
-{
-	const size_t end = MIN(event->length, sizeof(event->arguments));
-	json_t *all = json_array();
-
-	for (size_t at = 0, length; at < end && json_array_size(all) < event->argument_count;
-	     at += length + 1) {
-		AUTO_FREE char *text = text_escape(
-			event->arguments + at, length = strnlen(event->arguments + at, end - at));
-
-		json_array_append_new(all, json_string(text));
-	}
-	return all;
-}
 
 static void log_watched(const struct watch_event *event)
 {
@@ -56,10 +42,13 @@ static void log_watched(const struct watch_event *event)
 	json_t *details = json_pack("{si ss* so}", "pid", (int)event->pid, "act", kinds[kind].act,
 				    kinds[kind].subject, json_text(subject));
 
-	if (kind == WATCH_EXEC)
-		json_object_update_new(details,
-				       json_pack("{so sI}", "arguments", arguments_json(event),
-						 "count", (json_int_t)event->argument_count));
+	if (kind == WATCH_EXEC) {
+		hear_notices();
+		json_object_update_new(
+			details, programs_describe(event->pid, event->arguments,
+						   MIN(event->length, sizeof(event->arguments)),
+						   event->argument_count));
+	}
 	event_log(kinds[kind].event, details, NULL);
 	if (kind == WATCH_BLOCKED_PATH || kind == WATCH_BLOCKED_ANONYMOUS)
 		denial_keep("watch", subject,
@@ -72,13 +61,7 @@ static void log_losses(void)
 		const uint64_t count = lost[kind] - logged_lost[kind];
 
 		logged_lost[kind] += count;
-		if (count)
-			event_log("watch_lost",
-				  json_pack("{ss sI}", "kind", kinds[kind].event, "count",
-					    (json_int_t)count),
-				  NULL);
-		for (uint64_t i = 0; i < MIN(count, EVENTS_AT_ONCE); i++)
-			event_count(kinds[kind].event);
+		events_lost(kinds[kind].event, count);
 	}
 }
 
@@ -101,10 +84,12 @@ static void on_events(void *unused)
 	watching_catch_up();
 }
 
-int watching_start(int events, int losses)
+int watching_start(int events, int losses, void (*hear_monitor)(void))
 {
 	if (events < 0)
 		return 0;
+	hear_notices = hear_monitor;
+	programs_leave_to_kernel();
 	lost = mmap(NULL, WATCH_KINDS * sizeof(uint64_t), PROT_READ, MAP_SHARED, losses, 0);
 	if (lost == MAP_FAILED || ring_open(&ring, events, WATCH_RING_SIZE) < 0)
 		return -1;

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 /* The two maps are -1 if the jail is not watched. */
-int watching_start(int events, int losses);
+int watching_start(int events, int losses, void (*hear_monitor)(void));
 
 /* Returns whether there may be more. */
 bool watching_catch_up(void);

@@ -58,9 +58,9 @@ works_with_a_credential() {
 	does_task "$2" 'env | grep _KEY=; seq 42 42'
 	says 42 result
 	contains "$4$TOKEN" "$(arrived .headers)"
-	omits $TOKEN cat "$FAR/conversation"
+	omits "$TOKEN" cat "$FAR/conversation"
 	eventually says 'credential=model method=POST' agentjail log subject --kind credential
-	is_nowhere $TOKEN
+	is_nowhere "$TOKEN"
 }
 
 # works_in_its_sandbox PROFILE CLI

@@ -82,6 +82,22 @@ class Bench:
         self.task("Reading files of the workspace", "read files")
         self.task("Reading files of the system", "read /usr/include")
 
+    def programs(self):
+        add_agent("unlogged", "log_programs = no")
+        add_agent("logging")
+        for user in "unlogged", "logging":
+            fill_home(f"/var/lib/agentjail/work/{user}")
+            connect(user)
+        heading("A jail that logs its programs, against one with log_programs = no")
+        for title, task, most in ("A C build", "build", 1.02), ("500 short programs", "programs", None):
+            costs = in_turns({name: partial(timed, *over(user, f"./tasks.sh {task}"))
+                              for name, user in ((PLAIN, "unlogged"), ("logging", "logging"))}, self.rounds * 3)
+            found = ratios(costs, "logging")
+            row(title, show(found), "", verdict(statistics.median(found), most) if most else "")
+
+    def report(self):
+        scale.report()
+
     def bulk(self):
         self.race("100M through a command", lambda user: timed(*over(user, "head -c 100M /dev/zero")), 1 / 0.97)
         flood = "head -c 10M /dev/zero"
@@ -214,8 +230,9 @@ class Bench:
         scale.crowd(self.rounds, self.jails)
 
 
-CASES = [Bench.command, Bench.connection, Bench.join, Bench.call, Bench.tasks, Bench.bulk, Bench.gvisor, Bench.network,
-         Bench.credentials, Bench.grants, Bench.state, Bench.shares, Bench.flood, Bench.crowd, Bench.growth]
+CASES = [Bench.command, Bench.connection, Bench.join, Bench.call, Bench.tasks, Bench.programs, Bench.bulk,
+         Bench.gvisor, Bench.network, Bench.credentials, Bench.grants, Bench.state, Bench.shares, Bench.flood,
+         Bench.crowd, Bench.growth, Bench.report]
 
 
 def main():

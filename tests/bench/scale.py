@@ -142,3 +142,16 @@ def log(rounds):
     heading("From 10,000 events in the log to 100,000")
     for name in commands:
         report_growth(name, costs[0][name], costs[1][name])
+
+
+def report():
+    add_agent("busy")
+    run("agentjail", "run", "--as", "busy", "--", "sh", "-c", "for n in $(seq 40); do expr $n; done; getent hosts a.test; :")
+    events = [json.loads(line) for line in run("agentjail", "log", "busy", "--json").splitlines()]
+    with AUDIT.open("w") as file:
+        for number in range(1_000_000):
+            file.write(json.dumps(events[number % len(events)] | {"sequence": number + 1}, separators=(",", ":")) + "\n")
+    heading("agentjail report, with a million events of that agent in the log")
+    for title, since in ("of all", ["--since", "1d"]), ("of none", ["--since", "2100-01-01"]):
+        row(title, show(repeat(3, "agentjail", "report", "busy", *since), 0) + " ms")
+    AUDIT.write_text("")

@@ -3,11 +3,15 @@
 
 #include "cli/common/command.h"
 #include "cli/host/ranges.h"
+#include "cli/log/events.h"
+#include "cli/report/digest.h"
+#include "cli/report/screen.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/idmap.h"
 #include "lib/store/account.h"
 #include "lib/store/audit_budget.h"
+#include "lib/store/given.h"
 #include "lib/store/learned.h"
 #include "lib/store/registry.h"
 #include "tests/fuzz/support/fuzz.h"
@@ -67,15 +71,34 @@ static void budget(const char *input, size_t size)
 
 	plant(BUDGETS_DIR "/bot", input, size);
 
-	AUTO_JSON json_t *before = budget_totals("bot");
+	AUTO_CLOSE int file = budget_open("bot");
+	const uint64_t before = budget_read(file).of[1].total;
 	AUTO_JSON json_t *event = json_pack("{ss ss}", "account", "bot", "event", "command");
 	REQUIRE(budget_admit(event, &counts));
-
-	AUTO_JSON json_t *after = budget_totals("bot");
-	REQUIRE(json_get_quantity(after, "commands") == json_get_quantity(before, "commands") + 1);
+	REQUIRE(text_equal(budget_classes[1].name, "commands") &&
+		budget_read(file).of[1].total == before + 1);
 }
 
-/* Whatever is in the log, `agentjail log` prints nothing that could control a terminal. */
+static bool add_to_digest(json_t *event, void *digest)
+{
+	digest_add(digest, event);
+	return true;
+}
+
+static int print_report(const struct arguments *arguments, struct error *err)
+{
+	struct digest digest;
+
+	(void)arguments;
+	digest_start(&digest);
+	events_read(&(struct reading){ add_to_digest, .context = &digest }, err);
+
+	AUTO_JSON json_t *report = digest_finish(&digest);
+	screen_print(report);
+	return 0;
+}
+
+/* Whatever is in the log, `log` and `report` print nothing that could control a terminal. */
 static void run_log(struct arguments arguments)
 {
 	AUTO_STRINGS struct strings lines = { 0 };
@@ -86,7 +109,7 @@ static void run_log(struct arguments arguments)
 
 	arguments.command = &log_command;
 	REQUIRE((stdout = open_memstream(&printed, &length)));
-	log_command.run(&arguments, &err);
+	(arguments.option[OPT_ALL] ? print_report : log_command.run)(&arguments, &err);
 	REQUIRE(fclose(stdout) == 0 && strlen(printed) == length);
 	stdout = real;
 	text_split(printed, "\n", &lines);
@@ -99,6 +122,17 @@ static void audit_log(const char *input, size_t size)
 	plant(AUDIT_FILE, input, size);
 	run_log((struct arguments){ 0 });
 	run_log((struct arguments){ .option[OPT_JSON] = "" });
+	run_log((struct arguments){ .option[OPT_ALL] = "" });
+}
+
+static void given(const char *input, size_t size)
+{
+	AUTO_JSON json_t *entries = NULL;
+	struct error err;
+
+	plant(GIVEN_DIR "/bot", input, size);
+	entries = given_read("bot", &err);
+	REQUIRE(!entries || json_is_array(entries));
 }
 
 /* This one's complaints are not news. */
@@ -122,7 +156,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct parser parsers[] = {
 		{ 'a', account }, { 'd', ledger },    { 'j', jail },	   { 'g', learned },
-		{ 'b', budget },  { 'l', audit_log }, { 'f', log_filter },
+		{ 'b', budget },  { 'l', audit_log }, { 'f', log_filter }, { 'v', given },
 	};
 
 	return dispatch(parsers, COUNT(parsers), data, size);

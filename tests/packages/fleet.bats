@@ -23,7 +23,7 @@ setup_file() {
 	local name needs
 	needs=$(dpkg-deb --field "$DEB" Depends | sed 's/ ([^)]*)//g')
 	[ -e "$B/fleet.tar" ] || tests/bootstrap.sh "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" \
-		"$B/fleet.tar" --include="$needs, python3-apt, iproute2, hostname, mount"
+		"$B/fleet.tar" --include="$needs, python3-apt, iproute2, hostname, mount, sudo"
 	for name in admin bot later authority holder; do ssh-keygen -q -t ed25519 -N '' -C "$name" -f "$HERE/$name"; done
 	ssh-keygen -q -s "$HERE/authority" -I holder -n certified,root "$HERE/holder.pub"
 	printf '%s\n' 'BatchMode yes' 'IdentitiesOnly yes' 'StrictHostKeyChecking accept-new' 'LogLevel error' \
@@ -101,4 +101,18 @@ changes_nothing() {
 	fails 'Permission denied' login holder certified@two true
 	says 'certified: disabled' login admin root@two agentjail doctor
 	changes_nothing --check
+}
+
+@test "the role sets owners" {
+	local host
+	for host in "${HOSTS[@]}"; do login admin "root@$host" 'groupadd devs && useradd -G devs dora && useradd ed'; done
+	sed -i 's/- name: bot$/&\n    owner: ed/' "$HERE/wanted.yml"
+	echo 'agentjail_owners: [{group: devs, profile: strict, max_agents: 1, may_give: ["read:/srv/a b", "memory:1G"]}]' >>"$HERE/wanted.yml"
+	play
+	prints bot login admin root@one runuser -u ed -- agentjail run --as bot -- id -un
+	says Added login admin root@two runuser -u dora -- agentjail add hers --key none
+	says strict login admin root@two runuser -u dora -- agentjail agents
+	says Gave login admin root@two runuser -u dora -- agentjail grant hers memory:1G
+	fails 'max_agents = 1' login admin root@two runuser -u dora -- agentjail add more --key none
+	changes_nothing
 }

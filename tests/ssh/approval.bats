@@ -27,16 +27,15 @@ notifier() {
 	fails 'No such file' as subject cat "$SHARE"/file
 }
 
-@test "a denial, a time-out and a caller that leaves all grant nothing" {
+@test "a denial, a time-out and a withdrawal all grant nothing" {
 	policy "may_request = read:$SHARE ask"
 	ask subject agentjail request read:"$SHARE"
 	agentjail deny "$ID"
 	answered 1 'an admin has denied'
 	fails 'no admin has answered in time' as subject agentjail request read:"$SHARE" --wait 1s
-	ask subject agentjail request read:"$SHARE"
-	as subject pkill -f "'^agentjail request'"
-	eventually prints withdrawn last_event request_end .outcome
-	fails 'is waiting' agentjail approve "$ID"
+	as subject agentjail release read:"$SHARE"
+	prints withdrawn last_event request_end .outcome
+	fails 'is waiting' agentjail approve "$(last_event request .id)"
 	fails 'No such file' as subject cat "$SHARE"/file
 }
 
@@ -122,4 +121,25 @@ notifier() {
 	says /etc/notify last_event notify_failed .reason
 	agentjail deny "$ID"
 	[ ! -e /tmp/notified ]
+}
+
+@test "the manual's webhook gets the request, in which the agent can mention nobody" {
+	notifier "$(sed -n '/^#!\/bin\/sh$/,/^```/ { /^```/!p }' /src/docs/grants.md)"
+	afterwards rm /etc/agentjail-webhook
+	install -m 640 -g nogroup <(echo 'url = "http://127.0.0.1:8099/hook"') /etc/agentjail-webhook
+	python3 - >"$BATS_TEST_TMPDIR/posted" 2>/dev/null 3>&- <<-'EOF' &
+		from http.server import BaseHTTPRequestHandler, HTTPServer
+		class Hook(BaseHTTPRequestHandler):
+		    def do_POST(self):
+		        print(self.rfile.read(int(self.headers["Content-Length"])).decode(), flush=True)
+		        self.send_response(200)
+		        self.end_headers()
+		HTTPServer(("127.0.0.1", 8099), Hook).handle_request()
+	EOF
+	eventually says :8099 ss -ltn
+	policy "may_request = read:$SHARE ask" "$NOTIFY"
+	ask subject "agentjail request 'read:$SHARE/<!channel>'"
+	eventually test -s "$BATS_TEST_TMPDIR/posted"
+	prints "subject on lab-host: read:$SHARE/&lt;!channel&gt; $ID" jq -r .text "$BATS_TEST_TMPDIR/posted"
+	agentjail deny "$ID"
 }

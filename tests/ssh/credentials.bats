@@ -11,7 +11,7 @@ load forge
 	eventually prints 'api GET web.test 443 /hello 200' \
 		last_event credential '"\(.credential) \(.method) \(.host) \(.port) \(.path) \(.status)"'
 	omits private agentjail log subject --kind credential
-	is_nowhere $TOKEN
+	is_nowhere "$TOKEN"
 
 	policy 'allow = web.test:443'
 	fails 'who are you' fetch https://web.test/hello
@@ -65,12 +65,12 @@ load forge
 	: >"$FAR/requests"
 	policy 'allow = unnamed.test:443' 'credentials = api' "${API[@]/web.test/unnamed.test}"
 	fails 'does not trust its certificate: hostname mismatch' fetch https://unnamed.test/hello
-	preserve $BUNDLE
-	cat "$BATS_FILE_TMPDIR/bundle" >$BUNDLE
+	preserve "$BUNDLE"
+	cat "$BATS_FILE_TMPDIR/bundle" >"$BUNDLE"
 	with_api
 	fails 'does not trust its certificate: self-signed' fetch https://web.test/hello
 	nothing_arrived
-	cat "$FAR/cert.pem" >>$BUNDLE
+	cat "$FAR/cert.pem" >>"$BUNDLE"
 	eventually prints welcome fetch https://web.test/hello
 }
 
@@ -82,7 +82,7 @@ load forge
 	first=$(as subject 'openssl x509 -text -in $NODE_EXTRA_CA_CERTS')
 	contains $'Name Constraints: critical Permitted: DNS:web.test Excluded: IP:0.0.0.0/0.0.0.0' "$(xargs <<<"$first")"
 	prints '' as subject "grep -rlI 'PRIVATE KEY' /run $BUNDLE; true"
-	prints $(($(grep -c BEGIN $BUNDLE) + 1)) as subject "grep -c BEGIN $BUNDLE"
+	prints $(($(grep -c BEGIN "$BUNDLE") + 1)) as subject "grep -c BEGIN $BUNDLE"
 	prints welcome as subject env -i curl -sS https://web.test/hello
 	disconnect subject
 	omits "$(tail -n 3 <<<"$first")" as subject 'cat $NODE_EXTRA_CA_CERTS'
@@ -102,7 +102,7 @@ load forge
 	fetch -H 'Authorization: Bearer theirs' -H 'x_api_key: theirs' -b 'session=theirs' \
 		-H 'X-Note: agentjail-stand-in' 'https://web.test/agentjail-stand-in?agentjail-stand-in'
 	lacks theirs "$(arrived .)"
-	equal 1 "$(arrived . | grep -o $TOKEN | wc -l)"
+	equal 1 "$(arrived . | grep -o "$TOKEN" | wc -l)"
 	says $'\nagentjail-stand-in' fetch -d agentjail-stand-in https://web.test/echo
 }
 
@@ -119,7 +119,7 @@ load forge
 	contains 'accept-encoding: identity' "$(arrived .headers)"
 	policy 'allow = web.test:443' 'credentials = forge' "${FORGE[@]}"
 	says 'authorization: Basic ********' fetch https://web.test/echo
-	omits "$(printf bot:$TOKEN | base64 | cut -c 1-20)" fetch -i https://web.test/echo
+	omits "$(printf %s "bot:$TOKEN" | base64 | cut -c 1-20)" fetch -i https://web.test/echo
 }
 
 @test "credentials: the dialled name, the TLS name and Host must agree" {
@@ -147,7 +147,7 @@ load forge
 	says 'error: 403' as subject 'curl -fsS https://web.test/admin; true'
 	nothing_arrived
 	says $'api is added for you, on the way to web.test:443\n                http GET /issues/**' as subject agentjail status
-	omits $TOKEN_FILE as subject agentjail status --json
+	omits "$TOKEN_FILE" as subject agentjail status --json
 }
 
 @test "http: dots, encodings and override headers do not leave a rule" {
@@ -196,13 +196,13 @@ load forge
 }
 
 @test "credentials: of two for one host, a request gets the first that allows it" {
-	afterwards rm $TOKEN_FILE.weak
-	(umask 077 && echo dummy-weak-value >$TOKEN_FILE.weak)
+	afterwards rm "$TOKEN_FILE".weak
+	(umask 077 && echo dummy-weak-value >"$TOKEN_FILE".weak)
 	policy 'allow = web.test:443' 'credentials = weak api' "${API[@]}" 'http = * /admin/**' '[credential weak]' \
 		'host = web.test:443' 'header = X-Key: {}' "file = $TOKEN_FILE.weak" 'http = GET /open'
 	prints welcome fetch https://web.test/open
 	contains 'x-key: dummy-weak-value' "$(arrived .headers)"
-	lacks $TOKEN "$(arrived .headers)"
+	lacks "$TOKEN" "$(arrived .headers)"
 	prints welcome fetch https://web.test/admin/x
 	lacks dummy-weak "$(arrived .headers)"
 }
@@ -210,7 +210,7 @@ load forge
 @test "credentials: a new value and new rules reach a live jail" {
 	local jail
 	with_api
-	afterwards set_token $TOKEN
+	afterwards set_token "$TOKEN"
 	fetch https://web.test/hello
 	jail=$(jails_of subject)
 	set_token dummy-second-value
@@ -239,7 +239,7 @@ mint() {
 	prints $'welcome\nwelcome' fetch -Z --no-progress-meter https://web.test/a https://web.test/b
 	prints welcome fetch https://web.test/hello
 	prints 0 cat /tmp/minted
-	is_nowhere $TOKEN
+	is_nowhere "$TOKEN"
 
 	mint "echo $TOKEN; echo 1"
 	fetch https://web.test/hello
@@ -258,10 +258,10 @@ mint() {
 	fails '[credential api]: ' agentjail check
 
 	with_api
-	afterwards chmod 600 $TOKEN_FILE
-	chmod 644 $TOKEN_FILE
+	afterwards chmod 600 "$TOKEN_FILE"
+	chmod 644 "$TOKEN_FILE"
 	fails 'has no value now' fetch https://web.test/hello
-	fails $TOKEN_FILE agentjail check
+	fails "$TOKEN_FILE" agentjail check
 	nothing_arrived
 }
 

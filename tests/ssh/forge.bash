@@ -6,6 +6,7 @@ BUNDLE=/etc/ssl/certs/ca-certificates.crt
 API=('[credential api]' 'host = web.test:443' 'header = Authorization: Bearer {}' "file = $TOKEN_FILE")
 FORGE=('[credential forge]' 'host = web.test:443' 'basic_user = bot' "file = $TOKEN_FILE")
 
+# shellcheck disable=SC2120 # another file names a program
 start_forge() {
 	FAR_PROGRAM=${1:-/src/tests/lab/forge.py} /src/tests/lab/far.sh start
 	cp $BUNDLE "$BATS_FILE_TMPDIR/bundle"

@@ -224,6 +224,7 @@ last_event() {
 
 # ask USER COMMAND: runs it in the background until its request waits. Sets ID and ASKER.
 ask() {
+	: >"$BATS_TEST_TMPDIR/asked"
 	as "$@" </dev/null >"$BATS_TEST_TMPDIR/asked" 2>&1 &
 	ASKER=$!
 	eventually says 'agentjail approve' cat "$BATS_TEST_TMPDIR/asked"

@@ -96,11 +96,11 @@ raw() {
 }
 
 @test "http: a broken answer never passes for a whole one" {
-	local version ok=https://web.test/raw?HTTP/1.1%20200%20OK%0d%0a
+	local version ok='https://web.test/raw?HTTP/1.1%20200%20OK%0d%0a'
 	with_api
 	for version in --http1.1 --http2; do
-		fails 'curl: (' fetch $version "${ok}Content-Length:9%0d%0a%0d%0ashort"
-		fails 'curl: (' fetch $version "${ok}Transfer-Encoding:chunked%0d%0a%0d%0a1%0d%0aa%0d%0a"
+		fails 'curl: (' fetch $version -o /dev/null "${ok}Content-Length:9%0d%0a%0d%0ashort"
+		fails 'curl: (' fetch $version -o /dev/null "${ok}Transfer-Encoding:chunked%0d%0a%0d%0a1%0d%0aa%0d%0a"
 		fails 'its answer is malformed' fetch $version "${ok}Content-Length:1%0d%0aContent-Length:2%0d%0a%0d%0aab"
 		fails 'it closed the connection' fetch $version https://web.test/raw
 		prints whole fetch $version "${ok}%0d%0awhole"

@@ -51,7 +51,7 @@ post() {
 	push origin HEAD:bot/fix
 	prints 'bot/fix main' branches
 	eventually says "refs/heads/bot/fix 000000000000..$(forge_git rev-parse --short=12 bot/fix)" last_event credential .refs
-	is_nowhere $TOKEN
+	is_nowhere "$TOKEN"
 }
 
 @test "push: one bad ref refuses the whole, and a tag or a deletion needs its own line" {
@@ -156,7 +156,7 @@ graphql() {
 	new_repository
 	clone_and_commit github.com
 	push origin HEAD:bot/fix
-	contains "Basic $(printf x-access-token:$TOKEN | base64)" "$(arrived .headers)"
+	contains "Basic $(printf %s "x-access-token:$TOKEN" | base64)" "$(arrived .headers)"
 
 	with_service github api.github.com:443 'http = PUT /repos/acme/app/pulls/*/merge'
 	prints welcome fetch -X PUT -d '{}' $api/pulls/1/merge

@@ -26,7 +26,7 @@ at_port() {
 		print(urllib.request.urlopen("https://web.test/a").read().decode().strip(),
 		      requests.post("https://web.test/a", json={}).text.strip(), asyncio.run(chat()))
 	EOF
-	is_nowhere $TOKEN
+	is_nowhere "$TOKEN"
 }
 
 @test "credentials: Node's fetch, https and http2" {
@@ -66,7 +66,7 @@ at_port() {
 	EOF
 	prints welcome as subject java /tmp/Get.java
 	prints welcome as subject env -u JAVA_TOOL_OPTIONS java /tmp/Get.java
-	says "contains $(($(grep -c BEGIN $BUNDLE) + 1)) entries" as subject keytool -list -keystore /run/agentjail/trusted.jks -storepass changeit
+	says "contains $(($(grep -c BEGIN "$BUNDLE") + 1)) entries" as subject keytool -list -keystore /run/agentjail/trusted.jks -storepass changeit
 }
 
 @test "credentials: cargo takes a dependency from a private repository" {

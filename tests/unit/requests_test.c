@@ -2,6 +2,7 @@
 #include <poll.h>
 
 #include "libexec/warden/requests.h"
+#include "libexec/warden/unattended.h"
 #include "tests/unit/fake_monitor.h"
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -272,7 +273,7 @@ TEST(an_answer_goes_to_the_client_that_asked)
 	assert_answer(second, "{'grant':'read:/srv/data/b'}");
 }
 
-TEST(a_pending_request_cannot_be_changed_and_is_withdrawn_instead)
+TEST(a_pending_request_cannot_be_changed_and_waits_on_until_it_is_released)
 {
 	AUTO_CLOSE int client = begin();
 
@@ -283,7 +284,9 @@ TEST(a_pending_request_cannot_be_changed_and_is_withdrawn_instead)
 	await(client);
 	assert_closed(client);
 	assert_int_equal(fake.requests, 1);
-	assert_int_equal(fake.released.count, 1);
+	assert_int_equal(fake.released.count, 0);
+	assert_pending("r1");
+	assert_int_equal(unattended_withdraw("read:/srv/data/a"), 1);
 	assert_string_equal(fake.released.item[0], "r1");
 	assert_pending(NULL);
 }
@@ -327,6 +330,6 @@ RUN_TESTS(T(a_grant_counts_from_the_monitors_notice_until_its_end),
 	  T(only_a_held_grant_ends_with_its_connection),
 	  T(a_request_is_pending_until_the_admin_answers),
 	  T(an_answer_goes_to_the_client_that_asked),
-	  T(a_pending_request_cannot_be_changed_and_is_withdrawn_instead),
+	  T(a_pending_request_cannot_be_changed_and_waits_on_until_it_is_released),
 	  T(a_request_that_nobody_waits_for_is_withdrawn), T(the_agent_cannot_use_an_admins_verbs),
 	  T(a_reason_and_a_tools_arguments_stay_text))

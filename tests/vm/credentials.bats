@@ -21,7 +21,7 @@ load ../ssh/forge
 
 @test "a credential's command, and a tool's credential, work under the MAC policy" {
 	afterwards rm /usr/local/sbin/mint
-	printf '#!/bin/sh\ncat %s\n' $TOKEN_FILE >/usr/local/sbin/mint
+	printf '#!/bin/sh\ncat %s\n' "$TOKEN_FILE" >/usr/local/sbin/mint
 	chmod 700 /usr/local/sbin/mint
 	policy 'user = sudo' 'allow = web.test:443' 'credentials = api' 'tools = ticket' "${API[@]:0:3}" 'command = /usr/local/sbin/mint' \
 		'[tool ticket]' 'exec = /usr/bin/curl' 'args = -sS https://web.test/hello' 'allow = web.test:443' 'credentials = api'

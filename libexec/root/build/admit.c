@@ -17,6 +17,7 @@
 #include "lib/store/hidden.h"
 #include "lib/store/holds.h"
 #include "lib/store/host_limits.h"
+#include "lib/store/owner.h"
 #include "lib/store/registry_sweep.h"
 #include "lib/store/reload.h"
 #include "lib/store/stopped.h"
@@ -159,8 +160,23 @@ static int check_set_up(struct error *err)
 	return undone;
 }
 
+/* While an account has a jail, its cgroups stay under the owner that it had. */
+static int place_account(const struct jail *jail, struct error *err)
+{
+	AUTO_REGISTRY struct registry others = REGISTRY_INIT;
+
+	if (registry_list(jail->entry.account, &others, err) < 0)
+		return -1;
+	if (!others.count &&
+	    cgroup_place(jail->entry.account, policy_name(&jail->policy, KEY_OWNER)) < 0)
+		return fail_errno(err, "note the owner in %s", PLACES_DIR);
+	return 0;
+}
+
 static int register_jail(struct jail *jail, struct error *err)
 {
+	if (place_account(jail, err) < 0)
+		return -1;
 	jail->fds[FD_REGISTRATION] = registry_add(&jail->entry, jail->listing, err);
 	/* Listen before unlocking, so that logins wait for a jail that is being built. */
 	if (jail->fds[FD_REGISTRATION] < 0)
@@ -314,7 +330,8 @@ int jail_admit(struct jail *jail, struct error *err)
 	const struct account *account = &jail->account;
 
 	host_probe(&jail->host);
-	if (access_open(&jail->access, &jail->policy, account->name, installed_read, err) < 0 ||
+	if (owner_check_standing(&jail->config, &jail->policy, account->name, err) < 0 ||
+	    access_open(&jail->access, &jail->policy, account->name, installed_read, err) < 0 ||
 	    nesting_check(&jail->access, err) < 0 ||
 	    hidden_add_aliases(&jail->access, account->name, err) < 0 ||
 	    await_budget(account->name, err) < 0 ||

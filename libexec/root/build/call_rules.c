@@ -58,6 +58,15 @@ static void add_shapes(struct monitor_plan *plan, struct filter_order *filter)
 	}
 }
 
+/* A tool has one program, and gVisor starts the agent's by itself. */
+static uint8_t program_place(const struct policy *policy, int number)
+{
+	if (!policy_number(policy, KEY_LOG_PROGRAMS) || policy->of_tool ||
+	    policy_uses_gvisor(policy))
+		return 0;
+	return number == SYS_execve ? 1 : number == SYS_execveat ? 2 : 0;
+}
+
 int call_rules_compile(const struct access *access, struct monitor_plan *plan,
 		       struct filter_order *filter, struct error *err)
 {
@@ -81,9 +90,11 @@ int call_rules_compile(const struct access *access, struct monitor_plan *plan,
 			filter->partings && access->listed.has[number] &&
 				(number == SYS_exit_group || number == SYS_close),
 			(uint8_t)lookup,
+			program_place(access->policy, number),
 			{ 0 }
 		};
-		if (lookup || number == SYS_fallocate || (number == SYS_openat2 && filter->modes))
+		if (lookup || plan->calls[number].program || number == SYS_fallocate ||
+		    (number == SYS_openat2 && filter->modes))
 			filter->passed.has[number] = false;
 	}
 	add_shapes(plan, filter);

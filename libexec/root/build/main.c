@@ -9,6 +9,7 @@
 #include "lib/base/conceal.h"
 #include "lib/base/report.h"
 #include "lib/proto/message.h"
+#include "lib/store/account_policy.h"
 #include "lib/store/audit.h"
 #include "lib/store/registry_sweep.h"
 #include "lib/store/reload.h"
@@ -118,7 +119,7 @@ int main(int argc, char **argv)
 {
 	static struct monitor_plan plan;
 	static struct jail jail = {
-		.cgroups = { &jail.host, &jail.access, &jail.entry, .dirs = { -1, -1, -1 } },
+		.cgroups = { &jail.host, &jail.access, &jail.entry, .dirs = { -1, -1, -1, -1 } },
 		.plan = &plan,
 		.fds = plan.fds,
 		.loader = HELPER_INIT,

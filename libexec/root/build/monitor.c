@@ -2,6 +2,7 @@
 
 #include <linux/capability.h>
 #include <sys/capability.h>
+#include <time.h>
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
@@ -11,6 +12,7 @@
 #include "lib/policy/alert.h"
 #include "lib/policy/credential.h"
 #include "lib/proto/message.h"
+#include "lib/store/fingerprint.h"
 #include "lib/store/keeper.h"
 #include "lib/sys/file.h"
 #include "lib/sys/filter.h"
@@ -86,6 +88,15 @@ static uint64_t milliseconds(const struct jail *jail, enum key_id id)
 	return jail_setting(jail, id) == UNLIMITED ? UNLIMITED : jail_setting(jail, id) * 1000;
 }
 
+static uint64_t ms_until_gift_ends(const struct jail *jail)
+{
+	const uint64_t until =
+		json_get_quantity(json_object_get(jail->listing, "fingerprint"), GIVEN_UNTIL);
+	const uint64_t now = (uint64_t)time(NULL);
+
+	return until == UNLIMITED || jail_tool(jail) ? UNLIMITED : (until - MIN(until, now)) * 1000;
+}
+
 static void describe(const struct jail *jail, struct monitor_plan *plan)
 {
 	text_copy(plan->id, sizeof(plan->id), jail->entry.id);
@@ -122,6 +133,7 @@ int monitor_describe_policy(const struct jail *jail, struct error *err)
 	plan->max_time_ms = most_ms == UNLIMITED
 				    ? most_ms
 				    : most_ms - MIN(most_ms, clock_ms() - plan->started_ms);
+	plan->review_ms = ms_until_gift_ends(jail);
 	plan->max_grant_seconds = jail_setting(jail, KEY_MAX_GRANT_TIME);
 	plan->has_tools = jail->policy.settings[KEY_TOOLS].count;
 	plan->learns = policy_learns(&jail->policy);

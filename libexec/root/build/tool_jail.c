@@ -9,6 +9,7 @@
 #include "lib/policy/tool.h"
 #include "lib/proto/launch.h"
 #include "lib/proto/message.h"
+#include "lib/store/account_policy.h"
 #include "lib/store/audit.h"
 #include "lib/sys/lock.h"
 #include "lib/sys/process.h"

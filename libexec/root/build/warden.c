@@ -50,7 +50,8 @@ static int open_counters(struct jail *jail)
 		const int dir =
 			jail->cgroups.dirs[own ? CGROUP_JAIL : (i - COUNTER_OOMS) % CGROUP_LEVELS];
 
-		if ((jail->warden_fds[WARDEN_COUNTERS + i] =
+		if (dir >= 0 &&
+		    (jail->warden_fds[WARDEN_COUNTERS + i] =
 			     openat(dir, name, O_RDONLY | O_CLOEXEC)) < 0 &&
 		    errno != ENOENT)
 			return -1;

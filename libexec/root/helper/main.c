@@ -20,6 +20,7 @@
 #include "libexec/root/helper/mount.h"
 #include "libexec/root/helper/notify.h"
 #include "libexec/root/helper/recordings.h"
+#include "libexec/root/helper/review.h"
 #include "libexec/root/helper/slots.h"
 #include "libexec/root/helper/undo.h"
 #include "libexec/root/helper/upkeep.h"
@@ -44,6 +45,7 @@ static const struct {
 	[TASK_SLOT] = { task_slot, true },
 	[TASK_WARN] = { task_warn, true },
 	[TASK_SNAPSHOT] = { task_snapshot, true },
+	[TASK_REVIEW] = { task_review, true },
 	[TASK_CREDENTIAL] = { task_credential, true },
 	[TASK_END] = { task_end, true },
 };

@@ -156,7 +156,7 @@ int task_limits(const struct job *job, struct message *done, struct error *err)
 					&job->entry,
 					job->plan->init,
 					{ fcntl(job->plan->fds[FD_CGROUP], F_DUPFD_CLOEXEC, 0), -1,
-					  -1 } };
+					  -1, -1 } };
 
 	host_probe(&host);
 	if (job->order.number & LIMITS_LOWERED) {

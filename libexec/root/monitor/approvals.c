@@ -15,9 +15,6 @@
 #include "libexec/root/monitor/notify.h"
 #include "libexec/root/monitor/tasks.h"
 
-#define WAIT_SECONDS 300
-#define WAIT_SECONDS_MAX 3600
-
 struct pending {
 	LIST_ENTRY(pending) link;
 	char id[ID_LENGTH + 1];
@@ -58,17 +55,6 @@ int request_begin(const struct request_order *order, fulfil_function *fulfil, ch
 	return fulfil(order, id, NULL, err);
 }
 
-static int take_slot(struct pending *pending, struct error *err)
-{
-	struct message slot = { 0 };
-
-	if (task_run(&(struct task_order){ .task = TASK_SLOT }, &slot, err) < 0)
-		return -1;
-	pending->queue = slot.fds[0];
-	pending->slot = (off_t)slot.result.number;
-	return 0;
-}
-
 static void discard(struct pending *pending)
 {
 	LIST_REMOVE(pending, link);
@@ -104,9 +90,17 @@ int approvals_add(const struct request_order *order, const char *id, const char 
 		  fulfil_function *fulfil, news_function *tell, struct error *err)
 {
 	const uint32_t wait = MIN(order->wait ? order->wait : WAIT_SECONDS, WAIT_SECONDS_MAX);
-	struct pending *pending = xcalloc(1, sizeof(*pending));
+	struct message slot = { 0 };
 
-	*pending = (struct pending){ .order = *order, .fulfil = fulfil, .tell = tell, .queue = -1 };
+	if (task_run(&(struct task_order){ .task = TASK_SLOT }, &slot, err) < 0)
+		return -1;
+
+	struct pending *pending = xcalloc(1, sizeof(*pending));
+	*pending = (struct pending){ .order = *order,
+				     .fulfil = fulfil,
+				     .tell = tell,
+				     .queue = slot.fds[0],
+				     .slot = (off_t)slot.result.number };
 	text_copy(pending->id, sizeof(pending->id), id);
 	LIST_INSERT_HEAD(&all, pending, link);
 	pending->shown =
@@ -115,8 +109,7 @@ int approvals_add(const struct request_order *order, const char *id, const char 
 			  order->seconds ? json_quantity(order->seconds) : json_null(), "reason",
 			  order->reason, "wait", (json_int_t)wait, "masked",
 			  order->masked ? json_true() : NULL);
-	if (take_slot(pending, err) < 0 ||
-	    jail_log("request", json_copy(pending->shown), err) < 0) {
+	if (jail_log("request", json_copy(pending->shown), err) < 0) {
 		discard(pending);
 		return -1;
 	}
@@ -128,8 +121,10 @@ int approvals_add(const struct request_order *order, const char *id, const char 
 	return 0;
 }
 
-int approvals_decide(const char *id, bool approved, const char *admin, struct error *err)
+int approvals_decide(const struct request *decision, struct error *err)
 {
+	const char *id = decision->text, *admin = decision->reason,
+		   *reason = id + strnlen(id, ID_LENGTH) + 1;
 	static const uint64_t unused = 0;
 	struct pending *pending;
 
@@ -138,10 +133,15 @@ int approvals_decide(const char *id, bool approved, const char *admin, struct er
 			break;
 	if (!pending)
 		return fail(err, "no request %.60s is waiting", id);
-	if (!approved) {
-		refuse(pending, "denied", admin, "an admin has denied the request");
+	if (decision->verb == VERB_DENY) {
+		AUTO_FREE char *text = xformat("an admin has denied the request%s%s",
+					       reason[0] ? ": " : "", reason);
+
+		refuse(pending, "denied", admin, text);
 		return 0;
 	}
+	if (decision->seconds && pending->order.seconds)
+		pending->order.seconds = (uint32_t)MIN(decision->seconds, jail->max_grant_seconds);
 	/* If this fails, the slot stays unusable for a while, as after a denial. */
 	(void)!pwrite(pending->queue, &unused, sizeof(unused), pending->slot);
 

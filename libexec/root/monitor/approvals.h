@@ -3,6 +3,7 @@
 
 #include "lib/base/json.h"
 #include "lib/proto/operation.h"
+#include "lib/proto/request.h"
 #include "libexec/root/monitor/notices.h"
 
 /* Does what was asked. `approver` is NULL unless an admin has approved. */
@@ -21,7 +22,7 @@ int approvals_add(const struct request_order *order, const char *id, const char 
 		  fulfil_function *fulfil, news_function *tell, struct error *err);
 
 /* Fails unless a request with that id waits, and could be done if it is approved. */
-int approvals_decide(const char *id, bool approved, const char *admin, struct error *err);
+int approvals_decide(const struct request *decision, struct error *err);
 
 /* Of those that were added with `tell`, withdraws the one with that id, or for NULL all. */
 void approvals_withdraw(const char *id, news_function *tell);

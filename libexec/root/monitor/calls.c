@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/policy/access.h"
 #include "lib/proto/helper.h"
+#include "lib/sys/file.h"
 #include "lib/sys/listener.h"
 #include "lib/sys/loop.h"
 #include "lib/sys/process.h"
@@ -56,6 +59,25 @@ static void tell_warden(const struct seccomp_notif *call, enum call_verdict verd
 	notice_send(&notice);
 }
 
+static void tell_of_program(const struct seccomp_notif *call, unsigned place)
+{
+	struct message notice = { .type = MSG_PROGRAM,
+				  .program = { 0, call->data.args[place], call->pid } };
+	struct program_notice *program = &notice.program;
+	AUTO_FREE char *limits = xformat("/proc/%u/limits", call->pid);
+	uint64_t argv[1024] = { 0 };
+
+	file_number(AT_FDCWD, limits, "Max file locks", &program->tag);
+	listener_read(call, call->data.args[place - 1], program->path, sizeof(program->path));
+	listener_read(call, program->address, argv, sizeof(argv) - sizeof(*argv));
+	for (size_t at = 0, room; argv[program->count]; program->count++)
+		if ((room = sizeof(program->arguments) - at) &&
+		    listener_read(call, argv[program->count], program->arguments + at, room) > 0)
+			at += strnlen(program->arguments + at, room - 1) + 1;
+	if (listener_still_waits(jail->fds[FD_CALLS], call))
+		notice_send(&notice);
+}
+
 /*
  * openat2 passes its mode in memory, so the caller can change it after this check. It then gets an
  * empty set-id file, and the kernel drops the bit at the first write.
@@ -75,6 +97,8 @@ static void allow(const struct seccomp_notif *call, const struct call_rule *rule
 
 	if (rule->verdict == CALL_LEARNED || rule->lookup)
 		tell_warden(call, rule->verdict, rule->lookup);
+	if (rule->program)
+		tell_of_program(call, rule->program);
 	if (call->data.nr == SYS_fallocate && !disks_admit(call->data.args[1], call->data.args[3]))
 		answer(call, ENOSPC);
 	else if (opens_set_id_file(call))

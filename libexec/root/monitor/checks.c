@@ -54,8 +54,8 @@ bool is_wardens_event(const struct monitor_plan *plan, const union operation_bod
 {
 	(void)plan;
 	return IS_AMONG(body->event.name, "command", "exit", "refusal", "denial", "denials_dropped",
-			"limit", "connection", "credential", "exec", "sensitive", "privilege",
-			"blocked", "watch_lost");
+			"limit", "connection", "credential", "exec", "transfer", "sensitive",
+			"privilege", "blocked", "watch_lost");
 }
 
 bool is_counted_kind(const struct monitor_plan *plan, const union operation_body *body)
@@ -100,7 +100,8 @@ bool is_learned(const struct monitor_plan *plan, const union operation_body *bod
 
 bool is_upkeep(const struct monitor_plan *plan, const union operation_body *body)
 {
-	return !plan->is_tool && (!body->number || plan->keeps_state);
+	return !plan->is_tool && body->number <= UPKEEP_REVIEW &&
+	       (body->number != UPKEEP_SNAPSHOT || plan->keeps_state);
 }
 
 bool is_wardens_reason(const struct monitor_plan *plan, const union operation_body *body)

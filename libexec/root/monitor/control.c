@@ -22,7 +22,7 @@ static json_t *decide(const struct request *request, struct error *err)
 		return json_pack("{sb so so}", "ok", true, "grants", grants_describe(), "waiting",
 				 approvals_describe());
 	if (request->verb != VERB_REVOKE
-		    ? approvals_decide(id, request->verb == VERB_APPROVE, request->reason, err) < 0
+		    ? approvals_decide(request, err) < 0
 		    : !grants_end(id, "revoked") && fail(err, "there is no live grant %.60s", id))
 		return json_pack("{sb so}", "ok", false, "error", json_text(err->text));
 	return json_pack("{sb sb}", "ok", true, "jail_ended", loop_ended() != NULL);

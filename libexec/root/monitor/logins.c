@@ -17,7 +17,7 @@
 #include "libexec/root/monitor/notices.h"
 #include "libexec/root/monitor/tasks.h"
 
-#define FROZEN_CHECK_MS 1000
+#define AGAIN_MS 1000
 
 struct session {
 	LIST_ENTRY(session) link;
@@ -31,7 +31,7 @@ struct session {
 static LIST_HEAD(, session) sessions;
 static unsigned attached;
 static bool began;
-static struct wakeup *linger, *max_time;
+static struct wakeup *linger, *max_time, *review;
 
 bool logins_began(void)
 {
@@ -52,13 +52,27 @@ static void on_time(void *timer)
 	if (timer == &linger && !LIST_EMPTY(&sessions))
 		return;
 	if (jail_is_frozen())
-		loop_delay(*(struct wakeup **)timer, FROZEN_CHECK_MS);
+		loop_delay(*(struct wakeup **)timer, AGAIN_MS);
 	else
 		loop_end(timer == &linger ? "linger" : "max_time");
 }
 
+/* The reload that takes the grant away also sets this timer anew. */
+static void on_review(void *timer)
+{
+	static unsigned running;
+	struct error err;
+
+	loop_delay(*(struct wakeup **)timer, AGAIN_MS);
+	if (!running && task_detach(&(struct task_order){ TASK_REVIEW, .number = true }, -1,
+				    &running, &err) < 0)
+		jail_fail("grant_stuck", "a grant cannot be ended", &err);
+}
+
 void logins_set_timers(void)
 {
+	review = review ? review : loop_timer(on_review, &review);
+	loop_delay(review, jail->review_ms);
 	linger = linger ? linger : loop_timer(on_time, &linger);
 	max_time = max_time ? max_time : loop_timer(on_time, &max_time);
 	loop_delay(linger, began ? jail->linger_ms : UNLIMITED);

@@ -120,14 +120,14 @@ static int tell_state(const union operation_body *body, struct message *answer, 
 
 static int keep_up(const union operation_body *body, struct message *answer, struct error *err)
 {
-	static unsigned running;
+	static unsigned running[TASKS];
+	const struct task_order order = { .task = body->number == UPKEEP_REVIEW ? TASK_REVIEW
+										: TASK_SNAPSHOT };
 
 	(void)answer;
-	if (!body->number)
+	if (body->number == UPKEEP_REFIT)
 		return loop_ended() ? 0 : refit(-1, err);
-	return running ? 0
-		       : task_detach(&(struct task_order){ .task = TASK_SNAPSHOT }, -1, &running,
-				     err);
+	return running[order.task] ? 0 : task_detach(&order, -1, &running[order.task], err);
 }
 
 static int resume(const union operation_body *body, struct message *answer, struct error *err)

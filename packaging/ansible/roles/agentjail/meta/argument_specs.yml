@@ -30,6 +30,9 @@ argument_specs:
             description: All its keys, as lines of authorized_keys.
             type: list
             elements: str
+          owner:
+            description: The person, or the %group, who may run it without root.
+            type: str
           state:
             description: With present, an agent that was disabled on a host stays so.
             type: str
@@ -39,6 +42,26 @@ argument_specs:
             description: Whether to take over an account of that name.
             type: bool
             default: false
+      agentjail_owners:
+        description: The groups whose members may add agents of their own.
+        type: list
+        elements: dict
+        default: []
+        options:
+          group:
+            description: The Unix group.
+            type: str
+            required: true
+          profile:
+            description: The profile of the agents that they add.
+            type: str
+          max_agents:
+            description: How many each of them may add.
+            type: int
+          may_give:
+            description: The most that they can give their agents, as grants.
+            type: list
+            elements: str
       agentjail_ca_keys:
         description: The public keys of the authorities whose certificates admit agents.
         type: list

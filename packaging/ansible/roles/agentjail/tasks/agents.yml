@@ -18,11 +18,17 @@
 
 - name: Put the policy in place
   ansible.builtin.copy:
-    content: "{{ agentjail_policy }}"
+    content: "{{ _agentjail_policy }}"
     dest: "{{ _agentjail_policy_file }}"
     owner: root
     group: root
     mode: "0644"
+  register: _agentjail_written
+
+- name: Apply it to the owners' rule for sudo, and to live jails
+  ansible.builtin.command: agentjail reload
+  when: _agentjail_written is changed
+  changed_when: true
 
 - name: Add agents
   ansible.builtin.command:

@@ -6,7 +6,7 @@
 - name: Check the policy on its own
   ansible.builtin.command:
     argv: "{{ _agentjail_check + ['/dev/stdin'] }}"
-    stdin: "{{ agentjail_policy }}"
+    stdin: "{{ _agentjail_policy }}"
   when: not _agentjail_drop_in.stat.exists
   changed_when: false
   check_mode: false

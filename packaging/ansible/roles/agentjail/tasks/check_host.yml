@@ -3,6 +3,6 @@
     argv: >-
       {{ _agentjail_check + ['--as', _agentjail_policy_file, '--', '/dev/stdin']
          + _agentjail_staying | map(attribute='name') | list }}
-    stdin: "{{ agentjail_policy }}"
+    stdin: "{{ _agentjail_policy }}"
   changed_when: false
   check_mode: false

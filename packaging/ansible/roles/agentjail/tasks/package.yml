@@ -18,3 +18,8 @@
     name: "{{ agentjail_package }}"
   register: _agentjail_installed
   when: not agentjail_package.endswith('.deb')
+
+- name: Install sudo, for owners
+  ansible.builtin.package:
+    name: sudo
+  when: agentjail_owners | length > 0 or _agentjail_owned | length > 0

@@ -9,6 +9,9 @@ _agentjail_stated: "{{ agentjail_agents | selectattr('state', 'defined') | list 
 _agentjail_leaving: "{{ _agentjail_stated | selectattr('state', 'eq', 'absent') | list }}"
 _agentjail_staying: "{{ agentjail_agents | difference(_agentjail_leaving) }}"
 
+_agentjail_owned: "{{ agentjail_agents | selectattr('owner', 'defined') | reject('in', _agentjail_leaving) | list }}"
+_agentjail_policy: "{{ agentjail_policy ~ lookup('template', 'owners.conf.j2') | default('', true) }}"
+
 _agentjail_authorities: "{{ agentjail_ca_keys | map('trim') | map('split', '\n') | flatten }}"
 
 # What doctor said of the agent `item`. Its findings about one start with "NAME: ".

@@ -1,0 +1,291 @@
+# People run their own agents, through the host's sudo.
+load helpers
+load owners
+
+setup() {
+	owners
+}
+
+@test "an owner adds an agent on her group's profile, uses it and removes it, and the log says who" {
+	owners 'profile = team' '[profile team]' 'env = TEAM=blue'
+	says 'Added mine' own mine
+	prints blue once mine 'echo $TEAM'
+	prints 'mine in' by alice run --as mine -- sh -c 'echo $USER $(cat)' <<<in
+	exits 7 by alice run --as mine -- sh -c 'exit 7'
+	prints 'mine alice team' jq -r '.[] | "\(.account) \(.owner) \(.profile)"' <(by alice agents --json)
+	says 'echo $TEAM' by alice log mine
+	fails 'not shared' by alice why --as mine read /srv
+	says 'Ended' by alice restart mine
+	says 'Locked mine' by alice remove mine
+	prints 'alice true remove' last_event admin '"\(.admin) \(.owner) \(.words[0])"'
+	withholds ran once mine echo ran
+	fails 'agentjail remove --purge mine' by alice add mine --key agent.pub
+	says 'Deleted mine' by alice remove --purge mine
+	exits 2 getent passwd mine
+	[ ! -e /etc/agentjail.conf.d/account-mine.conf ]
+}
+
+@test "over SSH she types no sudo and no password" {
+	afterwards agentjail remove --purge mine
+	says 'Added mine' once alice agentjail add mine --key agent.pub
+	says hello once alice -tt agentjail run --as mine -- echo hello </dev/null
+}
+
+# Each operation on the agent "mine", whose jail is $JAIL and whose request is $ID.
+each_operation() {
+	local words
+	while read -ra words; do "$@" "${words[@]}" </dev/null || return; done <<-EOF
+		key list mine
+		key add mine agent.pub
+		key set mine none
+		key remove mine test
+		log mine
+		log --jail $JAIL
+		report mine
+		why --as mine
+		why --as mine read /tmp
+		run --as mine -- true
+		run --jail $JAIL -- true
+		kill mine
+		kill $JAIL
+		freeze mine
+		thaw mine
+		restart mine
+		snapshot mine
+		history mine
+		rollback mine HEAD
+		approve $ID
+		approve ${ID:0:6}
+		deny $ID
+		revoke $GIVEN
+		grant mine memory:1G
+		remove mine
+		remove --purge mine
+	EOF
+}
+
+is_refused() {
+	local said
+	! said=$("$@" 2>&1) || complain "success from: $*" "$said" || return
+	[[ $said =~ 'you have no agent'|'needs root'|'not a command'|'live jail'|'has no jail'|'is waiting'|'no live grant'|'not an option'|'Usage: agentjail '(why|restart) ]] ||
+		complain "refused for another reason: $*" "$said"
+}
+
+@test "another owner, a person who is none and an agent are refused each operation" {
+	make_share
+	owners 'profile = team' 'may_give = memory:2G' '[profile team]' "may_request = read:$SHARE ask" 'state = notes'
+	own mine
+	ask mine agentjail request "read:$SHARE"
+	JAIL=$(jails_of mine)
+	GIVEN=$(by alice grant mine memory:2G | grep -o '[0-9a-f]\{12\}$')
+	each_operation is_refused by bob
+	each_operation is_refused by carol
+	for command in "approve $ID" "kill mine" "grant bot memory:1G" "add more --key none"; do
+		# shellcheck disable=SC2086
+		fails 'not a command' once bot agentjail $command
+	done
+	prints "$JAIL" jails_of mine
+	says Approved by alice approve "${ID:0:7}"
+	answered 0 Granted
+	says Revoked by alice revoke "$GIVEN"
+}
+
+@test "she learns nothing of others' agents, and acts on none with --all" {
+	own mine
+	own his bob
+	connect mine
+	connect his
+	as his echo secret-plan
+	for command in list agents log requests 'list --json' 'log --json'; do
+		# shellcheck disable=SC2086
+		omits his by alice $command
+	done
+	says mine by alice list
+	says secret-plan by bob log
+	equal "$(by alice log his 2>&1)" "$(by alice log absent 2>&1 | sed s/absent/his/)"
+	says 'Froze 1 jail' by alice freeze --all
+	says 'Ended 1 jail' by alice kill --all
+	prints alive as his echo alive
+}
+
+@test "the log of an earlier agent of that name is not hers" {
+	by bob add reused --key agent.pub
+	once reused echo bobs-plan
+	by bob remove --purge reused
+	own reused
+	once reused echo her-plan
+	says her-plan by alice log reused
+	omits bobs-plan by alice log reused
+	omits bobs-plan by alice report reused
+	fails 'you have no agent' by bob log reused
+}
+
+@test "she cannot adopt, choose a profile, take a name that means something, or use an admin's command" {
+	owners '[account later]' 'user = root' '[group absent]' 'user = root'
+	fails 'is for admins' by alice add carol --adopt
+	fails 'none of your groups has the profile' by alice add mine --key agent.pub --profile debug
+	for name in carol bot devs later absent; do fails 'is taken' by alice add $name --key agent.pub; done
+	fails 'small letters' by alice add Root@x --key agent.pub
+	for command in setup edit reload 'enable bot' 'reset bot' metrics doctor 'learn bot' 'base list'; do
+		# shellcheck disable=SC2086
+		fails 'needs root' by alice $command
+	done
+	prints 'alice true base' last_event admin '"\(.admin) \(.owner) \(.words[0])"'
+	fails 'password is required' setpriv --reuid alice --regid alice --init-groups sudo -n agentjail list
+	afterwards agentjail remove --purge mine
+	says Added by alice add mine --key agent.pub --profile dev
+}
+
+@test "a file that she names is opened with her own rights" {
+	own mine
+	new_key other
+	install -m 600 "$BATS_TEST_TMPDIR/other.pub" /srv/closed.pub
+	afterwards rm /srv/closed.pub
+	fails 'Permission denied' by alice key add mine /srv/closed.pub
+	fails 'Permission denied' by alice add more --key /srv/closed.pub
+	fails 'come on stdin' order alice key -- add mine /srv/closed.pub
+	fails 'come on stdin' order alice key --key=/srv/closed.pub -- set mine
+	fails 'come on stdin' order alice add --key=/srv/closed.pub -- more
+	fails 'there is no key' order alice key -- remove mine /root/.ssh/id_ed25519.pub
+	chmod 644 /srv/closed.pub
+	says Added by alice key add mine /srv/closed.pub
+	with_key other mine true
+	says Removed by alice key remove mine other
+	withholds ran with_key other mine echo ran
+	says Added by alice key add mine "$(cat /srv/closed.pub)"
+	says Removed by alice key remove mine - </srv/closed.pub
+}
+
+@test "the owner program takes no other spelling of an order, and no agent or root as its caller" {
+	own mine
+	fails 'is for admins' order alice add --ado -- carol
+	fails 'is for admins' order alice run --as mine -- true
+	fails 'given twice' order alice run --as=mine --as=bot -- true
+	fails 'must end with' order alice remove bot
+	fails 'must end with' order alice log -f -- mine
+	fails 'you have no agent' order alice key -- list bot
+	fails 'through sudo' /usr/local/libexec/agentjail/agentjail-owner list --
+	fails 'never an owner' env "SUDO_UID=$(id -u mine)" /usr/local/libexec/agentjail/agentjail-owner list --
+	fails 'through sudo' setpriv --reuid alice env SUDO_UID=1 /usr/local/libexec/agentjail/agentjail-owner list --
+	fails 'needs root' setpriv --reuid carol env AGENTJAIL_OWNER=alice agentjail list
+	order alice run --as=mine -- true
+}
+
+@test "max_agents counts what she keeps, and each person has her own count" {
+	owners 'max_agents = 2'
+	own one
+	own two
+	fails 'max_agents = 2' by alice add three --key none
+	own his bob
+	by alice remove two
+	fails 'max_agents = 2' by alice add three --key none
+	by alice remove --purge two
+	own three
+}
+
+@test "owner = gives an agent to a person or a group, who cannot purge it or add more" {
+	policy 'owner = carol'
+	fails 'needs root' by carol list
+	says 'out of date' sh -c 'agentjail doctor || true'
+	says "Wrote $RULE" agentjail reload
+	prints subject by carol run --as subject -- id -un
+	fails 'you have no agent' by alice run --as subject -- true
+	fails 'only an admin can delete' by carol remove --purge subject
+	fails 'must be in the group' by carol add more --key none
+	change 'owner = %devs'
+	omits carol cat "$RULE"
+	for person in alice bob; do prints subject by $person run --as subject -- id -un; done
+	policy 'owner = bot'
+	refused 'never an owner'
+}
+
+@test "she can undo her own freeze, and nothing that an admin or an alert has stopped" {
+	owners 'profile = team' '[profile team]' 'state = notes' 'alert = denial 1 in 1m freeze'
+	own mine
+	connect mine
+	by alice freeze mine
+	refused frozen mine
+	by alice thaw mine
+	prints alive as mine echo alive
+
+	is_held() {
+		local words
+		for words in 'thaw mine' 'freeze mine' 'kill mine' 'kill --all' 'restart mine' 'remove --purge mine' \
+			'rollback mine HEAD' 'key set mine none' 'run --as mine -- true'; do
+			# shellcheck disable=SC2086
+			fails "agentjail thaw mine" by alice $words || return
+		done
+	}
+	by alice freeze mine
+	agentjail freeze mine
+	is_held
+	says frozen by alice agents
+	agentjail thaw mine
+	as mine 'getent hosts denied.test' </dev/null >/dev/null 2>&1 3>&- &
+	eventually says frozen agentjail list
+	is_held
+	agentjail kill mine
+	by alice thaw --all
+	refused 'an alert has frozen' mine
+	agentjail thaw mine
+	agentjail disable mine
+	fails 'has disabled' by alice remove --purge mine
+	fails 'needs root' by alice enable mine
+	agentjail enable mine
+	once mine true
+}
+
+@test "when she loses the group or her account, her agents are disabled, also a live one" {
+	own mine bob
+	connect mine
+	afterwards usermod -aG devs bob
+	gpasswd -d bob devs
+	refused 'bob is not in the group devs' mine
+	says 'disabled: mine is disabled' agentjail agents
+	fails 'has ended this jail' as mine 'while sleep 0.1; do :; done'
+	usermod -aG devs bob
+	once mine true
+	afterwards usermod -e '' bob
+	usermod -e 2001-01-01 bob
+	refused 'has expired' mine
+	usermod -e '' bob
+	afterwards usermod -u "$(id -u bob)" bob
+	usermod -u 40000 bob
+	refused 'another account' mine
+	fails 'you have no agent' by bob run --as mine -- true
+}
+
+@test "her agents share a cgroup, which goes with the last of them" {
+	own one
+	own two
+	connect one
+	connect two
+	connect bot
+	equal '/sys/fs/cgroup/agentjail.slice/agentjail-:alice.slice/agentjail-:alice-one.slice' "$(dirname "$(cgroup_of one)")"
+	contains 'agentjail-:alice.slice/' "$(cgroup_of two)"
+	equal /sys/fs/cgroup/agentjail.slice/agentjail-bot.slice "$(dirname "$(cgroup_of bot)")"
+	agentjail verify one
+	by alice kill --all
+	[ -d /run/systemd/system ] || [ ! -e '/sys/fs/cgroup/agentjail.slice/agentjail-:alice.slice' ]
+}
+
+@test "a reader that never reads holds nobody up" {
+	own mine
+	mkfifo "$BATS_TEST_TMPDIR/full"
+	exec 7<>"$BATS_TEST_TMPDIR/full"
+	timeout 1 cat /dev/zero >&7 || true
+	by alice key add mine agent.pub >&7 2>&7 3>&- &
+	eventually prints key last_event admin '.words[0]'
+	add_agent other
+	says 'was there already' timeout 10 grep -am1 'was there' <&7
+	wait $!
+}
+
+@test "the rule goes with the last owner, and sudo can read it with any name" {
+	owners '[owners "Domain Users"]' '[account subject]' 'owner = ALL' '[account peer]' 'owner = CORP\dora'
+	visudo -c
+	fails 'password is required' order carol list --
+	rm "$OWNERS"
+	says "Removed $RULE" agentjail reload
+	fails 'password is required' order alice list --
+}
