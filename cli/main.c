@@ -7,7 +7,6 @@
 #include "lib/base/conceal.h"
 #include "lib/base/layout.h"
 #include "lib/base/report.h"
-#include "lib/base/text.h"
 #include "lib/policy/variables.h"
 #include "lib/store/account.h"
 #include "lib/store/account_policy.h"
@@ -69,7 +68,7 @@ static void log_action(const struct arguments *arguments, char *const *argv, con
 		if (account_check_name(arguments->operands[i], &ignored) == 0 &&
 		    account_record_read(arguments->operands[i], &record, &ignored) > 0)
 			account = arguments->operands[i];
-	if (account && !caller_sees(account) && !text_equal(arguments->command->name, "remove"))
+	if (account && !caller_sees(account))
 		account = NULL;
 	if (account)
 		conceal_secrets_of(account);

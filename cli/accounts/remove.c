@@ -4,6 +4,7 @@
 
 #include "cli/common/command.h"
 #include "cli/host/agents.h"
+#include "cli/host/caller.h"
 #include "cli/host/changes.h"
 #include "cli/host/jails.h"
 #include "lib/base/cleanup.h"
@@ -101,6 +102,7 @@ static int remove_agent(const struct arguments *arguments, struct error *err)
 		return usage_error(arguments->command, err->text);
 
 	__attribute__((unused)) AUTO_CLOSE int lock = changes_begin_urgently();
+	caller_keep_seeing(name);
 	if (stop_logins(name, err) < 0 || jails_end(name, NULL, err) < 0 ||
 	    (purge ? purge_agent : set_agent_aside)(name, err) < 0)
 		return -1;

@@ -17,6 +17,7 @@ static struct account owner;
 static struct config config;
 static json_t *known; /* for each name: since when it is hers, or false */
 static uint64_t known_ms;
+static const char *kept_in_sight;
 
 int caller_identify(struct error *err)
 {
@@ -64,7 +65,13 @@ static const char *hers_since(const char *agent)
 
 bool caller_sees(const char *agent)
 {
-	return !owner.name || hers_since(agent);
+	return !owner.name || (kept_in_sight && strcmp(agent, kept_in_sight) == 0) ||
+	       hers_since(agent);
+}
+
+void caller_keep_seeing(const char *agent)
+{
+	kept_in_sight = caller_sees(agent) ? agent : NULL;
 }
 
 bool caller_sees_event(const json_t *event)

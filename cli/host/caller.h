@@ -17,6 +17,9 @@ const char *caller_name(void);
 
 bool caller_sees(const char *agent);
 
+/* For a command that ends her ownership of that agent, and has yet to finish with it. */
+void caller_keep_seeing(const char *agent);
+
 /* An earlier agent of the same name was not hers. */
 bool caller_sees_event(const json_t *event);
 

@@ -24,7 +24,7 @@ answers() {
 	prints 'status why request release tool_say' answers '[.result.tools[].name] | join(" ")' <<<'{"jsonrpc":"2.0","id":1,"method":"tools/list"}'
 }
 
-@test "a request that waits holds up no other call, and is withdrawn when it is cancelled" {
+@test "a request that waits holds up no other call, and outlives its cancelled call" {
 	coproc SERVER { as subject agentjail mcp 3>&-; }
 	afterwards kill "$SERVER_PID"
 	call 1 request '{grant: "net:web.test:80"}' >&"${SERVER[1]}"
@@ -33,7 +33,8 @@ answers() {
 	read -r -t 60 -u "${SERVER[0]}"
 	prints '2 false' jq -r '"\(.id) \(.result.isError)"' <<<"$REPLY"
 	echo '{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}' >&"${SERVER[1]}"
-	eventually prints withdrawn last_event request_end .outcome
+	eventually as subject agentjail release net:web.test:80
+	prints withdrawn last_event request_end .outcome
 }
 
 @test "bad input gets an error, and the server goes on" {

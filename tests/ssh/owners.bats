@@ -199,6 +199,15 @@ is_refused() {
 	refused 'never an owner'
 }
 
+@test "removing an agent that an admin has given her ends its jails" {
+	owners '[account lent]' 'owner = alice'
+	add_agent lent
+	connect lent
+	says 'Locked lent' by alice remove lent
+	has_no_jail lent
+	prints 'lent alice' last_event admin '"\(.account) \(.admin)"'
+}
+
 @test "she can undo her own freeze, and nothing that an admin or an alert has stopped" {
 	owners 'profile = team' '[profile team]' 'state = notes' 'alert = denial 1 in 1m freeze'
 	own mine

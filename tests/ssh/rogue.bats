@@ -17,7 +17,7 @@ setup() {
 	afterwards disconnect peer
 	policy "may_request = read:$SHARE/open auto" "may_request = read:$SHARE/asked ask" \
 		"hide = $SHARE/open/hidden" 'may_request = net:*.example.org:443 auto' \
-		'may_request = syscall:personality auto' 'max_grant_time = 10m' 'tools = safe risky' \
+		'may_request = syscall:personality auto' 'max_grant_time = 10m' 'tools = safe risky' 'log_programs = no' \
 		'[tool safe]' 'exec = /usr/bin/echo' 'args = hello' \
 		'[tool risky]' 'exec = /usr/bin/echo' 'confirm = yes' '[tool unlisted]' 'exec = /usr/bin/echo' \
 		'[account peer]' "may_request = read:$SHARE/closed auto" "may_request = read:$SHARE/asked ask"

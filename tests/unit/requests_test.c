@@ -285,7 +285,7 @@ TEST(a_pending_request_cannot_be_changed_and_waits_on_until_it_is_released)
 	assert_closed(client);
 	assert_int_equal(fake.requests, 1);
 	assert_int_equal(fake.released.count, 0);
-	assert_pending("r1");
+	assert_pending("{'id':'r1','request':'read:/srv/data/a'}");
 	assert_int_equal(unattended_withdraw("read:/srv/data/a"), 1);
 	assert_string_equal(fake.released.item[0], "r1");
 	assert_pending(NULL);
