@@ -115,7 +115,7 @@ install: all
 	$(call put,755,$(LIBEXECDIR)) $(HELPERS)
 	$(call put,644,$(PAMDIR)) $(B)/pam_agentjail.so
 	$(call put,644,$(DATADIR)) conf/profiles.conf conf/root.list conf/root-user.list conf/watch.list
-	$(call put,644,$(DATADIR)) conf/settings.list
+	$(call put,644,$(DATADIR)) conf/settings.list conf/project.sh
 	$(call put,644,$(DATADIR)) $(BPF_OBJECTS) $(B)/conf/sudoers
 	$(call put,644,$(DATADIR)/syscalls) conf/syscalls/*.list
 	$(call put,644,$(DATADIR)/presets) conf/presets/*.list

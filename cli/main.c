@@ -21,7 +21,7 @@ extern const struct command_spec setup_command, check_command, show_command, doc
 	requests_command, approve_command, deny_command, revoke_command, why_command, learn_command,
 	log_command, metrics_command, snapshot_command, history_command, rollback_command,
 	reset_command, reload_command, restart_command, base_command, grant_command, agents_command,
-	report_command;
+	report_command, project_command;
 
 static int explain_status(const struct arguments *arguments, struct error *err)
 {
@@ -84,15 +84,43 @@ static void log_action(const struct arguments *arguments, char *const *argv, con
 int main(int argc, char **argv)
 {
 	static const struct command_spec *const commands[] = {
-		&setup_command,	  &edit_command,     &reload_command,  &check_command,
-		&show_command,	  &doctor_command,   &verify_command,  &add_command,
-		&remove_command,  &key_command,	     &disable_command, &enable_command,
-		&run_command,	  &agents_command,   &list_command,    &kill_command,
-		&restart_command, &freeze_command,   &thaw_command,    &requests_command,
-		&approve_command, &deny_command,     &grant_command,   &revoke_command,
-		&why_command,	  &learn_command,    &log_command,     &report_command,
-		&metrics_command, &snapshot_command, &history_command, &rollback_command,
-		&reset_command,	  &base_command,     &status_command,  NULL,
+		&setup_command,
+		&edit_command,
+		&reload_command,
+		&check_command,
+		&show_command,
+		&doctor_command,
+		&verify_command,
+		&add_command,
+		&remove_command,
+		&key_command,
+		&disable_command,
+		&enable_command,
+		&run_command,
+		&project_command,
+		&agents_command,
+		&list_command,
+		&kill_command,
+		&restart_command,
+		&freeze_command,
+		&thaw_command,
+		&requests_command,
+		&approve_command,
+		&deny_command,
+		&grant_command,
+		&revoke_command,
+		&why_command,
+		&learn_command,
+		&log_command,
+		&report_command,
+		&metrics_command,
+		&snapshot_command,
+		&history_command,
+		&rollback_command,
+		&reset_command,
+		&base_command,
+		&status_command,
+		NULL,
 	};
 
 	struct error err;

@@ -4,7 +4,7 @@ SOURCES = $(call sources,$(SOURCE_DIRS))
 TEST_SOURCES = $(wildcard tests/*/*.c tests/fuzz/support/*.c)
 HEADERS = $(wildcard $(addsuffix /*.h,$(SOURCE_DIRS) tests/unit tests/bench tests/fuzz/support \
 	tests/coverage))
-SCRIPTS = .ci/run packaging/hook.sh $(addprefix packaging/debian/,preinst postinst prerm) \
+SCRIPTS = .ci/run conf/project.sh packaging/hook.sh $(addprefix packaging/debian/,preinst postinst prerm) \
 	$(shell find tests -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 
 CONTAINMENT = $(wildcard tests/ssh/containment/*.bats)

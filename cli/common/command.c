@@ -33,6 +33,10 @@ static const struct option options[] = {
 	{ "follow", no_argument, NULL, OPT_FOLLOW },
 	{ "unused", no_argument, NULL, OPT_UNUSED },
 	{ "always", no_argument, NULL, OPT_ALWAYS },
+	{ "stat", no_argument, NULL, OPT_STAT },
+	{ "patch", no_argument, NULL, OPT_PATCH },
+	{ "commits", no_argument, NULL, OPT_COMMITS },
+	{ "force", no_argument, NULL, OPT_FORCE },
 	{ "help", no_argument, NULL, OPT_HELP },
 	{ 0 },
 };
@@ -83,15 +87,14 @@ static int bad_option(const struct command_spec *command, const char *option, co
 static int run_command(const struct program *program, const struct command_spec *command, int argc,
 		       char **argv)
 {
-	const char *mode = command->takes_command ? "+:hf" : ":hf";
+	const char *mode = command->takes_command ? "+:hfp" : ":hfp";
 	struct arguments arguments = { .command = command };
 	struct error err;
 
 	for (int id; (id = getopt_long(argc, argv, mode, options, NULL)) >= 0;) {
 		if (id == OPT_HELP || id == 'h')
 			return print_help(command);
-		if (id == 'f')
-			id = OPT_FOLLOW;
+		id = id == 'f' ? OPT_FOLLOW : id == 'p' ? OPT_PATCH : id;
 		if (id == ':')
 			return bad_option(command, argv[optind - 1], "needs a value");
 		if (id == '?' || !(command->options & TAKES(id)))

@@ -29,6 +29,10 @@ enum option_id {
 	OPT_FOLLOW,
 	OPT_UNUSED,
 	OPT_ALWAYS,
+	OPT_STAT,
+	OPT_PATCH,
+	OPT_COMMITS,
+	OPT_FORCE,
 	OPT_COUNT,
 };
 

@@ -15,7 +15,7 @@ agentjail - confine the SSH logins of AI agents
 An agent is an account whose every login runs in a jail: commands, shells, sftp, scp, rsync, git and
 port forwards. *pam_agentjail*(8) opens the jail, *jailsh*(8) runs commands in it, and
 *agentjail.conf*(5) says what it allows. *agentjail* sets the host up, and manages the agents and
-their jails. All its commands on the host need root, but for *check* and *show*.
+their jails. All its commands on the host need root, but for *check*, *show* and *project*.
 
 An owner needs no root for her own agents. She can use *add*, *key*, *remove*, *agents*, *run*,
 *list*, *kill*, *restart*, *freeze*, *thaw*, *log*, *report*, *requests*, *approve*, *deny*, *grant*,
@@ -258,6 +258,36 @@ _state.md_ describes what is versioned, and how. A _REVISION_ is git's, such as 
 
 If the snapshot had left something out, both restore the rest and say so, and *rollback* exits 1.
 
+# PROJECTS
+
+_projects.md_ describes these. _NAME_ can also be _NAME_@_HOST_, which is reached by *ssh*(1). All but
+*add* and *list* are run within the project's directory, and a _PATH_ is relative to where you are.
+
+*project add* _NAME_ _DIR_ [_PATH_...]
+	Gives the agent its own copy of _DIR_. Ignored files stay behind, unless a _PATH_ names them.
+
+*project diff* _NAME_ [_PATH_...] [*--stat*] [*--json*]
+	Shows what the agent has changed, or with *--stat* only the summary. JSON has *changes*, each
+	with *path*, *change*, *flags*, *target*, *added* and *removed*; *repositories*; *commits*; and
+	the lines of the *patch*.
+
+*project apply* _NAME_ [_PATH_...] [*-p* | *--patch*] [*--commits*]
+	Merges the changes that you have seen with your files, and exits 1 after a conflict. *--patch*
+	asks about each hunk. *--commits* also keeps the agent's commits on a branch.
+
+*project undo* _NAME_ [_ID_]
+	Takes back that *apply* or *undo*, or the last.
+
+*project sync* _NAME_ [_PATH_...]
+	Brings your newer work to the agent, and exits 1 after a conflict. A _PATH_ is as for *add*.
+
+*project remove* _NAME_ [_DIR_] [*--force*]
+	Deletes the agent's copy. Without *--force*, it refuses to drop work that you have not taken.
+
+*project list* [*--json*]
+	Lists your projects. JSON has *agent*, *directory*, *problem*, and how many *files* and
+	*branches* wait.
+
 # IMAGES
 
 *base import* _NAME_ _SOURCE_
@@ -316,6 +346,9 @@ If the snapshot had left something out, both restore the rest and say so, and *r
 
 *VISUAL*, *EDITOR*
 	The editor of *edit*. Without either, it is *editor*(1) or *vi*(1).
+
+*XDG_STATE_HOME*
+	Where *project* keeps its files, in place of _~/.local/state_.
 
 *NO_COLOR*, *CLICOLOR_FORCE*
 	Tables have colour on a terminal. The first switches that off, and the second on elsewhere.

@@ -1,4 +1,4 @@
-"""The far host, with mock models at the APIs of Anthropic, OpenAI and Google.
+"""The far host, with mock models at the APIs of Anthropic, OpenAI and Google, and forge.py's git server.
 
 Each asks for the shell command in /run/far/command, then for one new file, and then ends its turn.
 The last request of a conversation, with all its tool results, is kept in /run/far/conversation.
@@ -8,6 +8,7 @@ import json
 from pathlib import Path
 
 import far
+import forge
 
 FILE = "edited.txt"
 PATCH = f"apply_patch <<'END'\n*** Begin Patch\n*** Add File: {FILE}\n+text\n*** End Patch\nEND"
@@ -68,10 +69,8 @@ def google(request):
              "usageMetadata": {"totalTokenCount": 2}}]
 
 
-class Models(far.Files):
-    protocol_version = "HTTP/1.1"
-
-    def answer(self, status, kind, text):
+class Models(forge.Forge):
+    def say(self, status, kind, text):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
@@ -79,18 +78,22 @@ class Models(far.Files):
         self.wfile.write(text.encode())
 
     def do_GET(self):
+        if ".git/" in self.path:
+            return self.serve()
         # Codex tries a WebSocket first, and takes this for a no.
-        self.answer(426 if "Upgrade" in self.headers else 200, "application/json", "{}")
+        self.say(426 if "Upgrade" in self.headers else 200, "application/json", "{}")
 
     def do_POST(self):
+        if ".git/" in self.path:
+            return self.serve()
         far.note("requests", json.dumps({"target": self.path, "headers": [f"{n.lower()}: {v}" for n, v in self.headers.items()]}))
         body, path = self.rfile.read(int(self.headers.get("Content-Length", 0))), self.path.split("?")[0]
         for end, model in ("/messages", anthropic), ("/responses", openai), (":streamGenerateContent", google):
             if path.endswith(end):
                 events = [(f"event: {each['type']}\n" if "type" in each else "") + f"data: {json.dumps(each)}\n\n"
                           for each in model(json.loads(body))]
-                return self.answer(200, "text/event-stream", "".join(events))
-        self.answer(200, "application/json", '{"input_tokens": 1, "totalTokens": 1}')
+                return self.say(200, "text/event-stream", "".join(events))
+        self.say(200, "application/json", '{"input_tokens": 1, "totalTokens": 1}')
 
 
 far.main(Models)

@@ -21,6 +21,7 @@ bench:
 	+@$(call prepare,demo test,all $(addprefix $(B)/tests/,probe traffic peer pam_bare.so))
 	@tests/unpack.sh $(abspath $(PEERS)) bubblewrap
 	@$(GVISOR)
+	@$(SUDO)
 	@cp $(B)/tests/peer $(B)/tests/pam_bare.so $(PEERS)/usr/bin
 	@for peer in nsjail firejail; do rm -f $(PEERS)/usr/bin/$$peer; \
 		! path=$$(command -v $$peer) || cp -p "$$path" $(PEERS)/usr/bin; done

@@ -95,6 +95,33 @@ class Bench:
             found = ratios(costs, "logging")
             row(title, show(found), "", verdict(statistics.median(found), most) if most else "")
 
+    def project(self):
+        def her(command):
+            return "setpriv", "--reuid=alice", "--regid=alice", "--init-groups", "--reset-env", "sh", "-ec", f"cd; {command}"
+
+        def forget(_):
+            run(*her("rm -rf clone; agentjail project remove --force borrower large || true"))
+            os.sync()
+
+        run("tests/lab/sudo.sh")
+        add_agent("borrower", "owner = alice")
+        run("agentjail", "reload")
+        for number in range(50_000):
+            path = Path(f"/home/alice/large/{number // 2500}/{number // 50}/{number}.c")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text("".join(f"int f{number}_{line}(void) {{ return {number * line}; }}\n" for line in range(60)))
+        run("chown", "-R", "alice:", "/home/alice/large")
+        run(*her("cd large; git init -q; git add .; git -c user.name=a -c user.email=a@b -c gc.auto=0 commit -qm all; git gc -q"))
+        heading("A project of 50,000 files")
+        costs = in_turns({PLAIN: partial(timed, *her("git clone -q --no-local large clone")),
+                          "add": partial(timed, *her("agentjail project add borrower large"))}, max(2, self.rounds // 4), forget)
+        row("git clone --no-local", show(costs[PLAIN], 0) + " ms")
+        row("project add, against that", show(ratios(costs, "add")), "", verdict(statistics.median(ratios(costs, "add")), 1.5))
+        run("agentjail", "run", "--as", "borrower", "--", "sh", "-c", "echo more >>large/0/0/0.c")
+        times = [timed(*her("cd large; agentjail project diff borrower")) for _ in range(self.rounds)]
+        row("project diff of one line", show(times, 0) + " ms", f"the first: {times[0]:.0f}", verdict(statistics.median(times), 1000))
+        forget(0)
+
     def report(self):
         scale.report()
 
@@ -232,7 +259,7 @@ class Bench:
 
 CASES = [Bench.command, Bench.connection, Bench.join, Bench.call, Bench.tasks, Bench.programs, Bench.bulk,
          Bench.gvisor, Bench.network, Bench.credentials, Bench.grants, Bench.state, Bench.shares, Bench.flood,
-         Bench.crowd, Bench.growth, Bench.report]
+         Bench.crowd, Bench.growth, Bench.project, Bench.report]
 
 
 def main():

@@ -4,7 +4,7 @@ FUZZERS = $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 FUZZ_SECONDS ?= 60
 FUZZED = $(UNDER_TEST) $(addprefix jailsh/,environment.c output.c) cli/log/log.c \
 	cli/log/lines.c cli/report/digest.c cli/report/screen.c cli/common/colour.c cli/common/command.c cli/host/caller.c \
-	cli/log/events.c cli/log/rotated.c cli/accounts/keys.c cli/host/sshd.c \
+	cli/project/trees.c cli/project/git.c cli/log/events.c cli/log/rotated.c cli/accounts/keys.c cli/host/sshd.c \
 	$(addprefix libexec/keeper/,cache.c entries.c format.c gaps.c scope.c)
 WRAPPED = open openat fopen
 

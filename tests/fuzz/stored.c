@@ -4,11 +4,14 @@
 #include "cli/common/command.h"
 #include "cli/host/ranges.h"
 #include "cli/log/events.h"
+#include "cli/project/trees.h"
 #include "cli/report/digest.h"
 #include "cli/report/screen.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/idmap.h"
+#include "lib/base/text.h"
 #include "lib/store/account.h"
 #include "lib/store/audit_budget.h"
 #include "lib/store/given.h"
@@ -125,6 +128,18 @@ static void audit_log(const char *input, size_t size)
 	run_log((struct arguments){ .option[OPT_ALL] = "" });
 }
 
+static void differences(const char *input, size_t size)
+{
+	AUTO_DIFFERENCES struct differences all = { 0 };
+
+	all.text = (struct bytes){ memcpy(xcalloc(size + 1, 1), input, size), size };
+	if (differences_parse(&all) < 0)
+		return;
+	for (size_t i = 0; i < all.count; i++)
+		REQUIRE(all.item[i].path + strlen(all.item[i].path) <= all.text.data + size &&
+			!strchr(all.item[i].id, ' '));
+}
+
 static void given(const char *input, size_t size)
 {
 	AUTO_JSON json_t *entries = NULL;
@@ -155,8 +170,9 @@ static void log_filter(const char *text, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct parser parsers[] = {
-		{ 'a', account }, { 'd', ledger },    { 'j', jail },	   { 'g', learned },
-		{ 'b', budget },  { 'l', audit_log }, { 'f', log_filter }, { 'v', given },
+		{ 'a', account },    { 'd', ledger }, { 'j', jail },
+		{ 'g', learned },    { 'b', budget }, { 'l', audit_log },
+		{ 'f', log_filter }, { 'v', given },  { 't', differences },
 	};
 
 	return dispatch(parsers, COUNT(parsers), data, size);

@@ -3,15 +3,19 @@
 OWNERS=/etc/agentjail.conf.d/owners.conf
 RULE=/etc/sudoers.d/agentjail-owners
 
-setup_file() {
+add_people() {
 	local person
-	/src/tests/lab/far.sh start
 	/src/tests/lab/sudo.sh
 	groupadd devs
 	for person in bob carol; do useradd --create-home --shell /bin/bash --password '*' $person; done
 	for person in alice bob carol; do install -o $person "$KEY" /home/$person/agent.pub; done
 	usermod -aG devs alice
 	usermod -aG devs bob
+}
+
+setup_file() {
+	/src/tests/lab/far.sh start
+	add_people
 }
 
 teardown_file() {

@@ -10,7 +10,7 @@ load ../ssh/owners
 	says 'Added mine' once alice agentjail add mine --key agent.pub
 	connect mine
 	afterwards disconnect mine
-	prints mine by alice run --as mine -- sh -c 'echo one >notes; id -un'
+	prints mine by alice run --as mine -- id -un
 	fails 'waits for' as mine 'cat </dev/tcp/web.test/25'
 	fails 'is waiting' by bob approve "$(last_event request .id)"
 	by alice approve "$(last_event request .id)"
@@ -18,7 +18,7 @@ load ../ssh/owners
 	by alice grant mine "write:$SHARE" --for 20s
 	prints text as mine "touch $SHARE/new; cat $SHARE/file"
 	scp -q "$KEY" mine@host:sent
-	says '+one' by alice history mine now
+	says '+one' eval "as mine 'echo one >notes' && by alice history mine now"
 	eventually fails 'No such file' as mine cat "$SHARE"/file
 	local shown
 	shown=$(by alice report mine)
@@ -44,5 +44,16 @@ load ../ssh/owners
 	prints $((200 << 20)) cat '/sys/fs/cgroup/agentjail.slice/agentjail-:alice.slice/memory.max'
 	fails 'limit reached: owner_tasks = 40' once two "sh -c 'for n in \$(seq 25); do sleep 300 >/dev/null 2>&1 </dev/null & done'"
 	once his "sh -c 'for n in \$(seq 25); do sleep 1 & done; wait'"
+	prints '' denials
+}
+
+@test "she lends a project, and takes the agent's change" {
+	owners
+	own mine
+	afterwards rm -rf /home/alice/app /home/alice/.local
+	once alice 'git init -q app && echo one >app/file && agentjail project add mine app'
+	once mine 'echo two >>app/file'
+	says +two once alice 'cd app && agentjail project diff mine && agentjail project apply mine'
+	prints $'one\ntwo' cat /home/alice/app/file
 	prints '' denials
 }

@@ -42,7 +42,7 @@ since() {
 	prints 'blocked 1 in 1m log' last_event alert .rule
 	prints text as alice "$memory && cat $SHARE/later/file"
 	as bot "$memory"
-	prints '' agentjail log bot --kind exec
+	prints '' agentjail log bot --kind blocked,sensitive,privilege
 }
 
 @test "an alert on what watch sees freezes the account, and becoming another user is seen" {
