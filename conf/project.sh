@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# project.sh add|show|sync|remove DIRECTORY [ARGUMENT...]
+# project.sh add|fill|show|sync|remove DIRECTORY [ARGUMENT...]
 # The agent's side of `agentjail project`. The lender sends it along, and trusts nothing that it says.
 set -eu
 verb=$1 dir=$HOME/$2
@@ -40,12 +40,12 @@ set_refs() {
 	git update-ref --stdin <.git/agentjail/refs-to-set
 }
 
-# FORMAT GIVEN LENT BRANCH. LENT is empty for a repository without a commit.
+# FORMAT BRANCH: a repository with the history.
 add() {
-	mkdir "$dir" 2>/dev/null || die "$dir exists already"
+	mkdir "$dir" 2>/dev/null || die "$dir exists already; the agent can rename or delete it"
 	trap 'rm -rf "$dir"' EXIT
 	cd "$dir"
-	git init -q --object-format="$1" --initial-branch="$4"
+	git init -q --object-format="$1" --initial-branch="$2"
 	git init -q --object-format="$1" --bare --template= .git/agentjail
 	mkdir .git/agentjail/info
 	echo '* -filter -text -eol -ident -working-tree-encoding' >.git/agentjail/info/attributes
@@ -53,14 +53,21 @@ add() {
 	git config user.email >/dev/null || git config user.email "$(id -un)@localhost"
 	receive
 	set_refs
-	raw -c checkout.workers=0 read-tree --reset -u "$2"
-	if [ "$3" ]; then
-		git update-ref HEAD "$3"
+	trap - EXIT
+}
+
+# GIVEN LENT: the files. LENT is empty for a repository without a commit.
+fill() {
+	enter
+	receive
+	set_refs
+	raw -c checkout.workers=0 read-tree --reset -u "$1"
+	if [ "$2" ]; then
+		git update-ref HEAD "$2"
 		cp -p .git/agentjail/index .git/index
 		git read-tree -i -m HEAD
 		[ ! -e .gitmodules ] || git ls-files -s | sed -n 's/^160000[^	]*	//p' | git checkout-index -q --stdin
 	fi
-	trap - EXIT
 }
 
 # Prints a commit of the files as they are, HEAD, the tips that exist only here, an empty line, a pack.
@@ -103,6 +110,7 @@ remove() {
 command -v git >/dev/null || die "the jail has no git"
 case $verb in
 add) add "$@" ;;
+fill) fill "$@" ;;
 show) show "$@" ;;
 sync) sync "$@" ;;
 remove) remove ;;

@@ -1,6 +1,7 @@
 /* project add and project sync: from the lender to the agent. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 #include "cli/project/actions.h"
 #include "cli/project/hers.h"
@@ -179,8 +180,10 @@ static void say_what_stayed(const struct project *project, const struct strings 
 		printf("To lend one, run: agentjail project sync %s PATH\n", project->agent);
 }
 
-static int send_first(const struct project *project, const char *head, const char *given,
-		      bool *stripped, struct error *err)
+/* It goes on while we read her files, which takes about as long. Returns the process that sends it.
+ */
+static pid_t send_history(const struct project *project, const char *head, bool *stripped,
+			  struct error *err)
 {
 	AUTO_FREE char *format = git_line(project, GIT("rev-parse", "--show-object-format"), err);
 	AUTO_FREE char *branch =
@@ -190,17 +193,57 @@ static int send_first(const struct project *project, const char *head, const cha
 						      .place = IN_HERS, .tolerated = 1 },
 				   err)
 			: xstrdup("");
-	AUTO_FREE char *lines = xformat("ref %s " REF_GIVEN "\n", given),
-		       *revisions = xformat("%s\n", given);
+	AUTO_FREE char *lines = xstrdup(""), *revisions = xformat(head[0] ? "%s\n" : "%s", head);
 
 	if (!format || !branch ||
 	    (head[0] && add_history(project, head, &lines, &revisions, err) < 0))
 		return -1;
 	*stripped = add_remotes(project, &lines);
-	return remote_send(project,
-			   ARGV("add", format, given, project->is_repository ? head : given,
-				branch[0] ? branch : "main"),
+
+	const pid_t child = fork();
+	if (child != 0)
+		return child < 0 ? fail_errno(err, "send the history") : child;
+	if (remote_send(project, ARGV("add", format, branch[0] ? branch : "main"), lines, revisions,
+			err) == 0)
+		_exit(0);
+	report("%s", err->text);
+	_exit(1);
+}
+
+static int send_files(const struct project *project, const char *head, const char *tree,
+		      struct error *err)
+{
+	AUTO_FREE char *given = git_commit(project, tree, ARGV(head), err);
+
+	if (!given || git_set_ref(project, REF_GIVEN, given, err) < 0 ||
+	    git_set_ref(project, REF_BASE, given, err) < 0)
+		return -1;
+
+	AUTO_FREE char *lines = xformat("ref %s " REF_GIVEN "\n", given);
+	AUTO_FREE char *revisions = xformat(head[0] ? "%s\n^%s\n" : "%s\n%s", given, head);
+	return remote_send(project, ARGV("fill", given, project->is_repository ? head : given),
 			   lines, revisions, err);
+}
+
+static int lend(struct project *project, const struct strings *paths, struct strings *left_out,
+		bool *stripped, struct error *err)
+{
+	AUTO_FREE char *head = make_store(project, err) < 0 ? NULL : fetch_head(project, err);
+	const pid_t sender = head ? send_history(project, head, stripped, err) : -1;
+	struct error later;
+	int status = -1;
+
+	if (sender < 0)
+		return -1;
+
+	AUTO_FREE char *tree = hers_snapshot(project, paths, err);
+	const bool read = tree && hers_note_left_out(project, left_out, err) == 0;
+	if (TEMP_FAILURE_RETRY(waitpid(sender, &status, 0)) < 0 || status != 0)
+		return fail(err, "nothing was lent");
+	if (read && send_files(project, head, tree, err) == 0 && project_record(project, err) == 0)
+		return 0;
+	remote_remove(project, &later);
+	return -1;
 }
 
 int project_add(struct project *project, const struct strings *paths,
@@ -211,16 +254,8 @@ int project_add(struct project *project, const struct strings *paths,
 	bool stripped = false;
 
 	(void)arguments;
-	tell_progress("Reading your files");
-
-	AUTO_FREE char *head = make_store(project, err) < 0 ? NULL : fetch_head(project, err);
-	AUTO_FREE char *tree = head ? hers_snapshot(project, paths, err) : NULL;
-	AUTO_FREE char *given = tree ? git_commit(project, tree, ARGV(head), err) : NULL;
-	if (!given || git_set_ref(project, REF_GIVEN, given, err) < 0 ||
-	    git_set_ref(project, REF_BASE, given, err) < 0 ||
-	    hers_note_left_out(project, &left_out, err) < 0 ||
-	    send_first(project, head, given, &stripped, err) < 0 ||
-	    project_record(project, err) < 0) {
+	tell_progress("Reading your files, and sending the history");
+	if (lend(project, paths, &left_out, &stripped, err) < 0) {
 		project_delete(project, &later);
 		return -1;
 	}

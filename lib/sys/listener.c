@@ -27,10 +27,10 @@ void listener_answer(int listener, uint64_t id, int error)
 	      &(struct seccomp_notif_resp){ id, .error = -error });
 }
 
-void listener_continue(int listener, uint64_t id)
+int listener_continue(int listener, uint64_t id)
 {
-	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
-	      &(struct seccomp_notif_resp){ id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
+	return ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
+		     &(struct seccomp_notif_resp){ id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
 }
 
 ssize_t listener_read(const struct seccomp_notif *call, uint64_t address, void *buffer, size_t size)

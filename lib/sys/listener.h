@@ -12,7 +12,7 @@ bool listener_receive(int listener, struct seccomp_notif *call);
 
 /* Ends a call with that errno, or with success for 0. Or lets the kernel make it. */
 void listener_answer(int listener, uint64_t id, int error);
-void listener_continue(int listener, uint64_t id);
+int listener_continue(int listener, uint64_t id);
 
 /* Reads the caller's memory, as far as that is mapped. */
 ssize_t listener_read(const struct seccomp_notif *call, uint64_t address, void *buffer,

@@ -87,11 +87,14 @@ class Bench:
         add_agent("logging")
         for user in "unlogged", "logging":
             fill_home(f"/var/lib/agentjail/work/{user}")
+            run("cp", "/src/build/build.h", f"/var/lib/agentjail/work/{user}")
             connect(user)
         heading("A jail that logs its programs, against one with log_programs = no")
-        for title, task, most in ("A C build", "build", 1.02), ("500 short programs", "programs", None):
+        for title, task, most, rounds in (("Compiling lib/policy with -O2", "compile", 1.02, 1),
+                                          ("A C build of four small files", "build", 1.02, 10),
+                                          ("500 short programs", "programs", None, 1)):
             costs = in_turns({name: partial(timed, *over(user, f"./tasks.sh {task}"))
-                              for name, user in ((PLAIN, "unlogged"), ("logging", "logging"))}, self.rounds * 3)
+                              for name, user in ((PLAIN, "unlogged"), ("logging", "logging"))}, self.rounds * rounds)
             found = ratios(costs, "logging")
             row(title, show(found), "", verdict(statistics.median(found), most) if most else "")
 
@@ -100,7 +103,7 @@ class Bench:
             return "setpriv", "--reuid=alice", "--regid=alice", "--init-groups", "--reset-env", "sh", "-ec", f"cd; {command}"
 
         def forget(_):
-            run(*her("rm -rf clone; agentjail project remove --force borrower large || true"))
+            run(*her("rm -rf clone; agentjail project remove --force borrower large 2>/dev/null || true"))
             os.sync()
 
         run("tests/lab/sudo.sh")

@@ -146,7 +146,7 @@ def log(rounds):
 
 def report():
     add_agent("busy")
-    run("agentjail", "run", "--as", "busy", "--", "sh", "-c", "for n in $(seq 40); do expr $n; done; getent hosts a.test; :")
+    run("agentjail", "run", "--as", "busy", "--", "sh", "-c", "for n in $(seq 40); do expr $n; done; getent hosts a.test 2>/dev/null; :")
     events = [json.loads(line) for line in run("agentjail", "log", "busy", "--json").splitlines()]
     with AUDIT.open("w") as file:
         for number in range(1_000_000):

@@ -21,6 +21,10 @@ build)
 	done
 	rm "/tmp/$UID.o"
 	;;
+compile)
+	for file in lib/policy/*.c; do cc -D_GNU_SOURCE -I. -O2 -g -c -o "/tmp/$UID.o" "$file"; done
+	rm "/tmp/$UID.o"
+	;;
 programs)
 	for _ in {1..500}; do /bin/cat /dev/null; done
 	;;

@@ -24,6 +24,15 @@ setup() {
 	fails 'has' lend
 }
 
+@test "an add that fails leaves nothing, and touches no directory that the agent has" {
+	fails 'No such file' lend typo
+	[ ! -e "$WORK"/mine/app ]
+	as mine 'mkdir app; echo its >app/work'
+	fails 'exists already' lend
+	prints its as mine cat app/work
+	prints '' ls /home/alice/.local/state/agentjail/projects
+}
+
 @test "she can name what is ignored, at first or later" {
 	her 'mkdir build; echo out >build/out; echo dummy >.env'
 	lend build

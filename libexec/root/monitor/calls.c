@@ -59,7 +59,7 @@ static void tell_warden(const struct seccomp_notif *call, enum call_verdict verd
 	notice_send(&notice);
 }
 
-static void tell_of_program(const struct seccomp_notif *call, unsigned place)
+static void allow_program(const struct seccomp_notif *call, unsigned place)
 {
 	struct message notice = { .type = MSG_PROGRAM,
 				  .program = { 0, call->data.args[place], call->pid } };
@@ -74,7 +74,7 @@ static void tell_of_program(const struct seccomp_notif *call, unsigned place)
 		if ((room = sizeof(program->arguments) - at) &&
 		    listener_read(call, argv[program->count], program->arguments + at, room) > 0)
 			at += strnlen(program->arguments + at, room - 1) + 1;
-	if (listener_still_waits(jail->fds[FD_CALLS], call))
+	if (listener_continue(jail->fds[FD_CALLS], call->id) == 0)
 		notice_send(&notice);
 }
 
@@ -98,8 +98,9 @@ static void allow(const struct seccomp_notif *call, const struct call_rule *rule
 	if (rule->verdict == CALL_LEARNED || rule->lookup)
 		tell_warden(call, rule->verdict, rule->lookup);
 	if (rule->program)
-		tell_of_program(call, rule->program);
-	if (call->data.nr == SYS_fallocate && !disks_admit(call->data.args[1], call->data.args[3]))
+		allow_program(call, rule->program);
+	else if (call->data.nr == SYS_fallocate &&
+		 !disks_admit(call->data.args[1], call->data.args[3]))
 		answer(call, ENOSPC);
 	else if (opens_set_id_file(call))
 		answer(call, EPERM);
