@@ -18,14 +18,15 @@ port forwards. *pam_agentjail*(8) opens the jail, *jailsh*(8) runs commands in i
 their jails. All its commands on the host need root, but for *check*, *show* and *project*.
 
 An owner needs no root for her own agents. She can use *add*, *key*, *remove*, *agents*, *run*,
-*list*, *kill*, *restart*, *freeze*, *thaw*, *log*, *report*, *requests*, *approve*, *deny*, *grant*,
-*revoke*, *why*, *snapshot*, *history* and *rollback*. See _owners.md_.
+*list*, *kill*, *restart*, *freeze*, *thaw*, *log*, *report*, *requests*, *approve*, *deny*,
+*grant*, *revoke*, *why*, *snapshot*, *history* and *rollback*. See _owners.md_.
 
 A jail has a smaller program of the same name, for the agent; see *INSIDE A JAIL*.
 
 _NAME_ is an agent's account. _JAIL_ and _ID_ are twelve hexadecimal digits, as *list* and
-*requests* print them. The first digits of an _ID_ will do. Sizes and times are written as in *agentjail.conf*(5). *--json* prints JSON
-in place of text, with sizes in bytes, times in seconds, and null for unlimited.
+*requests* print them. The first digits of an _ID_ will do. Sizes and times are written as in
+*agentjail.conf*(5). *--json* prints JSON in place of text, with sizes in bytes, times in seconds,
+and null for unlimited.
 
 The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 
@@ -260,8 +261,9 @@ If the snapshot had left something out, both restore the rest and say so, and *r
 
 # PROJECTS
 
-_projects.md_ describes these. _NAME_ can also be _NAME_@_HOST_, which is reached by *ssh*(1). All but
-*add* and *list* are run within the project's directory, and a _PATH_ is relative to where you are.
+_projects.md_ describes these. _NAME_ can also be _NAME_@_HOST_, which is reached by *ssh*(1). All
+but *add* and *list* are run within the project's directory, and a _PATH_ is relative to where you
+are.
 
 *project add* _NAME_ _DIR_ [_PATH_...]
 	Gives the agent its own copy of _DIR_. Ignored files stay behind, unless a _PATH_ names them.

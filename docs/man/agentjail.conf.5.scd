@@ -184,8 +184,8 @@ more. A jail may also have 256 channels and 64 terminals, and an account 64 grou
 	How long a shared jail waits after its last connection. *max_time* and *idle_timeout* still
 	apply.
 
-With *workspace = ephemeral*, the defaults are *connection* and 0s. The first login after a lingering
-jail has ended gets one line on stderr that says why, and what went with it.
+With *workspace = ephemeral*, the defaults are *connection* and 0s. The first login after a
+lingering jail has ended gets one line on stderr that says why, and what went with it.
 
 Under *scope = key*, certificates share a jail if they have the same authority and key id, and a
 login without a key has a jail to itself. sshd names the key late, so under that scope a failure to
@@ -285,8 +285,8 @@ able to enter it. For sftp, it needs *sftp-server*(8) where the host has it.
 The agent can read and write each *device*, and a cgroup filter refuses all others. A node that only
 root may use must be named in full: patterns and directories leave it out. There may be 256. Disks,
 consoles, ptys and the machine's memory are refused, and so is a pattern that matches nothing. That
-check only catches mistakes: serial ports and all other drivers are yours to judge. No real GPU has been
-tried.
+check only catches mistakes: serial ports and all other drivers are yours to judge. No real GPU has
+been tried.
 
 ## Process
 
@@ -349,8 +349,8 @@ host's or the base's root may read stay unreadable.
 	Calls to take away.
 
 A call that is not on the list fails with ENOSYS. With *tools*, every list has recvmsg. *nesting*
-allows namespaces, setns, mount, umount2, pivot_root and chroot. Otherwise no setting or grant allows
-any of these:
+allows namespaces, setns, mount, umount2, pivot_root and chroot. Otherwise no setting or grant
+allows any of these:
 
 - io_uring, bpf, perf, userfaultfd, keyrings, mounts, setns, clone3, modules, kexec and port I/O
   fail with ENOSYS.
@@ -449,8 +449,8 @@ _grants.md_ describes these, and tools.
 
 ## Owners
 
-_owners.md_ describes these. An *[owners* _GROUP_*]* takes *profile*, for the agents that the members
-of that Unix group add, and the last two keys below.
+_owners.md_ describes these. An *[owners* _GROUP_*]* takes *profile*, for the agents that the
+members of that Unix group add, and the last two keys below.
 
 *owner* = _USER_ | %_GROUP_ | *none* (default: none)
 	Who may run this agent without root. An agent is never an owner.
