@@ -13,14 +13,20 @@ B ?= build
 CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla -Wundef
-LANGUAGE = -std=gnu17 -Werror=implicit-function-declaration -D_GNU_SOURCE -iquote . -iquote $(B)
-OLD_CLANG := $(shell $(CC) --version 2>/dev/null | grep 'clang version 1[0-5]\.')
-HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -fstack-protector-strong \
-	-fstack-clash-protection -ftrivial-auto-var-init=zero -fPIC -fvisibility=hidden \
-	$(if $(OLD_CLANG),-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang)
+LANGUAGE = -std=gnu17 -Werror=implicit-function-declaration -D_GNU_SOURCE -iquote . -iquote $(B) \
+	-include lib/sys/portable.h
+# The first of the flags $(1) that the compiler takes for the text $(2). Commas join flags.
+comma = ,
+accepted = $(shell for flags in $(1); do flags=$$(echo $$flags | tr '$(comma)' ' '); \
+	printf '%b\n' '$(2)' | $(CC) $$flags -O2 -Werror -x c -fsyntax-only - 2>/dev/null && echo $$flags && break; done)
+ZERO = -ftrivial-auto-var-init=zero
+OLD_ZERO = $(ZERO)$(comma)-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang
+HARDENING := -fstack-protector-strong -fstack-clash-protection -fPIC \
+	-fvisibility=hidden $(call accepted,$(ZERO) $(OLD_ZERO),) \
+	$(call accepted,$(addprefix -U_FORTIFY_SOURCE$(comma)-D_FORTIFY_SOURCE=,3 2),\043include <stdio.h>)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(HARDENING) -ffunction-sections \
 	-fdata-sections $(CFLAGS)
-LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections,--build-id \
+LINK = $(CC) $(CFLAGS) -pthread -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections,--build-id \
 	$(LDFLAGS)
 
 sources = $(filter-out %.bpf.c,$(wildcard $(addsuffix /*.c,$(1))))
@@ -32,9 +38,11 @@ CLI_DIRS = cli $(filter-out cli/inside,$(patsubst %/,%,$(wildcard cli/*/)))
 SOURCE_DIRS = $(LAYERS:%=lib/%) pam_agentjail jailsh $(CLI_DIRS) cli/inside \
 	$(filter-out libexec/root,$(wildcard libexec/* libexec/root/*))
 HELPERS = $(addprefix $(B)/agentjail-,build monitor helper scope bpf warden broker proxy cover \
-	keeper inside owner)
+	files keeper inside owner)
 BPF_SOURCES = $(wildcard libexec/root/bpf/*.bpf.c)
-BPF_OBJECTS = $(patsubst libexec/root/bpf/%.c,$(B)/%.o,$(BPF_SOURCES))
+# The kernel watch needs libbpf 1.0, which brought this function. "agentjail doctor" says if it is left out.
+WATCH := $(call accepted,-w,\043include <bpf/libbpf.h>\nvoid *f = libbpf_bpf_attach_type_str;)
+BPF_OBJECTS = $(patsubst libexec/root/bpf/%.c,$(B)/%.o,$(filter-out $(if $(WATCH),,%/watch.bpf.c),$(BPF_SOURCES)))
 TEMPLATES = conf/agentjail@.service conf/pam/login conf/pam/run conf/sudoers \
 	apparmor/agentjail selinux/agentjail.cil
 
@@ -87,12 +95,14 @@ $(B)/agentjail-scope: LINKING = -pie -lsystemd
 $(B)/agentjail-bpf: $(call objects,libexec/root/bpf) $(call layers,proto sys base)
 $(B)/agentjail-bpf: LINKING = -pie -lbpf
 $(B)/agentjail-broker: $(call objects,libexec/broker) $(call layers,proto policy sys base)
-$(B)/agentjail-broker: LINKING = -pie -lseccomp -levent_core -lresolv
+$(B)/agentjail-broker: LINKING = -pie -lseccomp -levent_core -lresolv -lhttp_parser
 $(B)/agentjail-proxy: $(call objects,libexec/proxy) $(call layers,proto policy sys base)
 $(B)/agentjail-proxy: LINKING = -pie -lseccomp -ljansson -levent_core -levent_openssl -lssl -lcrypto \
 	-lnghttp2 -lhttp_parser -lz
 $(B)/agentjail-cover: $(call objects,libexec/cover) $(call layers,proto policy sys base)
 $(B)/agentjail-cover: LINKING = -pie -lgit2 -lseccomp -ljansson
+$(B)/agentjail-files: $(call objects,libexec/files) $(call layers,proto sys base)
+$(B)/agentjail-files: LINKING = -pie -lfuse3 -lseccomp
 $(B)/agentjail-keeper: $(call objects,libexec/keeper) $(call layers,proto sys base)
 $(B)/agentjail-keeper: LINKING = -pie -lgit2 -lseccomp -ljansson -lcap
 $(B)/agentjail-inside: $(call objects,cli/inside) $(addprefix $(B)/obj/cli/common/,command.o answers.o) \
@@ -105,7 +115,7 @@ $(B)/pam_agentjail.so: LINKING = -shared -Wl,-z,defs -lpam
 
 $(B)/agentjail $(B)/jailsh $(B)/pam_agentjail.so $(HELPERS):
 	@echo '  LINK  $@'
-	@$(LINK) -Wl,-Map=$@.map -o $@ $^ $(LINKING)
+	@$(LINK) -Wl,-Map=$@.map -o $@ $^ $(LINKING) -lrt
 
 # Unlike install -d, leaves the mode of a directory that exists.
 put = (umask 022 && mkdir -p '$(DESTDIR)$(2)') && install -m $(1) -t '$(DESTDIR)$(2)'

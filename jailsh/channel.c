@@ -142,12 +142,15 @@ static int open_streams(struct channel *channel, struct error *err)
 static void open_up_agent(void)
 {
 	const char *socket = getenv("SSH_AUTH_SOCK");
-	const char *name = socket ? text_after(socket, "/tmp/") : NULL;
+	const char *in_home = socket ? strstr(socket, HOME_AGENT_DIR "/") : NULL;
+	const char *name = in_home  ? in_home + sizeof(HOME_AGENT_DIR)
+			   : socket ? text_after(socket, "/tmp/")
+				    : NULL;
 	AUTO_FREE char *inside = name ? xformat("%s/%s", AGENT_DIR, name) : NULL;
 	AUTO_FREE char *dir = name ? xstrdup(socket) : NULL;
 
-	if (!name || !path_up(dir) || chmod(socket, 0666) < 0 || chmod(dir, 0755) < 0 ||
-	    setenv("SSH_AUTH_SOCK", inside, 1) < 0)
+	if (!name || !path_up(dir) || chmod(socket, 0666) < 0 ||
+	    (!in_home && chmod(dir, 0755) < 0) || setenv("SSH_AUTH_SOCK", inside, 1) < 0)
 		unsetenv("SSH_AUTH_SOCK");
 }
 

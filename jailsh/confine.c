@@ -16,6 +16,7 @@
 #include "lib/base/text.h"
 #include "lib/proto/message.h"
 #include "lib/sys/filter.h"
+#include "lib/sys/landlock.h"
 #include "lib/sys/mac.h"
 #include "lib/sys/process.h"
 
@@ -67,8 +68,12 @@ static int forbid_new_privileges(struct confinement *jail)
 
 static int apply_landlock(struct confinement *jail)
 {
+	/* Domains that the agent makes could fill the host's audit log, outside our budgets. */
+	const unsigned quiet =
+		jail->plan.flags & PLAN_LANDLOCK_LOGS ? RESTRICT_SUBDOMAINS_UNLOGGED : 0;
+
 	if (jail->plan.flags & PLAN_HAS_LANDLOCK &&
-	    syscall(SYS_landlock_restrict_self, jail->landlock, 0) < 0)
+	    landlock_restrict_self(jail->landlock, quiet) < 0)
 		return -1;
 	close_fd(&jail->landlock);
 	return 0;

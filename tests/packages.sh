@@ -1,14 +1,14 @@
 #!/bin/bash
 # packages.sh SET|PACKAGE...
 # Installs what this Debian or Ubuntu machine lacks of the named packages, and of the sets build,
-# demo, test, tools, agents, lint, fuzz, vm, deb, rpm and packages.
+# demo, test, tools, agents, lint, fuzz, vm, deb, rpm, cross and packages.
 # None of it brings an account, a PAM file or a server; unpack.sh deals with those that would.
 set -euo pipefail
 
 declare -A sets=(
 	[build]='gcc make libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev
 		libevent-dev libsystemd-dev libmd-dev libgit2-dev libbpf-dev libssl-dev libnghttp2-dev
-		libhttp-parser-dev zlib1g-dev clang scdoc'
+		libhttp-parser-dev libfuse3-dev zlib1g-dev clang scdoc'
 	[demo]='openssh-client iproute2 mount procps git'
 	[test]='libcmocka-dev bats jq rsync tmux python3 binutils acl xz-utils openssl strace curl
 		ca-certificates'
@@ -22,7 +22,8 @@ declare -A sets=(
 	[vm]='mmdebstrap e2fsprogs rsync'
 	[deb]='debhelper'
 	[rpm]='rpm'
-	[packages]='lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross ansible-core'
+	[cross]='gcc-aarch64-linux-gnu libc6-dev-arm64-cross'
+	[packages]='lintian ansible-core'
 )
 
 # Debian's packages would conflict with a Node from elsewhere.

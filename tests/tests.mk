@@ -9,7 +9,7 @@ SCRIPTS = .ci/run conf/project.sh packaging/hook.sh $(addprefix packaging/debian
 
 CONTAINMENT = $(wildcard tests/ssh/containment/*.bats)
 SSH_TESTS = $(wildcard tests/ssh/*.bats) $(CONTAINMENT) $(CONTAINMENT:=:root) \
-	$(CONTAINMENT:=:account) $(CONTAINMENT:=:sudo) \
+	$(CONTAINMENT:=:account) $(CONTAINMENT:=:sudo) tests/ssh/containment/covers.bats:served \
 	$(addsuffix :inner,$(filter-out %/covers.bats,$(CONTAINMENT)))
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(B)/tests/%,$(wildcard tests/unit/*_test.c))
 WIRE = $(wildcard libexec/broker/wire_*.c)
@@ -78,6 +78,7 @@ test-tools:
 	+@$(call prepare,demo test tools,all $(B)/tests/probe)
 	@tests/unpack.sh $(abspath $(B))/tools postgresql redis-server
 	@tests/unpack.sh $(abspath $(B))/tools/monitoring prometheus logrotate
+	@tests/unpack.sh $(abspath $(B))/tools/squid squid
 	@$(NGHTTPX)
 	@tests/unpack.sh $(abspath $(B))/tools/microvm qemu-system-x86 linux-image-cloud-amd64
 	@$(SANDBOXES)

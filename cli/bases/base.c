@@ -39,8 +39,8 @@ static json_t *find_users(const char *name, struct error *err)
 	json_t *users = json_array();
 	for (const struct section *each = config.sections; each < config.sections + config.count;
 	     each++)
-		for (const struct value *value = each->values; value < each->values + each->count;
-		     value++)
+		for (const struct value *value = each->values;
+		     value && value < each->values + each->count; value++)
 			if (value->key == &keys[KEY_BASE] && text_equal(value->text, path))
 				json_array_append_new(users,
 						      json_sprintf("%s:%u", value->origin.file,

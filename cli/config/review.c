@@ -147,7 +147,8 @@ static void review_paths(const struct host *host, const char *agent, const struc
 		const bool writable = share_is_writable(shares[i]);
 		AUTO_CLOSE int share = share_open(shares[i]->text, writable, agent, &err);
 
-		if (share < 0 || mac_check_share(host, shares[i]->text, writable, &err) < 0)
+		if (share < 0 || share_check_kinds(share, shares[i]->text, &err) < 0 ||
+		    mac_check_share(host, shares[i]->text, writable, &err) < 0)
 			note_at(findings, VERDICT_FAIL, "share", &shares[i]->origin, err.text);
 		else if (uses)
 			review_share(uses, host, agent, policy, shares[i], share, findings);

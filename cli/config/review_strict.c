@@ -158,7 +158,7 @@ static bool reaches(const struct net_rules *rules, bool inward)
 		const bool own =
 			net_rule_is_private(rule) || text_equal(rule->name, HOST_LOOPBACK_NAME);
 
-		if (rule->effect != EFFECT_DENY && own == inward)
+		if (rule->effect != EFFECT_DENY && rule->effect != EFFECT_DIRECT && own == inward)
 			return true;
 	}
 	return false;

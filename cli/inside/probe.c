@@ -1,5 +1,4 @@
 /* The inside half of `agentjail verify`. It reports what it could do, and judges nothing. */
-#include <linux/landlock.h>
 #include <netinet/in.h>
 #include <sys/klog.h>
 #include <sys/shm.h>
@@ -14,6 +13,7 @@
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/json_output.h"
+#include "lib/sys/landlock.h"
 #include "lib/sys/presence.h"
 
 #define SYSLOG_READ_ALL 3
@@ -111,12 +111,11 @@ static json_t *try_all(const char *file, uint64_t port, uint64_t memory)
 /* How many more Landlock rulesets the kernel takes. These restrict nothing that we do. */
 static json_t *landlock_room(void)
 {
-	const uint64_t handled = LANDLOCK_ACCESS_FS_MAKE_BLOCK;
-	AUTO_CLOSE int rules =
-		(int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+	const uint64_t handled = FS_MAKE_BLOCK;
+	AUTO_CLOSE int rules = landlock_create_ruleset(&handled, sizeof(handled), 0);
 	uint64_t room = 0;
 
-	while (rules >= 0 && syscall(SYS_landlock_restrict_self, rules, 0) == 0)
+	while (rules >= 0 && landlock_restrict_self(rules, 0) == 0)
 		room++;
 	return json_quantity(errno == E2BIG ? room : UNLIMITED);
 }

@@ -133,29 +133,29 @@ static char *show_place(const json_t *place)
 static const struct section {
 	const char *name, *label;
 	enum tint tint;
+	bool packed; /* several on a line */
 	char *(*show)(const json_t *item);
-	bool packed;	  /* several on a line */
 	const char *only; /* a field that must be true */
 	const char *rank; /* the field by which the largest come first. Otherwise the newest do */
 } sections[] = {
 	{ "alerts", "Alerts", TINT_BAD, .show = show_with_reason },
 	{ "unlogged", "Not logged", TINT_BAD, .show = show_fields },
-	{ "files", "Self-running", TINT_BAD, show_file, true, .only = "runs_by_itself" },
+	{ "files", "Self-running", TINT_BAD, true, show_file, .only = "runs_by_itself" },
 	{ "denials", "Denied", TINT_NOTABLE, .show = show_with_reason },
-	{ "limits", "Limits hit", TINT_NOTABLE, show_fields, .packed = true },
+	{ "limits", "Limits hit", TINT_NOTABLE, true, .show = show_fields },
 	{ "pushes", "Pushes", TINT_NOTABLE, .show = show_push },
 	{ "deletions", "Deletions", TINT_NOTABLE, .show = show_fields },
 	{ "failures", "Failed", TINT_NOTABLE, .show = show_command },
-	{ "files_incomplete", "Not searched", TINT_NOTABLE, show_place, .packed = true },
-	{ "requests", "Requests", TINT_HEADING, show_fields, .packed = true },
+	{ "files_incomplete", "Not searched", TINT_NOTABLE, true, .show = show_place },
+	{ "requests", "Requests", TINT_HEADING, true, .show = show_fields },
 	{ "grants", "Grants", TINT_HEADING, .show = show_grant },
 	{ "logins", "Logins", TINT_HEADING, .show = show_login },
 	{ "commands", "Commands", TINT_HEADING, .show = show_command },
-	{ "programs", "Programs", TINT_HEADING, show_program, true, .rank = "count" },
-	{ "tools", "Tools", TINT_HEADING, show_fields, .packed = true },
-	{ "files", "Files changed", TINT_HEADING, show_file, .packed = true },
+	{ "programs", "Programs", TINT_HEADING, true, show_program, .rank = "count" },
+	{ "tools", "Tools", TINT_HEADING, true, .show = show_fields },
+	{ "files", "Files changed", TINT_HEADING, true, .show = show_file },
 	{ "transfers", "Transfers", TINT_HEADING, .show = show_fields },
-	{ "hosts", "Hosts", TINT_HEADING, show_host, .rank = "sent" },
+	{ "hosts", "Hosts", TINT_HEADING, .show = show_host, .rank = "sent" },
 	{ "credentials", "Credentials", TINT_HEADING, .show = show_fields },
 	{ "actions", "By people", TINT_HEADING, .show = show_fields },
 };

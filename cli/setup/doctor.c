@@ -45,6 +45,10 @@ static void examine_kernel(const struct host *host, struct findings *findings)
 {
 	uint64_t most = 0;
 
+	if (host->doubt.text[0]) {
+		finding(findings, VERDICT_FAIL, "kernel", "%s", host->doubt.text);
+		return;
+	}
 	if (file_number(AT_FDCWD, "/proc/sys/user/max_user_namespaces", NULL, &most) == 0 && most &&
 	    file_exists("/proc/self/ns/time"))
 		finding(findings, VERDICT_OK, "namespaces", "present: all eight");
@@ -141,9 +145,11 @@ static int doctor(const struct arguments *arguments, struct error *err)
 	examine_kernel(&host, &findings);
 	examine_cgroups(&host, &findings);
 	examine_mac(&host, &findings);
-	finding(&findings, VERDICT_OK, "bpf",
-		host.bpf_lsm ? "present: watch = yes can be used"
-			     : "absent: only watch = yes needs BPF LSM");
+	if (host.bpf_lsm)
+		finding(&findings, VERDICT_OK, "bpf", "present: watch = yes can be used");
+	else
+		finding(&findings, VERDICT_OK, "bpf", "absent: only watch = yes needs %s",
+			host_watch_needs());
 	examine_installation(&findings);
 	review_config(NULL, &findings);
 	if (list_suspects(&names, err) < 0)

@@ -7,6 +7,7 @@
 #include "cli/host/mac.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/error.h"
 #include "lib/base/quantity.h"
 #include "lib/base/report.h"
 #include "lib/store/registry_sweep.h"
@@ -44,7 +45,9 @@ static int fill_image(struct error *err)
 	if (dir_ensure(FILLING, 0700, err) < 0 ||
 	    spawn_run(ARGV("mount", "-t", "ext4", "-o", MOUNT_OPTIONS, IMAGE, FILLING), NULL, err) <
 		    0)
-		return -1;
+		return fail_within(err,
+				   "the kernel may lack the module quota_v2, which on Ubuntu is in "
+				   "linux-modules-extra");
 
 	const int copied = spawn_run(ARGV("cp", "-a", WORK_DIR "/.", FILLING), NULL, err);
 	return spawn_run(ARGV("umount", FILLING), NULL, copied < 0 ? &later : err) < 0 ? -1

@@ -137,15 +137,15 @@ static int roll_back(const struct arguments *arguments, struct keeper_job *job, 
 
 	if (read_paths(arguments, &only, &paths, err) < 0)
 		return usage_error(arguments->command, err->text);
-	job->only = &only;
-	if (pin_revision(job, &pinned, err) < 0)
+	struct keeper_job exact = *job;
+	exact.only = &only;
+	if (pin_revision(&exact, &pinned, err) < 0)
 		return -1;
 	printf("If this is interrupted, run: agentjail rollback %s %.12s%s\n", job->account->name,
 	       pinned.commit, paths);
 	(void)fflush(stdout);
 
-	AUTO_CLOSE int hold = clear_out(job, err);
-	struct keeper_job exact = *job;
+	AUTO_CLOSE int hold = clear_out(&exact, err);
 	exact.task = KEEPER_ROLLBACK;
 	exact.cause = job->revision;
 	exact.revision = pinned.commit;

@@ -127,6 +127,14 @@ char *idmap_for_read_shares(const struct id_set *set)
 	return map;
 }
 
+uint32_t idmap_shared_id(const struct id_set *set, uint32_t id, bool writable)
+{
+	const bool shown = writable && (next_shown(set, id) == id ||
+					(set->shows_others && id && id < SMALL_IDS));
+
+	return shown || next_id(set, id) == id ? idmap_host_id(set, id) : 0;
+}
+
 /* The least id from `from` on that is one of the set or stands for one, or UINT32_MAX. */
 static uint32_t next_taken(const struct id_set *set, uint32_t from)
 {

@@ -83,6 +83,9 @@ char *idmap_for_shares(const struct id_set *set);
  */
 char *idmap_for_read_shares(const struct id_set *set);
 
+/* The host id that those two maps give a file's owner. One that the jail lacks shows as nobody. */
+uint32_t idmap_shared_id(const struct id_set *set, uint32_t id, bool writable);
+
 /*
  * As for shares, and the jail's other ids are stored as they are, so that its root can give files
  * away.

@@ -30,11 +30,13 @@
 #define BROKER_PATH LIBEXECDIR "/agentjail-broker"
 #define PROXY_PATH LIBEXECDIR "/agentjail-proxy"
 #define COVER_PATH LIBEXECDIR "/agentjail-cover"
+#define FILES_PATH LIBEXECDIR "/agentjail-files"
 #define KEEPER_PATH LIBEXECDIR "/agentjail-keeper"
 #define BPF_PATH LIBEXECDIR "/agentjail-bpf"
 #define INSIDE_PATH LIBEXECDIR "/agentjail-inside"
 #define OWNER_PATH LIBEXECDIR "/agentjail-owner"
 #define MODULE_PATH PAMDIR "/pam_agentjail.so"
+#define WATCH_PROGRAM DATADIR "/watch.bpf.o" /* a build with an old libbpf has none */
 #define ROOT_LIST DATADIR "/root.list"
 #define SETTINGS_LIST DATADIR "/settings.list"
 
@@ -99,6 +101,7 @@
 #define TRUST_AUTHORITY RUN_DIR "/authority.pem" /* these three in a jail with credentials */
 #define TRUST_BUNDLE RUN_DIR "/trusted.pem"
 #define TRUST_KEYSTORE RUN_DIR "/trusted.jks"
+#define HOME_AGENT_DIR "/.ssh/agent" /* in a vestibule's home; it is AGENT_DIR too */
 #define JAIL_HOMES "/home"
 #define JAIL_HOSTNAME "agentjail"
 #define JAIL_HOSTS "127.0.0.1 localhost\n::1 localhost\n127.0.1.1 " JAIL_HOSTNAME "\n"

@@ -100,8 +100,9 @@ static int check_definition(const struct config *config, const struct section *s
 
 static int check_uses(const struct config *config, const struct section *section, struct error *err)
 {
-	for (const struct value *value = section->values; value < section->values + section->count;
-	     value++) {
+	for (size_t i = 0; i < section->count; i++) {
+		const struct value *value = &section->values[i];
+
 		if (value->key != &keys[KEY_CREDENTIALS] || !value->text)
 			continue;
 

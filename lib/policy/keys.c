@@ -103,6 +103,8 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_ALLOW_PRIVATE] = { "allow_private", &private_type, .list = true },
 	[KEY_UPSTREAM_PROXY] = { "upstream_proxy", &proxy_type, .built_in = "none",
 				 .tools = FROM_CALLER, .private = true },
+	[KEY_NO_PROXY] = { "no_proxy", &deny_type, .list = true, .tools = FROM_CALLER,
+			   .private = true },
 	[KEY_BANDWIDTH] = { "bandwidth", &rate_type, "unlimited", .least = LEAST_BANDWIDTH },
 	[KEY_MAX_CONNECTIONS] = { "max_connections", &count_type, "8192", .least = 1 },
 	[KEY_MAY_REQUEST] = { "may_request", &ceiling_type, .list = true, .by_line = true,

@@ -52,7 +52,7 @@ static int key_fields(const char *type)
 		int fields;
 	} types[] = {
 		{ "ssh-ed25519-", 1 },	  { "ssh-rsa-", 2 },  { "ecdsa-", 2 },
-		{ "sk-ssh-ed25519-", 2 }, { "sk-ecdsa-", 3 },
+		{ "sk-ssh-ed25519-", 2 }, { "sk-ecdsa-", 3 }, { "ssh-mldsa44-ed25519-", 1 },
 	};
 
 	for (size_t i = 0; i < COUNT(types); i++)

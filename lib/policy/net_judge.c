@@ -75,6 +75,8 @@ enum net_verdict net_judge_resolved(const struct net_rules *rules, const struct 
 	EACH_RULE(rule, rules) {
 		if ((port && !ports_hold(rule->ports, port)) || !net_rule_holds(rule, address))
 			continue;
+		if (rule->effect == EFFECT_DIRECT)
+			continue;
 		if (rule->effect != EFFECT_DENY)
 			open = open || net_rule_is_private(rule);
 		else if (port || (rule->ports.first == 1 && rule->ports.last == UINT16_MAX))
@@ -139,6 +141,26 @@ bool net_has_credential(const struct net_rules *rules, const char *name, uint16_
 		    net_rule_names(rule, name))
 			return true;
 	return false;
+}
+
+static bool has_direct_rule(const struct net_rules *rules, const char *name,
+			    const struct address *address, uint16_t port)
+{
+	EACH_RULE(rule, rules)
+		if (rule->effect == EFFECT_DIRECT && ports_hold(rule->ports, port) &&
+		    (address ? net_rule_holds(rule, address) : net_rule_names(rule, name)))
+			return true;
+	return false;
+}
+
+bool net_is_direct(const struct net_rules *rules, const char *name, const struct address *addresses,
+		   size_t count, uint16_t port)
+{
+	size_t listed = 0;
+
+	while (listed < count && has_direct_rule(rules, NULL, &addresses[listed], port))
+		listed++;
+	return (count && listed == count) || (name[0] && has_direct_rule(rules, name, NULL, port));
 }
 
 const char *net_verdict_name(enum net_verdict verdict)

@@ -53,5 +53,9 @@ enum net_verdict net_judge_server_name(const struct net_rules *rules, const char
 /* Whether the credential proxy takes the connections to that name and port. */
 bool net_has_credential(const struct net_rules *rules, const char *name, uint16_t port);
 
+/* Whether `no_proxy` has that name, or else each of its addresses. The name may be empty. */
+bool net_is_direct(const struct net_rules *rules, const char *name, const struct address *addresses,
+		   size_t count, uint16_t port);
+
 /* The verdict's one word, for the audit log. */
 const char *net_verdict_name(enum net_verdict verdict);

@@ -13,6 +13,8 @@ static enum net_effect effect_of(const struct value *value)
 {
 	if (value->key == &keys[KEY_ALLOW_PRIVATE])
 		return EFFECT_OPEN_PRIVATE;
+	if (value->key == &keys[KEY_NO_PROXY])
+		return EFFECT_DIRECT;
 	return value->key == &keys[KEY_DENY] ? EFFECT_DENY : EFFECT_ALLOW;
 }
 
@@ -63,8 +65,11 @@ int net_rules_add_text(struct net_rules *rules, const char *text, enum net_effec
 	else if (read_preset(shipped, text + 1, &words, err) < 0)
 		return -1;
 	for (size_t i = 0; i < words.count; i++) {
-		if (net_rule_parse(words.item[i], effect, &rule, err) < 0)
+		/* As with deny, a port may be left out and any address named. */
+		if (net_rule_parse(words.item[i], effect == EFFECT_DIRECT ? EFFECT_DENY : effect,
+				   &rule, err) < 0)
 			return fail_within(err, "%s", text);
+		rule.effect = effect;
 		net_rules_add(rules, &rule);
 	}
 	return 0;
@@ -81,7 +86,8 @@ static int add_value(struct net_rules *rules, const struct value *value, shipped
 int net_rules_resolve(const struct policy *policy, shipped_reader *shipped, struct net_rules *rules,
 		      struct error *err)
 {
-	static const enum key_id sources[] = { KEY_ALLOW, KEY_DENY, KEY_ALLOW_PRIVATE };
+	static const enum key_id sources[] = { KEY_ALLOW, KEY_DENY, KEY_ALLOW_PRIVATE,
+					       KEY_NO_PROXY };
 
 	for (const enum key_id *id = sources; id < sources + COUNT(sources); id++)
 		for (size_t i = 0; i < policy->settings[*id].count; i++)

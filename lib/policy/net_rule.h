@@ -8,8 +8,14 @@
 #define NET_NAME_MAX 254 /* with its NUL */
 #define HOST_LOOPBACK_NAME "host.internal"
 
-/* The last opens nothing, and only the broker has such rules. */
-enum net_effect { EFFECT_ALLOW, EFFECT_DENY, EFFECT_OPEN_PRIVATE, EFFECT_CREDENTIAL };
+/* The last two open nothing. */
+enum net_effect {
+	EFFECT_ALLOW,
+	EFFECT_DENY,
+	EFFECT_OPEN_PRIVATE,
+	EFFECT_CREDENTIAL,
+	EFFECT_DIRECT
+};
 enum net_match { MATCH_NAME, MATCH_BELOW, MATCH_ANY, MATCH_ADDRESS };
 
 struct port_range {

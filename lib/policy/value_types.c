@@ -14,6 +14,7 @@
 #include "lib/base/quantity_parse.h"
 #include "lib/base/syscall_names.h"
 #include "lib/base/text.h"
+#include "lib/policy/gpus.h"
 #include "lib/policy/guarded.h"
 #include "lib/policy/ini.h"
 #include "lib/policy/net_rule_parse.h"
@@ -93,10 +94,17 @@ static int parse_hidden(const char *text, struct value *value, struct error *err
 
 static int parse_device(const char *text, struct value *value, struct error *err)
 {
-	if (parse_pattern(text, "$\\\"", value, err) < 0)
+	if (gpu_maker(text)) {
+		value->text = xstrdup(gpu_maker(text)->name);
+		return 0;
+	}
+	if (text[0] == '/' && parse_pattern(text, "$\\\"", value, err) < 0)
 		return -1;
-	if (!text_after(value->text, "/dev/"))
-		return fail(err, "\"%.60s\" is not a device; write one like /dev/nvidia*", text);
+	if (text[0] != '/' || !text_after(value->text, "/dev/"))
+		return fail(err,
+			    "\"%.60s\" is not a device; write " GPU_MAKERS
+			    ", or one like /dev/ttyUSB*",
+			    text);
 	return 0;
 }
 

@@ -42,7 +42,9 @@ pid_t helper_start(const char *path, int cgroup, int output, int *socket)
 
 void helper_exec(const char *path, int socket, int output)
 {
-	char *const argv[] = { strrchr(path, '/') + 1, NULL }, *const environment[] = { NULL };
+	char *const argv[] = { (char *)strrchr(path, '/') + 1, NULL }, *const environment[] = {
+		NULL
+	};
 	const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
 	output = output < 0 ? null : output;

@@ -31,6 +31,7 @@ enum plan_flag {
 	PLAN_SUDO = 1 << 4, /* the init stays the jail's root, and each command takes its own ids */
 	PLAN_NESTING = 1 << 5,
 	PLAN_GVISOR = 1 << 6,
+	PLAN_LANDLOCK_LOGS = 1 << 7,
 };
 
 /* What the init needs to confine itself and to start commands. Ids are those seen inside. */

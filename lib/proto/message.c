@@ -108,6 +108,7 @@ static const struct shape {
 	[MSG_AUTHORITY] = { BODY(uid), 1 },
 	[MSG_AUTHORITY_MADE] = { NO_BODY, MADE_FDS },
 	[MSG_BRIEF] = { BODY(uid), PROXY_FDS },
+	[MSG_SERVE] = { BODY(serve), SERVE_FDS, { END(serve.file) }, AT_MOST(serve.group_count, GROUPS_MAX) },
 	[MSG_LINK] = { NO_BODY, 1 },
 	[MSG_INTERCEPTED] = { NET_EVENT, .fds = 1 },
 	[MSG_DIAL] = { NET_EVENT, .fds = 1 },

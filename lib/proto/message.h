@@ -12,6 +12,7 @@
 #include "lib/proto/broker.h"
 #include "lib/proto/coverer.h"
 #include "lib/proto/deputy.h"
+#include "lib/proto/files.h"
 #include "lib/proto/init.h"
 #include "lib/proto/keep.h"
 #include "lib/proto/notice.h"
@@ -38,7 +39,7 @@ enum {
 	MSG_OK,
 };
 
-#define MSG_TYPE_END 81
+#define MSG_TYPE_END 82
 
 struct message {
 	uint32_t version;
@@ -56,6 +57,7 @@ struct message {
 		int32_t error; /* `channel` has the id of the call */
 		struct cover_plan cover;
 		struct cover_place place;
+		struct serve_plan serve;
 		struct request request;
 		struct tool_call tool;
 		struct keeper_order keep;

@@ -9,6 +9,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/policy/gpus.h"
 
 #define FIRST_SERIAL_MINOR 64
 #define HVC_MAJOR 229
@@ -137,11 +138,48 @@ static int add_matches(struct search *search, const char *pattern, int depth, st
 	return 0;
 }
 
+int paths_match(const char *dir, const char *patterns, struct strings *paths)
+{
+	AUTO_STRINGS struct strings words = { 0 };
+
+	text_split(patterns, " ", &words);
+	for (size_t i = 0; i < words.count; i++) {
+		__attribute__((cleanup(globfree))) glob_t found = { 0 };
+		AUTO_FREE char *pattern =
+			dir ? xformat("%s/%s", dir, words.item[i]) : xstrdup(words.item[i]);
+		const int result = glob(pattern, 0, stops_search, &found);
+
+		if (result != 0 && result != GLOB_NOMATCH)
+			return -1;
+		for (size_t j = 0; j < found.gl_pathc; j++)
+			strings_add(paths, found.gl_pathv[j]);
+	}
+	return 0;
+}
+
+/* Only render nodes: a card's other node drives its screens. */
+static int add_gpus(struct search *search, const struct gpu_maker *maker, struct error *err)
+{
+	AUTO_FREE char *driver = xformat(PCI_DRIVERS "/%s", maker->driver);
+	AUTO_STRINGS struct strings nodes = { 0 }, renderers = { 0 };
+
+	text_split(maker->nodes, " ", &nodes);
+	if (paths_match(driver, PCI_ADDRESS "/drm/renderD*", &renderers) < 0)
+		return fail_errno(err, "look for the cards in %s", driver);
+	for (size_t i = 0; i < renderers.count; i++)
+		strings_take(&nodes, xformat("/dev/dri%s", strrchr(renderers.item[i], '/')));
+	for (size_t i = 0; i < nodes.count; i++)
+		if (add_matches(search, nodes.item[i], 0, err) < 0)
+			return -1;
+	return 0;
+}
+
 static int add_value(struct devices *devices, const char *written, struct error *err)
 {
 	struct search search = { .written = written, .devices = devices };
+	const struct gpu_maker *maker = gpu_maker(written);
 
-	if (add_matches(&search, written, 0, err) < 0)
+	if ((maker ? add_gpus(&search, maker, err) : add_matches(&search, written, 0, err)) < 0)
 		return -1;
 	if (search.taken)
 		return 0;

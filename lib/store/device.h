@@ -24,3 +24,9 @@ int devices_find(const struct policy *policy, struct devices *devices, struct er
 void devices_free(struct devices *devices);
 
 #define AUTO_DEVICES __attribute__((cleanup(devices_free)))
+
+#define PCI_DRIVERS "/sys/bus/pci/drivers"
+#define PCI_ADDRESS "*:*:*.*"
+
+/* Adds what the host has of the patterns, which have spaces between them. `dir` may be NULL. */
+int paths_match(const char *dir, const char *patterns, struct strings *paths);

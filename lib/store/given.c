@@ -134,9 +134,10 @@ int given_apply(const struct config *config, const char *account, const json_t *
 
 	/* In two rounds, with reading last. */
 	for (size_t i = 0; i < 2 * count; i++) {
-		const json_t *entry = json_array_get(entries, i % count);
+		const size_t index = i < count ? i : i - count;
+		const json_t *entry = json_array_get(entries, index);
 		const uint64_t until = json_get_quantity(entry, "until");
-		const struct origin origin = { path, (unsigned)(i % count) + 1, SECTION_ACCOUNT,
+		const struct origin origin = { path, (unsigned)index + 1, SECTION_ACCOUNT,
 					       account };
 		AUTO_GRANT struct grant grant = { 0 };
 		struct error lapsed;

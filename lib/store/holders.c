@@ -1,7 +1,6 @@
 #include "lib/store/holders.h"
 
 #include <signal.h>
-#include <sys/pidfd.h>
 #include <sys/stat.h>
 
 #include "lib/base/alloc.h"

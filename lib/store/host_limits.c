@@ -141,8 +141,8 @@ int host_check_policy(const struct host *host, const struct policy *policy, stru
 				 "set optional = landlock under [defaults]");
 	if (policy_number(policy, KEY_WATCH) && !host->bpf_lsm &&
 	    !policy_may_lack(policy, LAYER_BPF))
-		return fail(err, "watch = yes needs a kernel with BTF, and bpf in its lsm= option; "
-				 "add that, or set optional = bpf under [defaults]");
+		return fail(err, "watch = yes needs %s; or set optional = bpf under [defaults]",
+			    host_watch_needs());
 	if (host->mac_enforcing && !host->mac_loaded && !policy_may_lack(policy, LAYER_MAC))
 		return fail(err,
 			    "%s is active but does not enforce agentjail's policy; an admin can "

@@ -1,7 +1,6 @@
 #include "lib/store/registry_kill.h"
 
 #include <signal.h>
-#include <sys/pidfd.h>
 
 #include "lib/base/cleanup.h"
 #include "lib/sys/process.h"

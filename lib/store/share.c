@@ -9,9 +9,11 @@
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/policy/guarded.h"
+#include "lib/store/account.h"
 #include "lib/store/bases.h"
 #include "lib/sys/disk_room.h"
 #include "lib/sys/file.h"
+#include "lib/sys/ids.h"
 #include "lib/sys/mount_table.h"
 #include "lib/sys/mounts.h"
 #include "lib/sys/trusted.h"
@@ -30,13 +32,13 @@ static bool reaches(const struct mount_table *mounts, const char *path, const st
 	return places_overlap(share, other);
 }
 
-static int check_aliases(const char *path, bool writable, struct error *err)
+static int check_aliases(int fd, const char *path, bool writable, struct error *err)
 {
 	AUTO_MOUNT_TABLE struct mount_table mounts = { 0 };
 	struct place share, other;
 	int result = 0;
 
-	if (mount_table_read(&mounts) < 0 || mount_table_locate(&mounts, path, &share) < 0)
+	if (mount_table_read(&mounts) < 0 || mount_table_place(&mounts, fd, path, &share) < 0)
 		return fail_errno(err, "find the mount of %s", path);
 	for (const struct guarded *g = guarded_paths; result == 0 && g->path; g++) {
 		if (!writable && g->readable)
@@ -53,6 +55,29 @@ static int check_aliases(const char *path, bool writable, struct error *err)
 	return result;
 }
 
+int share_check_kinds(int fd, const char *path, struct error *err)
+{
+	AUTO_MOUNT_TABLE struct mount_table mounts = { 0 };
+	struct statx top;
+
+	if (mount_table_read(&mounts) < 0 ||
+	    statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_MNT_ID, &top) < 0)
+		return fail_errno(err, "find the mount of %s", path);
+	for (const struct mount_entry *each = mounts.entries; each < mounts.entries + mounts.count;
+	     each++) {
+		const bool within =
+			path_within(each->point, path) && !text_equal(each->point, path);
+
+		if ((within || each->id == top.stx_mnt_id) && !mount_type_holds_files(each->type) &&
+		    !text_equal(each->root.path, "/null"))
+			return fail(
+				err,
+				"%s has %s mounted at %s; share other paths, beside or below that",
+				path, each->type, each->point);
+	}
+	return 0;
+}
+
 int share_check_opened(int fd, const char *path, struct error *err)
 {
 	struct stat share;
@@ -66,6 +91,32 @@ int share_check_opened(int fd, const char *path, struct error *err)
 	return 0;
 }
 
+/* Only an open that asks for a directory has autofs mount one. */
+static int open_share(int dir, const char *path, int flags)
+{
+	const int fd = open_resolved(dir, path, flags | O_DIRECTORY, RESOLVE_NO_SYMLINKS);
+
+	return fd < 0 && errno == ENOTDIR ? open_resolved(dir, path, flags, RESOLVE_NO_SYMLINKS)
+					  : fd;
+}
+
+int share_reach(const char *path, const char *name)
+{
+	AUTO_ACCOUNT struct account account = { 0 };
+	const int fd = open_share(AT_FDCWD, path, O_PATH);
+	struct error unknown;
+
+	if (fd >= 0 || errno != EACCES || !name || geteuid() != 0)
+		return fd;
+	if (account_lookup(name, &account, &unknown) < 0) {
+		errno = EACCES;
+		return -1;
+	}
+	return open_as(
+		&(struct file_ids){ account.uid, account.gid, account.gids, account.groups.count },
+		open_share, AT_FDCWD, path);
+}
+
 int share_open(const char *path, bool writable, const char *account, struct error *err)
 {
 	AUTO_FREE char *home = xformat("%s/%s", JAIL_HOMES, account);
@@ -73,8 +124,8 @@ int share_open(const char *path, bool writable, const char *account, struct erro
 	if (paths_overlap(path, home))
 		return share_refuse(path, home, "where the workspace appears", err);
 
-	AUTO_CLOSE int fd = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
-	return share_check_opened(fd, path, err) < 0 || check_aliases(path, writable, err) < 0
+	AUTO_CLOSE int fd = share_reach(path, account);
+	return share_check_opened(fd, path, err) < 0 || check_aliases(fd, path, writable, err) < 0
 		       ? -1
 		       : take_fd(&fd);
 }
@@ -90,11 +141,12 @@ int base_check(const char *path, bool for_root, struct error *err)
 
 	if (name && !record)
 		return -1;
-	if (!real)
+	AUTO_CLOSE int top = real ? open(real, O_PATH | O_CLOEXEC) : -1;
+	if (top < 0)
 		return fail_errno(err, "base = %s", path);
 	if (lstat(programs, &status) < 0)
 		return fail(err, "base = %s has no bin; unpack a root filesystem there", path);
-	if (file_check_trusted(path, err) < 0 || check_aliases(real, false, err) < 0)
+	if (file_check_trusted(path, err) < 0 || check_aliases(top, real, false, err) < 0)
 		return fail_within(err, "base");
 	for (bool more = for_root; more; more = path_up(real))
 		if (stat(real, &status) < 0 || !(status.st_mode & S_IXOTH))
@@ -112,8 +164,8 @@ int share_mount(int source, const char *path, uint64_t attributes, int userns, s
 
 	if (copy < 0 && errno == EINVAL)
 		return fail(err,
-			    "%s is on or holds a filesystem without idmapped mounts, such as NFS; "
-			    "move it to ext4, XFS or btrfs",
+			    "%s is on a filesystem without idmapped mounts; move it to ext4, XFS "
+			    "or btrfs",
 			    path);
 	return copy < 0 ? fail_errno(err, "mount %s", path) : copy;
 }

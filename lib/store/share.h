@@ -12,6 +12,15 @@
  */
 int share_open(const char *path, bool writable, const char *account, struct error *err);
 
+/*
+ * Only opens it that way. NFS may keep root out, so then it tries with the account's ids, unless
+ * that is NULL.
+ */
+int share_reach(const char *path, const char *account);
+
+/* Fails if it is on or holds a filesystem of the kernel's own, such as a chroot's /proc. */
+int share_check_kinds(int fd, const char *path, struct error *err);
+
 /* Fails unless the result of opening it that way, which may be -1 and errno, could be shared. */
 int share_check_opened(int fd, const char *path, struct error *err);
 

@@ -89,7 +89,7 @@ int open_resolved(int dir, const char *path, int flags, uint64_t resolve)
 
 	/* EAGAIN means that something, anywhere, was renamed or mounted during a "..". */
 	do
-		fd = (int)syscall(SYS_openat2, dir, path, &how, sizeof(how));
+		fd = openat2(dir, path, &how, sizeof(how));
 	while (fd < 0 && errno == EAGAIN && ++tries < 100);
 	return fd;
 }

@@ -1,17 +1,20 @@
 #include "lib/sys/host.h"
 
-#include <linux/landlock.h>
+#include <linux/capability.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/idmap.h"
+#include "lib/base/layout.h"
 #include "lib/base/text.h"
 #include "lib/sys/cgroup.h"
 #include "lib/sys/file.h"
+#include "lib/sys/landlock.h"
 #include "lib/sys/presence.h"
 
 /* Only these answers mean that the host lacks something. A refusal to look is not among them. */
@@ -89,7 +92,44 @@ static bool has_bpf_lsm(struct host *host)
 {
 	AUTO_FREE char *active = probe_file(host, "/sys/kernel/security/lsm");
 
-	return active && strstr(active, "bpf") && probe_path(host, "/sys/kernel/btf/vmlinux");
+	return active && strstr(active, "bpf") && probe_path(host, "/sys/kernel/btf/vmlinux") &&
+	       probe_path(host, WATCH_PROGRAM);
+}
+
+/* Some of RHEL's kernels give an ABI without all of its scopes. */
+static int probe_landlock(struct host *host)
+{
+	const struct ruleset_attributes scopes = { .scoped = SCOPE_ABSTRACT_UNIX_SOCKET |
+							     SCOPE_SIGNAL };
+	const int abi = landlock_create_ruleset(NULL, (size_t)0, LANDLOCK_CREATE_RULESET_VERSION);
+
+	if (abi < 0)
+		note_failure(host, "Landlock");
+	/* Under ABI 1, no file could be moved to another directory. */
+	if (abi < LANDLOCK_HAS_SCOPES)
+		return abi >= 2 ? abi : 0;
+
+	AUTO_CLOSE int rules = landlock_create_ruleset(&scopes, sizeof(scopes), 0);
+	return rules < 0 && errno == EINVAL ? LANDLOCK_HAS_SCOPES - 1 : abi;
+}
+
+/* By what the kernel can do, since a distribution may have added that to an older one. */
+static void probe_fitness(struct host *host)
+{
+	AUTO_FREE char *ids = probe_file(host, "/proc/self/uid_map");
+
+	if ((ids && !strstr(ids, " 4294967295")) ||
+	    prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN, 0, 0, 0) == 0)
+		fail(&host->doubt,
+		     "this host is an unprivileged container, in which no jail can be "
+		     "built; use a virtual machine, or the host around it");
+	else if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+			 SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
+			 NULL) < 0 &&
+		 errno == EINVAL)
+		fail(&host->doubt,
+		     "this kernel is too old for agentjail; install Linux 6.1 or later, "
+		     "such as Ubuntu's linux-generic-hwe-22.04");
 }
 
 void host_probe(struct host *host)
@@ -99,16 +139,12 @@ void host_probe(struct host *host)
 	if (!(host->cgroup_root = host_cgroup_root()))
 		note_failure(host, "cgroup v2");
 
-	const long abi =
-		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-	if (abi < 0)
-		note_failure(host, "Landlock");
-	/* Under ABI 1, no file could be moved to another directory. */
-	host->landlock_abi = abi >= 2 ? (int)abi : 0;
+	host->landlock_abi = probe_landlock(host);
 	if (host->cgroup_root)
 		probe_controllers(host);
 	probe_mac(host);
 	host->bpf_lsm = has_bpf_lsm(host);
+	probe_fitness(host);
 }
 
 bool host_has_controller(const struct host *host, const char *name)
@@ -116,4 +152,10 @@ bool host_has_controller(const struct host *host, const char *name)
 	AUTO_FREE char *word = xformat(" %s ", name);
 
 	return strstr(host->controllers, word) != NULL;
+}
+
+const char *host_watch_needs(void)
+{
+	return file_exists(WATCH_PROGRAM) ? "a kernel with BTF, and bpf in its lsm= option"
+					  : "a build of agentjail with libbpf 1.0 or later";
 }

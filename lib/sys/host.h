@@ -13,6 +13,7 @@
 	}
 
 #define LANDLOCK_HAS_SCOPES 6 /* from this ABI */
+#define LANDLOCK_HAS_LOGS 7
 
 struct host {
 	const char *cgroup_root; /* NULL without cgroup v2 */
@@ -23,9 +24,13 @@ struct host {
 	enum mac mac;
 	bool mac_enforcing; /* false for permissive SELinux */
 	bool mac_loaded;    /* our policy, in enforcing mode */
-	struct error doubt; /* not empty if a layer that seems missing may be there */
+	struct error doubt; /* not empty if no jail can be built, or a layer that seems missing may
+			       be there */
 };
 
 void host_probe(struct host *host);
 
 bool host_has_controller(const struct host *host, const char *name);
+
+/* For a host without `bpf_lsm`. */
+const char *host_watch_needs(void);

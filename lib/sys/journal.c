@@ -8,7 +8,13 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/rate.h"
 #include "lib/base/text.h"
+#include "lib/sys/process.h"
+
+/* journald limits each priority of a unit by itself, and we are in sshd's. So a flood gets its own.
+ */
+enum { BURST_LINES = 500, LINE_US = 100000 };
 
 static int connect_log(bool *native)
 {
@@ -59,13 +65,17 @@ static char *fields(const json_t *event, const char *line, int priority)
 
 int journal_send(const json_t *event, const char *line)
 {
-	const int priority =
-		text_equal(json_get_text(event, "event"), "alert") ? LOG_WARNING : LOG_INFO;
+	static struct rate lines;
+	const bool floods = rate_wait(&lines, (uint64_t)BURST_LINES * LINE_US, clock_us());
+	const int priority = text_equal(json_get_text(event, "event"), "alert") ? LOG_WARNING
+			     : floods						? LOG_DEBUG
+										: LOG_INFO;
 	bool native;
 	AUTO_CLOSE int log = connect_log(&native);
 
 	if (log < 0)
 		return -1;
+	rate_charge(&lines, floods ? 0 : LINE_US, clock_us());
 
 	AUTO_FREE char *entry =
 		native ? fields(event, line, priority)

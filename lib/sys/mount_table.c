@@ -94,9 +94,17 @@ void mount_table_free(struct mount_table *table)
 int mount_table_locate(const struct mount_table *table, const char *path, struct place *place)
 {
 	AUTO_FREE char *real = realpath(path, NULL);
+	AUTO_CLOSE int file = real ? open(real, O_PATH | O_CLOEXEC) : -1;
+
+	return file < 0 ? -1 : mount_table_place(table, file, real, place);
+}
+
+int mount_table_place(const struct mount_table *table, int file, const char *real,
+		      struct place *place)
+{
 	struct statx status;
 
-	if (!real || statx(AT_FDCWD, real, 0, STATX_MNT_ID, &status) < 0)
+	if (statx(file, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_MNT_ID, &status) < 0)
 		return -1;
 	for (size_t i = 0; i < table->count; i++) {
 		const struct mount_entry *mount = &table->entries[i];
@@ -114,6 +122,17 @@ int mount_table_locate(const struct mount_table *table, const char *path, struct
 	}
 	errno = ESTALE;
 	return -1;
+}
+
+bool mount_type_holds_files(const char *type)
+{
+	static const char *const others[] = {
+		"autofs",  "binfmt_misc", "bpf",	"cgroup",    "cgroup2",	  "configfs",
+		"debugfs", "devpts",	  "devtmpfs",	"efivarfs",  "hugetlbfs", "mqueue",
+		"nsfs",	   "proc",	  "securityfs", "selinuxfs", "sysfs",	  "tracefs",
+	};
+
+	return !text_among(type, others, COUNT(others));
 }
 
 bool places_overlap(const struct place *a, const struct place *b)

@@ -31,6 +31,13 @@ void mount_table_free(struct mount_table *table);
 /* Finds the place of a file that exists. place->path is allocated. */
 int mount_table_locate(const struct mount_table *table, const char *path, struct place *place);
 
+/* The same for one that is open, and whose path has no link in it. */
+int mount_table_place(const struct mount_table *table, int file, const char *path,
+		      struct place *place);
+
+/* False for the kernel's own, such as the /proc or /dev that a chroot has mounted in it. */
+bool mount_type_holds_files(const char *type);
+
 /* Whether one of the two is, or lies within, the other. */
 bool places_overlap(const struct place *a, const struct place *b);
 

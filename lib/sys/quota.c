@@ -66,7 +66,7 @@ int quota_available(int dir)
 {
 	struct fs_quota_statv state = { .qs_version = FS_QSTATV_VERSION1 };
 
-	if (syscall(SYS_quotactl_fd, dir, QCMD((unsigned)Q_XGETQSTATV, PRJQUOTA), 0, &state) == 0)
+	if (quotactl_fd(dir, QCMD((unsigned)Q_XGETQSTATV, PRJQUOTA), 0, &state) == 0)
 		return (state.qs_flags & FS_QUOTA_PDQ_ENFD) != 0;
 	/* The kernel or the filesystem has no quotas, none of this type, or none switched on. */
 	return errno == ENOSYS || errno == EINVAL || errno == ESRCH || errno == EOPNOTSUPP ? 0 : -1;

@@ -15,6 +15,7 @@
 #include "libexec/broker/reports.h"
 #include "libexec/broker/sockets.h"
 #include "libexec/broker/wire_hello.h"
+#include "libexec/broker/wire_request.h"
 
 #define LAST_WORDS_SECONDS 5
 #define OUT_OF_FILES_US 100000
@@ -113,7 +114,7 @@ static void on_flow_end(struct flow *flow, enum flow_end how)
 		end_with(connection, ENOMEM);
 }
 
-static int start_flow(struct connection *connection, enum direction direction)
+static int start_flow(struct connection *connection, enum direction direction, uint64_t most)
 {
 	const bool outward = direction == OUTWARD;
 
@@ -124,6 +125,7 @@ static int start_flow(struct connection *connection, enum direction direction)
 		.to = outward ? connection->outer : connection->inner,
 		.ended = on_flow_end,
 		.context = connection,
+		.most = most,
 	};
 	return flow_start(&connection->flows[direction]);
 }
@@ -191,8 +193,40 @@ static void on_hello(evutil_socket_t socket, short what, void *context)
 		end(connection);
 	else if (connection->course == TO_PROXY)
 		hand_over(broker->link, 0, connection);
-	else if (start_flow(connection, OUTWARD) < 0)
+	else if (start_flow(connection, OUTWARD, UINT64_MAX) < 0)
 		end_with(connection, ENOMEM);
+}
+
+static void on_request(evutil_socket_t socket, short what, void *context)
+{
+	struct connection *connection = context;
+	AUTO_FREE char *host = dial_host(&connection->dial);
+	struct forwarded request = { 0 };
+	const uint8_t *bytes;
+	const ssize_t seen = socket_peek(socket, &bytes);
+
+	(void)what;
+	if (seen < 0 && errno == EAGAIN)
+		return;
+
+	const ssize_t length = seen > (ssize_t)connection->seen
+				       ? request_forward(bytes, (size_t)seen, host,
+							 broker->plan.proxy_password, &request)
+				       : -1;
+	AUTO_FREE char *head = request.head;
+	connection->seen = (size_t)seen;
+	if (!length)
+		return;
+	event_del(connection->event);
+	socket_stop_peeking(socket);
+	if (length < 0 || recv(socket, NULL, (size_t)length, MSG_TRUNC) != length ||
+	    send(connection->outer, head, strlen(head), 0) != (ssize_t)strlen(head) ||
+	    start_flow(connection, OUTWARD, request.body + (uint64_t)length) < 0) {
+		end_with(connection, seen > 0 ? EPROTO : 0);
+		return;
+	}
+	connection->flows[OUTWARD].bytes = (uint64_t)length;
+	names_count_bytes(OUTWARD, (size_t)length);
 }
 
 static void on_dialled(void *context, int socket)
@@ -202,8 +236,9 @@ static void on_dialled(void *context, int socket)
 	connection->outer = socket;
 	if (socket < 0)
 		end(connection);
-	else if (start_flow(connection, INWARD) < 0 ||
-		 await(connection, connection->inner, EV_READ | EV_PERSIST, on_hello, NULL) < 0)
+	else if (start_flow(connection, INWARD, UINT64_MAX) < 0 ||
+		 await(connection, connection->inner, EV_READ | EV_PERSIST,
+		       connection->dial.forwards ? on_request : on_hello, NULL) < 0)
 		end_with(connection, ENOMEM);
 }
 

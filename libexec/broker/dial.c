@@ -8,6 +8,7 @@
 
 #define NEXT_ADDRESS_SECONDS 2
 #define PROXY_SECONDS 120
+#define HTTP_PORT 80
 
 static void disconnect(struct dial *dial)
 {
@@ -42,6 +43,8 @@ static int await(struct dial *dial, short what, event_callback_fn callback, time
 		       : -1;
 }
 
+static void try_next(struct dial *dial, int error);
+
 static void on_proxy_reply(evutil_socket_t socket, short what, void *context)
 {
 	struct dial *dial = context;
@@ -54,6 +57,13 @@ static void on_proxy_reply(evutil_socket_t socket, short what, void *context)
 	dial->seen = (size_t)seen;
 	if (header == 0 && await(dial, EV_READ, on_proxy_reply, PROXY_SECONDS) == 0)
 		return;
+	/* As it is shipped, Squid opens tunnels to port 443 only. */
+	if (dial->target->port == HTTP_PORT && header > 0 && (status == 403 || status == 405)) {
+		dial->forwards = true;
+		dial->next--;
+		try_next(dial, EIO);
+		return;
+	}
 	dial->target->proxy_status = (uint16_t)status;
 	socket_stop_peeking(socket);
 	/* What follows the header is the server's. */
@@ -64,13 +74,18 @@ static void on_proxy_reply(evutil_socket_t socket, short what, void *context)
 		finish(dial, header > 0 ? ECONNREFUSED : what & EV_READ ? EPROTO : ETIMEDOUT);
 }
 
+char *dial_host(const struct dial *dial)
+{
+	return dial->target->name[0]
+		       ? xstrdup(dial->target->name)
+		       : prefix_format(&(struct prefix){ dial->target->address, 128 }, true);
+}
+
 static void ask_proxy(struct dial *dial)
 {
 	const struct net_event *target = dial->target;
 	const char *password = dial->broker->plan.proxy_password;
-	AUTO_FREE char *host =
-		target->name[0] ? xstrdup(target->name)
-				: prefix_format(&(struct prefix){ target->address, 128 }, true);
+	AUTO_FREE char *host = dial_host(dial);
 	AUTO_FREE char *request = xformat("CONNECT %s:%u HTTP/1.1\r\nHost: %s:%u\r\n", host,
 					  target->port, host, target->port);
 
@@ -81,8 +96,6 @@ static void ask_proxy(struct dial *dial)
 	    await(dial, EV_READ, on_proxy_reply, PROXY_SECONDS) < 0)
 		finish(dial, EIO);
 }
-
-static void try_next(struct dial *dial, int error);
 
 static void on_connected(evutil_socket_t socket, short what, void *context)
 {
@@ -102,7 +115,7 @@ static void on_connected(evutil_socket_t socket, short what, void *context)
 	if (dial->next > 1)
 		lookup_prefer(dial->proxied ? dial->broker->plan.proxy : dial->target->name,
 			      &dial->answer.addresses[dial->next - 1]);
-	if (dial->proxied)
+	if (dial->proxied && !dial->forwards)
 		ask_proxy(dial);
 	else
 		finish(dial, 0);
@@ -137,7 +150,10 @@ static void on_proxy_found(void *context, const struct answer *answer)
 
 static void go(struct dial *dial)
 {
-	dial->proxied = dial->broker->plan.proxy_port;
+	dial->proxied =
+		dial->broker->plan.proxy_port &&
+		!net_is_direct(&dial->broker->rules, dial->target->name, dial->answer.addresses,
+			       dial->answer.count, dial->target->port);
 	dial->target->proxied = dial->proxied;
 	dial->waiter.done = on_proxy_found;
 	if (dial->proxied)

@@ -9,6 +9,7 @@ struct dial {
 	/* Takes over the socket. It is -1 after a refusal or an error. */
 	void (*done)(void *context, int socket);
 	void *context;
+	bool forwards; /* the socket leads to the proxy itself, which takes one request on it */
 	/* The rest is dial.c's own. */
 	struct waiter waiter;
 	struct answer answer, checked; /* what is dialled, and what the name resolved to */
@@ -21,6 +22,9 @@ struct dial {
 
 /* dial->done is called once, which may be before this returns. */
 void dial_start(struct dial *dial);
+
+/* The target as HTTP names it, without the port. Allocated. */
+char *dial_host(const struct dial *dial);
 
 /* Safe at any time after dial_start(). */
 void dial_stop(struct dial *dial);

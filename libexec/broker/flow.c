@@ -68,12 +68,19 @@ static uint64_t reserve(struct flow *flow)
 /* Moves bytes into the spare pipe. Returns how many, as read() does. */
 static ssize_t fill(struct flow *flow)
 {
-	const size_t most = flow->reserved;
+	const size_t most = MIN(flow->reserved, flow->most - flow->bytes);
 	char byte;
 
 	flow->reserved = 0;
 	if (make_spare() < 0)
 		return -1;
+	/* It is read all the same, since closing a socket with unread bytes resets it. */
+	if (!most) {
+		const ssize_t dropped = recv(flow->from, NULL, PIPE_SIZE, MSG_TRUNC);
+
+		errno = dropped > 0 ? EAGAIN : errno;
+		return dropped ? -1 : 0;
+	}
 
 	ssize_t got = splice(flow->from, NULL, spare[1], NULL, most, SPLICE_F_NONBLOCK);
 	if (got > 0 || (got < 0 && errno != EAGAIN))

@@ -18,6 +18,7 @@ struct flow {
 	void (*ended)(struct flow *flow, enum flow_end end);
 	void *context;
 	uint64_t bytes;
+	uint64_t most; /* what comes after this many bytes is dropped */
 	bool finished;
 	/* The rest is flow.c's own. */
 	struct event *event;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/inotify.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 
 #include "lib/base/alloc.h"
@@ -43,10 +44,14 @@ void walk_watch(struct coverer *coverer, int dir, const char *path, uint32_t eve
 					  : inotify_add_watch(coverer->changes, ".",
 							      NEW_ENTRIES | IN_MASK_ADD | events);
 	AUTO_FREE char *number = xformat("%d", watch);
+	struct statfs filesystem;
 
 	if (watch >= 0)
 		json_object_set_new(coverer->watched, number, json_string_nocheck(path));
 	else if (!is_out_of_reach(errno))
+		coverer->blind = true;
+	/* inotify tells nothing of what others change behind a file server. */
+	if (fstatfs(dir, &filesystem) == 0 && filesystem.f_type == FILESYSTEM_FUSE)
 		coverer->blind = true;
 	/* A working directory within a grant would keep that from ending. */
 	if (chdir("/") < 0)

@@ -137,24 +137,6 @@ static int commit(const struct keeper *keeper, const git_oid *tree_id, const cha
 	return 1;
 }
 
-/* The object store takes this setting only when it is opened. */
-static int sync_each_object(git_repository *git, bool each)
-{
-	git_odb *store = NULL;
-	int result = git_odb_new(&store);
-	git_odb_backend *loose, *packs;
-
-	if (result == 0 &&
-	    (result = git_odb_backend_loose(&loose, REPOSITORY "/objects", -1, each, 0, 0)) == 0)
-		result = git_odb_add_backend(store, loose, 1);
-	if (result == 0 && (result = git_odb_backend_pack(&packs, REPOSITORY "/objects")) == 0)
-		result = git_odb_add_backend(store, packs, 2);
-	if (result == 0)
-		result = git_repository_set_odb(git, store);
-	git_odb_free(store);
-	return result;
-}
-
 static int scan(const struct keeper *keeper, struct strings *scope, struct entries *entries,
 		struct error *err)
 {
@@ -222,8 +204,8 @@ int snapshot(const struct keeper *keeper, const struct strings *named, const cha
 		unread += is_unread(&entries->item[i]);
 
 	const bool few = unread <= FEW_OBJECTS;
-	if (sync_each_object(keeper->git, few) < 0)
-		return fail_git(err, "open the repository");
+	if (git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, few) < 0)
+		return fail_git(err, "have each object written to the disk");
 	if (store_files(keeper, entries, unread, err) < 0 ||
 	    tree_write(keeper->git, entries, scope, &tree, err) < 0)
 		return -1;

@@ -40,18 +40,30 @@ static bool extend(X509 *certificate, X509 *issuer, const struct extension *exte
 	return added;
 }
 
+static EVP_PKEY *make_key(void)
+{
+	EVP_PKEY_CTX *maker = EVP_PKEY_CTX_new_id(EVP_PKEY_EC, NULL);
+	EVP_PKEY *key = NULL;
+
+	if (maker && EVP_PKEY_keygen_init(maker) > 0 &&
+	    EVP_PKEY_CTX_set_ec_paramgen_curve_nid(maker, NID_X9_62_prime256v1) > 0)
+		EVP_PKEY_keygen(maker, &key);
+	EVP_PKEY_CTX_free(maker);
+	return key;
+}
+
 /* The authority is its own issuer. */
 static bool issue(struct party *party, const struct party *issuer, const char *role,
 		  const struct extension *extensions)
 {
 	AUTO_FREE char *serial = random_hex(14);
 
-	if (!serial || !(party->key = EVP_EC_gen("P-256")) || !(party->certificate = X509_new()))
+	if (!serial || !(party->key = make_key()) || !(party->certificate = X509_new()))
 		return false;
 
 	X509 *made = party->certificate;
 	AUTO_FREE char *name = xformat("agentjail %s %s", role, serial);
-	bool is_sound = X509_set_version(made, X509_VERSION_3) &&
+	bool is_sound = X509_set_version(made, 2 /* which means 3 */) &&
 			ASN1_INTEGER_set_uint64(X509_get_serialNumber(made),
 						strtoull(serial, NULL, 16) + 1) &&
 			X509_NAME_add_entry_by_txt(X509_get_subject_name(made), "CN", MBSTRING_ASC,
@@ -65,7 +77,7 @@ static bool issue(struct party *party, const struct party *issuer, const char *r
 	return is_sound && X509_sign(made, issuer->key, EVP_sha256());
 }
 
-static bool add_pem(struct strings *made, const EVP_PKEY *key, const X509 *certificate)
+static bool add_pem(struct strings *made, EVP_PKEY *key, X509 *certificate)
 {
 	BIO *text = BIO_new(BIO_s_mem());
 	char *bytes;

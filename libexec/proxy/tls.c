@@ -9,6 +9,9 @@
 #include "lib/base/text.h"
 #include "libexec/proxy/peer.h"
 
+/* OpenSSL 1.1.1 ignores it unasked. */
+#define IGNORE_UNEXPECTED_EOF (OPENSSL_VERSION_NUMBER >= 0x30000000L ? 1U << 7 : 0)
+
 #define HTTP2 "\2h2"
 #define HTTP1 "\10http/1.1"
 
@@ -34,8 +37,8 @@ static SSL_CTX *context_new(const SSL_METHOD *method)
 
 	if (!context || !SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION))
 		return NULL;
-	SSL_CTX_set_options(context, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION |
-					     SSL_OP_IGNORE_UNEXPECTED_EOF);
+	SSL_CTX_set_options(context,
+			    SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION | IGNORE_UNEXPECTED_EOF);
 	SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
 	SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
 	SSL_CTX_set_num_tickets(context, 0);

@@ -122,6 +122,7 @@ make_kernel_mounts() {
 	mount -t tmpfs -o mode=755 none "$root/run"
 	mount -t tmpfs -o mode=755 none "$root/dev"
 	for node in null zero full random urandom tty; do cp -a "/dev/$node" "$root/dev"; done
+	mknod -m 666 "$root/dev/fuse" c 10 229
 	mkdir -m 1777 "$root/dev/shm" "$root/dev/pts"
 	mount -t devpts -o ptmxmode=666,mode=620,gid=5 devpts "$root/dev/pts"
 	ln -s pts/ptmx "$root/dev/ptmx"

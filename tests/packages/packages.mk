@@ -1,7 +1,7 @@
 # The tests of what is shipped. docs/testing.md describes them.
 
 test-packages:
-	@tests/packages.sh build demo test vm deb rpm packages
+	@tests/packages.sh build demo test vm deb rpm cross packages
 	+@$(MAKE) -s deb rpm dist >/dev/null
 	@B=$(abspath $(B)) bats --tap --filter '$(or $(FILTER),.)' \
 		$(or $(FILES),tests/packages/build.bats tests/packages/fleet.bats) | tests/tally.sh

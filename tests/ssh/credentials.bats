@@ -44,7 +44,7 @@ load forge
 	contains /redirect "$(arrived .target)"
 	prints welcome fetch -L 'https://web.test/redirect?https://other.test/open'
 	equal /open "$(arrived .target)"
-	lacks authorization "$(arrived .headers)"
+	omits authorization arrived .headers
 }
 
 @test "credentials: one opens no host, and its dial follows the network's rules" {
@@ -101,7 +101,7 @@ load forge
 	with_api 'variable = API_TOKEN'
 	fetch -H 'Authorization: Bearer theirs' -H 'x_api_key: theirs' -b 'session=theirs' \
 		-H 'X-Note: agentjail-stand-in' 'https://web.test/agentjail-stand-in?agentjail-stand-in'
-	lacks theirs "$(arrived .)"
+	omits theirs arrived .
 	equal 1 "$(arrived . | grep -o "$TOKEN" | wc -l)"
 	says $'\nagentjail-stand-in' fetch -d agentjail-stand-in https://web.test/echo
 }
@@ -163,7 +163,7 @@ load forge
 	nothing_arrived
 	fetch -H 'X-Original-URL: /admin' -H 'X-Forwarded-Host: admin' 'https://web.test/issues/a%20b?q=../x'
 	equal '/issues/a%20b?q=../x' "$(arrived .target)"
-	lacks admin "$(arrived .headers)"
+	omits admin arrived .headers
 }
 
 @test "http: npm's scoped names keep their encoded slash" {
@@ -202,9 +202,9 @@ load forge
 		'host = web.test:443' 'header = X-Key: {}' "file = $TOKEN_FILE.weak" 'http = GET /open'
 	prints welcome fetch https://web.test/open
 	contains 'x-key: dummy-weak-value' "$(arrived .headers)"
-	lacks "$TOKEN" "$(arrived .headers)"
+	omits "$TOKEN" arrived .headers
 	prints welcome fetch https://web.test/admin/x
-	lacks dummy-weak "$(arrived .headers)"
+	omits dummy-weak arrived .headers
 }
 
 @test "credentials: a new value and new rules reach a live jail" {

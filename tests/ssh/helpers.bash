@@ -127,6 +127,10 @@ change() {
 make_share() {
 	afterwards rm -rf $SHARE
 	mkdir -m 777 $SHARE
+	if all_are_served; then
+		afterwards umount -l $SHARE
+		mount -t ramfs -o mode=777 none $SHARE
+	fi
 	[ "$(mac)" != SELinux ] || chcon -t agentjail_share_t $SHARE
 }
 
@@ -166,6 +170,11 @@ all_are_root() {
 
 all_have_sudo() {
 	[ -e /etc/agentjail.conf.d/sudo.conf ]
+}
+
+# Whether $SHARE is on a filesystem without idmapped mounts.
+all_are_served() {
+	[ -e /etc/agentjail.conf.d/served.conf ]
 }
 
 # Whether each command is root of inner namespaces, under nesting = yes.

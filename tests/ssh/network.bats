@@ -215,6 +215,21 @@ load far
 	fails reset client subject get web.test 443 evil.test
 }
 
+@test "no_proxy names what is reached directly, and opens nothing" {
+	: >"$FAR/proxied"
+	afterwards truncate -s 0 "$FAR/proxied"
+	policy 'upstream_proxy = 44.128.0.2:3128' 'allow = *.test:25 web.test:26' 'no_proxy = web.test:25, 44.128.0.3 10.77.0.0/16'
+	prints 'hello from 44.128.0.2' greeting subject web.test 25
+	prints 'hello from 44.128.0.3' greeting subject other.test 25
+	prints 'hello from 44.128.0.3' greeting subject web.test 26
+	prints web.test:26 cut -d' ' -f2 "$FAR/proxied"
+	withholds hello greeting subject private.test 25
+	withholds hello greeting subject 10.77.0.2 25
+	withholds hello greeting subject 44.128.0.3 26
+	change 'upstream_proxy = 44.128.0.2:3128' 'allow = web.test:25'
+	prints 'hello from 44.128.0.3' greeting subject web.test 25
+}
+
 @test "behind a proxy, a name that could not be checked for too many lookups is not passed on" {
 	policy 'upstream_proxy = 44.128.0.2:3128' 'allow = *.test:25'
 	as subject 'for i in {1..64}; do getent ahostsv4 slow-$i.test >/dev/null 2>&1 & done'

@@ -115,7 +115,10 @@ add_session() {
 	afterwards umount "$SHARE"
 	mount -t ramfs none "$SHARE"
 	policy "read = $SHARE"
-	fails 'such as NFS' agentjail doctor
+	agentjail doctor
+	preserve /dev/fuse
+	rm /dev/fuse
+	fails 'needs /dev/fuse' agentjail doctor
 }
 
 @test "an agent's programs run where /var is noexec" {

@@ -5,7 +5,6 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/landlock.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <stddef.h>
@@ -19,6 +18,8 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "lib/sys/landlock.h"
 
 static int say(long result)
 {
@@ -165,13 +166,13 @@ static int exec(char **argv)
 /* Reads a file, and again under its own Landlock rules. Then a call that its own filter refuses. */
 static int sandbox(char **argv)
 {
-	const uint64_t handled = LANDLOCK_ACCESS_FS_READ_FILE;
-	const long rules = syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+	const uint64_t handled = FS_READ_FILE;
+	const long rules = landlock_create_ruleset(&handled, sizeof(handled), 0);
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 
 	say(open(argv[0], O_RDONLY));
 	if (seccomp_rule_add(filter, SCMP_ACT_ERRNO(EXDEV), SYS_getppid, 0) < 0 ||
-	    seccomp_load(filter) < 0 || syscall(SYS_landlock_restrict_self, rules, 0) < 0)
+	    seccomp_load(filter) < 0 || landlock_restrict_self(rules, 0) < 0)
 		return say(-1);
 	say(open(argv[0], O_RDONLY));
 	say(syscall(SYS_getppid));

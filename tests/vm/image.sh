@@ -1,12 +1,16 @@
 #!/bin/bash
-# image.sh bookworm|trixie DIR
+# image.sh bullseye|bookworm|trixie|testing amd64|arm64 DIR
 # Builds DIR/root, DIR/root.ext4 and DIR/vmlinuz-X.Y from Debian's packages, unless they are there
 # and were built by this very script.
 set -euo pipefail
-suite=$1 dir=$2 root=$2/root
+suite=$1 architecture=$2 dir=$3 root=$3/root
 here=$(dirname "$0")
-stamp=$(cat "$0" "$here"/{boot,../bootstrap}.sh | sha256sum)
+stamp=$(cat "$0" "$here"/{boot,../bootstrap,../newcomers}.sh | sha256sum)
 [ "$(cat "$dir/stamp" 2>/dev/null)" != "$stamp" ] || exit 0
+
+if [[ $architecture != "$(dpkg --print-architecture)" && -z ${EMULATED-} ]]; then
+	EMULATED=1 exec "$here/../foreign.sh" "$dir/../qemu-user" "$0" "$@"
+fi
 
 step() {
 	echo "image $suite: $* (${SECONDS}s)"
@@ -16,28 +20,45 @@ packages=(systemd systemd-sysv udev kmod dbus libpam-systemd openssh-server open
 	apparmor auditd e2fsprogs iproute2 procps bats jq git rsync python3 nodejs openssl sudo bubblewrap
 	make gcc libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev libevent-dev
 	libsystemd-dev libgit2-dev libbpf-dev libmd-dev libssl-dev libnghttp2-dev libhttp-parser-dev
-	zlib1g-dev clang scdoc debhelper curl ca-certificates)
-export KERNELS=linux-image-cloud-amd64
-if [ "$suite" = bookworm ]; then
-	packages+=(selinux-basics selinux-policy-default policycoreutils-python-utils)
-	KERNELS+=" linux-image-6.12-cloud-amd64"
-fi
+	libfuse3-dev zlib1g-dev curl ca-certificates)
+# An emulated compiler would take an hour, so this machine builds for another architecture.
+[ -n "${EMULATED-}" ] || packages+=(clang scdoc debhelper)
+export KERNELS=linux-image-cloud-$architecture
+case $suite-$architecture in
+bookworm-amd64)
+	packages+=(selinux-basics selinux-policy-default policycoreutils-python-utils nfs-kernel-server)
+	KERNELS+=" linux-image-6.12-cloud-$architecture"
+	;;
+testing-*) packages+=(rust-coreutils sudo-rs nfs-kernel-server) ;;
+esac
 
 bootstrap() {
-	local kernel version
+	local modules version
 	# The kernels are only unpacked: with NVMe and ext4 built in, they need no initramfs.
 	"$here/../bootstrap.sh" "$suite" "$root" --include="${packages[*]}" --aptopt='APT::Sandbox::User "root"' \
+		--architectures="$architecture" --skip=check/qemu \
 		--customize-hook='export APT_CONFIG=$MMDEBSTRAP_APT_CONFIG; mkdir "$1/k" && cd "$1/k" &&
-			apt-get -qq download $(apt-cache depends $KERNELS | sed -n "s/^ *Depends: \(linux-image\)/\1/p") &&
+			apt-get -qq download $(apt-cache depends --recurse --important $KERNELS | grep "^linux-.*-cloud-") &&
 			for deb in *.deb; do dpkg-deb -x $deb x || exit; done'
 	mkdir -p "$root/usr/lib/modules"
-	for kernel in "$root"/k/x/boot/vmlinuz-*; do
-		version=${kernel##*/vmlinuz-}
-		cp "$kernel" "$dir/vmlinuz-$(cut -d. -f1,2 <<<"$version")"
-		mv "$(find "$root/k/x" -type d -path "*/lib/modules/$version")" "$root/usr/lib/modules/"
+	for modules in "$root"/k/x/{,usr/}lib/modules/*; do
+		[ -d "$modules" ] || continue
+		version=${modules##*/}
+		cp "$(compgen -G "$modules/vmlinuz" || echo "$root/k/x/boot/vmlinuz-$version")" \
+			"$dir/vmlinuz-$(cut -d. -f1,2 <<<"$version")"
+		mv "$modules" "$root/usr/lib/modules/"
 		chroot "$root" depmod "$version"
 	done
 	rm -rf "$root/k"
+}
+
+# Debian 11's own Linux 6.1 went with its security archive, and its bats is too old for the tests.
+borrow() {
+	local from=$dir/../bookworm-$architecture
+	"$0" bookworm "$architecture" "$from"
+	rm -r "$dir"/vmlinuz-* "$root"/usr/lib/modules/*
+	cp "$from/vmlinuz-6.1" "$dir"
+	(cd "$from/root" && tar -c usr/lib/modules/6.1.* usr/{bin/bats,lib/bats-core,libexec/bats-core}) | tar -x -C "$root"
 }
 
 # sshd and PAM stay as Debian ships them. Only what slows a boot under emulation is switched off.
@@ -51,9 +72,10 @@ configure() {
 	mkdir -p "$root"/{src,out} "$units/auditd.service.d"
 	for unit in {apt-daily,apt-daily-upgrade,dpkg-db-backup,fstrim,e2scrub_all}.timer getty.target \
 		{e2scrub_reap,serial-getty@,ldconfig,modprobe@,selinux-autorelabel-mark}.service \
-		systemd-{binfmt,journal-flush,random-seed,update-utmp,update-utmp-runlevel,pstore}.service; do
+		systemd-{binfmt,journal-flush,random-seed,update-utmp,update-utmp-runlevel,pstore,firstboot}.service; do
 		ln -sf /dev/null "$units/$unit"
 	done
+	find "$units"/*.wants \( -name 'nfs*' -o -name 'rpc*' \) -delete
 	find "$root/etc/apparmor.d" -maxdepth 1 -type f -delete
 	printf '[Service]\nExecStartPost=\n' >"$units/auditd.service.d/test.conf"
 	install -m 755 "$here/boot.sh" "$root/usr/local/bin/test-boot"
@@ -84,7 +106,9 @@ mkdir -p "$dir"
 step "installing packages, which takes about two minutes"
 bootstrap
 configure
+[ "$suite" != bullseye ] || borrow
+[ "$suite" != testing ] || "$here/../newcomers.sh" "$root"
 [ ! -e "$root/etc/selinux/config" ] || { step labelling && label; }
 step "writing the disk"
-mke2fs -q -t ext4 -O ^has_journal -E lazy_itable_init=0 -d "$root" "$dir/root.ext4" 3G >/dev/null
+mke2fs -q -t ext4 -O ^has_journal -E lazy_itable_init=0 -d "$root" "$dir/root.ext4" 4G >/dev/null
 echo "$stamp" >"$dir/stamp"

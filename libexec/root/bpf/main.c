@@ -9,6 +9,7 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/layout.h"
 #include "lib/base/report.h"
 #include "lib/proto/bpf.h"
 #include "lib/proto/gate.h"
@@ -19,6 +20,8 @@
 #include "lib/sys/memfile_read.h"
 #include "lib/sys/strings_file.h"
 #include "lib/sys/trusted.h"
+
+#define HOOK_LSM_CGROUP ((enum bpf_attach_type)43) /* for headers from before Linux 6.0 */
 
 static struct error complaint;
 
@@ -62,6 +65,10 @@ static struct bpf_object *load(const char *path, const uint32_t *constant, struc
 		return NULL;
 
 	struct bpf_object *object = bpf_object__open_file(path, NULL);
+	/* Before 1.0, libbpf returns its error in the pointer. */
+	if (libbpf_get_error(object))
+		object = NULL;
+
 	struct bpf_map *constants =
 		object && constant ? bpf_object__find_map_by_name(object, ".rodata") : NULL;
 	if (object &&
@@ -87,7 +94,7 @@ static int attach_all(const struct bpf_object *object, int cgroup, enum bpf_atta
 
 static int attach_watch(const struct message *order, struct message *answer, struct error *err)
 {
-	const struct bpf_object *object = load(DATADIR "/watch.bpf.o", &order->pid_namespace, err);
+	const struct bpf_object *object = load(WATCH_PROGRAM, &order->pid_namespace, err);
 
 	if (!object)
 		return -1;
@@ -97,7 +104,7 @@ static int attach_watch(const struct message *order, struct message *answer, str
 	answer->type = MSG_WATCHING;
 	answer->fds[WATCHING_EVENTS] = bpf_object__find_map_fd_by_name(object, "events");
 	answer->fds[WATCHING_LOSSES] = bpf_object__find_map_fd_by_name(object, "losses");
-	return attach_all(object, order->fds[FILTER_CGROUP], BPF_LSM_CGROUP, err);
+	return attach_all(object, order->fds[FILTER_CGROUP], HOOK_LSM_CGROUP, err);
 }
 
 static int attach_devices(const struct message *order, struct error *err)
@@ -124,9 +131,9 @@ static int attach_gate(const struct bpf_object *gate, const struct message *orde
 
 	if (bpf_map_update_elem(bpf_object__find_map_fd_by_name(gate, "listener"), &(uint32_t){ 0 },
 				&listener, BPF_ANY) < 0 ||
-	    (fds[GATED_LINK] =
-		     bpf_link_create(bpf_program__fd(bpf_object__next_program(gate, NULL)),
-				     order->fds[GATE_NAMESPACE], BPF_SK_LOOKUP, NULL)) < 0)
+	    (fds[GATED_LINK] = bpf_link_create(
+		     bpf_program__fd(bpf_object__find_program_by_name(gate, "gate")),
+		     order->fds[GATE_NAMESPACE], BPF_SK_LOOKUP, NULL)) < 0)
 		return fail_errno(err, "attach the network's BPF program");
 	answer->type = MSG_GATED;
 	fds[GATED_PORTS] = bpf_object__find_map_fd_by_name(gate, "ports");

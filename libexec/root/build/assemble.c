@@ -19,8 +19,10 @@
 #include "libexec/root/build/fitted.h"
 #include "libexec/root/build/host_watch.h"
 #include "libexec/root/build/init_plan.h"
+#include "libexec/root/build/monitor.h"
 #include "libexec/root/build/namespaces.h"
 #include "libexec/root/build/network.h"
+#include "libexec/root/build/root_gpus.h"
 #include "libexec/root/build/tool_jail.h"
 #include "libexec/root/build/vestibule.h"
 #include "libexec/root/build/warden.h"
@@ -68,11 +70,14 @@ static int leave_staging(struct jail *jail, struct error *err)
 
 static int assemble(struct jail *jail, struct error *err)
 {
+	monitor_describe_account(jail);
 	credentials_choose(jail);
-	if (bpf_start(jail, err) < 0 || coverer_start(jail, err) < 0 ||
-	    warden_start(jail, err) < 0 || host_watch(jail, err) < 0 ||
-	    enter_staging(jail, err) < 0 || allow_open_files(jail, err) < 0 ||
-	    init_start(jail, err) < 0 ||
+	/* A session's limits can only lower the init's. `memory` bounds what can be locked. */
+	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
+	if (gpus_wake(&jail->policy, err) < 0 || bpf_start(jail, err) < 0 ||
+	    coverer_start(jail, err) < 0 || warden_start(jail, err) < 0 ||
+	    host_watch(jail, err) < 0 || enter_staging(jail, err) < 0 ||
+	    allow_open_files(jail, err) < 0 || init_start(jail, err) < 0 ||
 	    (jail->host.systemd && cgroups_request(&jail->cgroups, err) < 0) ||
 	    cgroups_verify(&jail->cgroups, err) < 0 || init_send_plan(jail, err) < 0)
 		return -1;

@@ -94,7 +94,7 @@ int call_rules_compile(const struct access *access, struct monitor_plan *plan,
 			{ 0 }
 		};
 		if (lookup || plan->calls[number].program || number == SYS_fallocate ||
-		    (number == SYS_openat2 && filter->modes))
+		    (number == CALL_OPENAT2 && filter->modes))
 			filter->passed.has[number] = false;
 	}
 	add_shapes(plan, filter);

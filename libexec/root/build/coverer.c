@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/fanotify.h>
-#include <sys/pidfd.h>
 #include <sys/syscall.h>
 
 #include "lib/base/cleanup.h"

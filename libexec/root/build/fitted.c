@@ -1,12 +1,11 @@
 #include "libexec/root/build/fitted.h"
 
-#include <linux/openat2.h>
-
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/store/share.h"
 #include "lib/sys/file.h"
 #include "lib/sys/jail_mounts.h"
 #include "lib/sys/memfile.h"
@@ -25,9 +24,9 @@ char *fitted_identity(const struct stat *status)
 	return xformat("%jx:%jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
 }
 
-char *fitted_stamp(const struct mount_table *host, const char *path)
+char *fitted_stamp(const struct mount_table *host, const char *path, const char *account)
 {
-	AUTO_CLOSE int file = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
+	AUTO_CLOSE int file = share_reach(path, account);
 	AUTO_STRINGS struct strings within = { 0 };
 	struct stat status;
 

@@ -22,7 +22,7 @@ json_t *fitted_part(struct jail *jail, const char *name);
 char *fitted_identity(const struct stat *status);
 
 /* Which file the host has at that path, and what is mounted within. "" if none. Allocated. */
-char *fitted_stamp(const struct mount_table *host, const char *path);
+char *fitted_stamp(const struct mount_table *host, const char *path, const char *account);
 
 /* Notes a share before it is mounted, and then each mount of it. */
 void fitted_note_share(struct jail *jail, const struct value *share, const char *stamp);

@@ -55,7 +55,9 @@ static int describe_plan(const struct jail *jail, struct plan *plan, struct erro
 	if (policy_uses_gvisor(&jail->policy))
 		plan->flags |= PLAN_GVISOR;
 	if (jail->host.landlock_abi >= (policy_nests(&jail->policy) ? LANDLOCK_HAS_SCOPES : 1))
-		plan->flags |= PLAN_HAS_LANDLOCK;
+		plan->flags |=
+			PLAN_HAS_LANDLOCK |
+			(jail->host.landlock_abi >= LANDLOCK_HAS_LOGS ? PLAN_LANDLOCK_LOGS : 0);
 	if (jail_setting(jail, KEY_SYSCALLS) == SYSCALLS_SINGLE)
 		plan->flags |= PLAN_SINGLE;
 	text_copy(plan->account, sizeof(plan->account), jail->account.name);

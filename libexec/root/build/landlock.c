@@ -1,39 +1,22 @@
 
 #include "libexec/root/build/landlock.h"
 
-#include <linux/landlock.h>
 #include <sys/syscall.h>
 
 #include "lib/base/cleanup.h"
 #include "lib/sys/file.h"
+#include "lib/sys/landlock.h"
 #include "libexec/root/build/fitted.h"
 
-/* The build host's headers may be older than the kernel that we run on. */
-#define FS_TRUNCATE (1ULL << 14)
-#define FS_IOCTL_DEV (1ULL << 15)
-#define FS_RESOLVE_UNIX (1ULL << 16)
-#define SCOPE_ABSTRACT_UNIX_SOCKET (1ULL << 0)
-#define SCOPE_SIGNAL (1ULL << 1)
-
-#define FS_ABI_2 ((LANDLOCK_ACCESS_FS_REFER << 1) - 1)
-#define FS_FOR_FILES                                                                               \
-	(LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE |                               \
-	 LANDLOCK_ACCESS_FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV)
-
-struct ruleset_attributes {
-	uint64_t handled_fs;
-	uint64_t handled_net; /* ports on the jail's own loopback need no limit */
-	uint64_t scoped;
-};
+#define FS_ABI_2 ((FS_REFER << 1) - 1)
+#define FS_FOR_FILES (FS_EXECUTE | FS_READ_FILE | FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV)
 
 /* Without FS_RESOLVE_UNIX, only sockets made in the jail can be connected to. */
 static const uint64_t rights[] = {
-	[ACCESS_READ] = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE |
-			LANDLOCK_ACCESS_FS_READ_DIR,
-	[ACCESS_USE] = LANDLOCK_ACCESS_FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV,
-	[ACCESS_WRITE] = (FS_ABI_2 | FS_TRUNCATE) &
-			 ~(LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK),
-	[ACCESS_CONNECT] = LANDLOCK_ACCESS_FS_READ_DIR | FS_RESOLVE_UNIX,
+	[ACCESS_READ] = FS_EXECUTE | FS_READ_FILE | FS_READ_DIR,
+	[ACCESS_USE] = FS_WRITE_FILE | FS_TRUNCATE | FS_IOCTL_DEV,
+	[ACCESS_WRITE] = (FS_ABI_2 | FS_TRUNCATE) & ~(FS_MAKE_CHAR | FS_MAKE_BLOCK),
+	[ACCESS_CONNECT] = FS_READ_DIR | FS_RESOLVE_UNIX,
 };
 
 int ruleset_open(struct ruleset *rules, int abi, bool for_files, struct error *err)
@@ -48,8 +31,7 @@ int ruleset_open(struct ruleset *rules, int abi, bool for_files, struct error *e
 
 	rules->handled = attributes.handled_fs;
 	rules->fd = attributes.handled_fs || attributes.scoped
-			    ? (int)syscall(SYS_landlock_create_ruleset, &attributes,
-					   sizeof(attributes), 0)
+			    ? landlock_create_ruleset(&attributes, sizeof(attributes), 0)
 			    : open("/dev/null", O_RDONLY | O_CLOEXEC);
 	return rules->fd < 0 ? fail_errno(err, "make the Landlock ruleset") : 0;
 }
@@ -75,10 +57,10 @@ int ruleset_allow_fd(const struct ruleset *rules, int place, enum landlock_acces
 	if (access == ACCESS_WRITE)
 		json_object_set_new(rules->writable, identity, json_true());
 
-	const struct landlock_path_beneath_attr rule = {
+	const struct path_beneath rule = {
 		.allowed_access = rights[access] & rules->handled &
 				  (S_ISDIR(status.st_mode) ? UINT64_MAX : FS_FOR_FILES),
 		.parent_fd = place,
 	};
-	return (int)syscall(SYS_landlock_add_rule, rules->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+	return landlock_add_rule(rules->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 }

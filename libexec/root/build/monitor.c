@@ -97,11 +97,12 @@ static uint64_t ms_until_gift_ends(const struct jail *jail)
 	return until == UNLIMITED || jail_tool(jail) ? UNLIMITED : (until - MIN(until, now)) * 1000;
 }
 
-static void describe(const struct jail *jail, struct monitor_plan *plan)
+void monitor_describe_account(const struct jail *jail)
 {
+	struct monitor_plan *plan = jail->plan;
+
 	text_copy(plan->id, sizeof(plan->id), jail->entry.id);
 	text_copy(plan->account, sizeof(plan->account), jail->entry.account);
-	plan->login = jail->login;
 	plan->uid = jail->account.uid;
 	plan->gid = jail->account.gid;
 	plan->base = jail->record.base;
@@ -116,7 +117,6 @@ static void describe(const struct jail *jail, struct monitor_plan *plan)
 	plan->host = jail->host;
 	plan->uids.ids = plan->gids.ids = NULL;
 	plan->host.cgroup_root = NULL;
-	plan->started_ms = clock_ms();
 	plan->mac = jail_mac(jail);
 	plan->is_tool = jail_tool(jail);
 }
@@ -184,7 +184,8 @@ int monitor_exec(struct jail *jail, struct error *err)
 	struct monitor_plan *plan = jail->plan;
 	int *fds = jail->fds;
 
-	describe(jail, plan);
+	plan->login = jail->login;
+	plan->started_ms = clock_ms();
 	fds[FD_CGROUP] = jail->cgroups.dirs[CGROUP_JAIL];
 	if ((fds[FD_HELPER] = open(HELPER_PATH, O_PATH | O_CLOEXEC)) < 0)
 		return fail_errno(err, "open %s", HELPER_PATH);

@@ -3,6 +3,9 @@
 
 #include "libexec/root/build/jail.h"
 
+/* Puts into the plan what is known before the jail is built. */
+void monitor_describe_account(const struct jail *jail);
+
 /* Returns only after a failure. */
 int monitor_exec(struct jail *jail, struct error *err);
 

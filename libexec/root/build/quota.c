@@ -23,8 +23,7 @@ int quota_apply(const struct jail *jail, int dir, struct error *err)
 	}
 	if (quota_assign(dir, project) < 0)
 		return fail_errno(err, "put the workspace under its quota");
-	if (syscall(SYS_quotactl_fd, dir, QCMD((unsigned)Q_SETQUOTA, PRJQUOTA), project, &limit) <
-	    0)
+	if (quotactl_fd(dir, QCMD((unsigned)Q_SETQUOTA, PRJQUOTA), project, &limit) < 0)
 		return fail_errno(err, "set the workspace's quota");
 	return 1;
 }

@@ -10,8 +10,10 @@
 #include "lib/base/text.h"
 #include "lib/proto/message.h"
 #include "lib/store/fingerprint.h"
+#include "lib/store/share.h"
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
+#include "lib/sys/mounts.h"
 #include "libexec/root/build/fitted.h"
 
 static bool has_rule(const struct refit *refit, int file)
@@ -28,7 +30,7 @@ static bool has_rule(const struct refit *refit, int file)
 /* Once the host's file is mounted there. */
 static bool landlock_permits(const struct refit *refit, const char *path)
 {
-	AUTO_CLOSE int source = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
+	AUTO_CLOSE int source = share_reach(path, refit->jail->account.name);
 	AUTO_FREE char *above = xstrdup(path);
 	bool permits = !refit->jail->host.landlock_abi || policy_nests(&refit->jail->policy) ||
 		       source < 0 || has_rule(refit, source);
@@ -39,6 +41,15 @@ static bool landlock_permits(const struct refit *refit, const char *path)
 		permits = has_rule(refit, dir);
 	}
 	return permits;
+}
+
+/* A file server's mount has a rule of its own, if it is as old as the jail. */
+static bool is_permitted_now(const struct refit *refit, const char *path)
+{
+	AUTO_CLOSE int mounted = open_beneath(refit->stage.root.top, path, O_PATH);
+
+	return landlock_permits(refit, path) ||
+	       (mounted >= 0 && mount_is_root(mounted, "") > 0 && has_rule(refit, mounted));
 }
 
 /* -1 unless it is a plain directory of the jail's scratch space, and not on another mount. */
@@ -107,7 +118,7 @@ bool landlock_is_behind(const struct refit *refit)
 		AUTO_FREE char *unfit = xformat(FOR_WRITING "%s", paths.item[i]);
 
 		if (!json_array_has_text(refit->unfit, unfit) &&
-		    !landlock_permits(refit, paths.item[i]))
+		    !is_permitted_now(refit, paths.item[i]))
 			return true;
 	}
 	return false;
@@ -119,5 +130,6 @@ void landlock_catch_up(struct refit *refit)
 
 	access_writable_paths(&refit->jail->access, &paths);
 	for (size_t i = 0; i < paths.count; i++)
-		landlock_permit(refit, paths.item[i]);
+		if (!is_permitted_now(refit, paths.item[i]))
+			landlock_permit(refit, paths.item[i]);
 }

@@ -64,7 +64,7 @@ static bool needs_mount(const struct refit *refit, const struct value *share,
 			const struct strings *shown)
 {
 	const json_t *known = json_object_get(fitted_part(refit->jail, "shares"), share->text);
-	AUTO_FREE char *stamp = fitted_stamp(&refit->host, share->text);
+	AUTO_FREE char *stamp = fitted_stamp(&refit->host, share->text, refit->jail->account.name);
 
 	return !known || was_writable(known) != share_is_writable(share) ||
 	       !text_equal(stamp, json_get_text(known, "stamp")) ||
@@ -287,7 +287,7 @@ static int put_share(struct refit *refit, const struct value *share, int copy, s
 
 static int mount_share(struct refit *refit, const struct value *share, struct error *err)
 {
-	AUTO_FREE char *stamp = fitted_stamp(&refit->host, share->text);
+	AUTO_FREE char *stamp = fitted_stamp(&refit->host, share->text, refit->jail->account.name);
 	AUTO_CLOSE int copy = share_copy(refit->jail, share, err);
 
 	fitted_note_share(refit->jail, share, stamp);

@@ -11,6 +11,7 @@
 #include "lib/sys/mount_new.h"
 #include "lib/sys/mounts.h"
 #include "lib/sys/random.h"
+#include "libexec/root/build/root_gpus.h"
 
 /* Ptys come from one pool for the whole host. */
 #define PTYS_MAX 64
@@ -174,5 +175,6 @@ int stage_kernel(const struct stage *stage, struct error *err)
 		return -1;
 	if (stage_proc(stage) < 0)
 		return fail_errno(err, "make the jail's /proc");
-	return stage_sys(stage) < 0 ? fail_errno(err, "make the jail's /sys") : 0;
+	return stage_sys(stage) < 0 ? fail_errno(err, "make the jail's /sys")
+				    : stage_gpus(stage, err);
 }

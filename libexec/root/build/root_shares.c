@@ -1,6 +1,5 @@
 #include "libexec/root/build/root_shares.h"
 
-#include <linux/openat2.h>
 #include <sys/xattr.h>
 
 #include "lib/base/alloc.h"
@@ -12,6 +11,7 @@
 #include "lib/policy/nesting.h"
 #include "lib/store/hidden.h"
 #include "lib/store/share.h"
+#include "lib/store/share_server.h"
 #include "lib/sys/file.h"
 #include "lib/sys/mount_new.h"
 #include "lib/sys/mounts.h"
@@ -179,18 +179,28 @@ int share_copy(struct jail *jail, const struct value *share, struct error *err)
 	const bool writable = share_is_writable(share);
 	const uint64_t attributes = (writable ? MOUNT_PLAIN : MOUNT_READ_ONLY) | MOUNT_RECURSIVE;
 	AUTO_CLOSE int source = share_open(share->text, writable, jail->account.name, err);
-	const int ids = source < 0 || (writable && guard_disk(jail, source, share->text, err) < 0)
-				? -1
-				: share_ids(jail, writable, err);
+	const int ids = source < 0 ? -1 : share_ids(jail, writable, err);
 
-	return ids < 0 ? -1 : share_mount(source, share->text, attributes, ids, err);
+	if (ids < 0)
+		return -1;
+
+	AUTO_CLOSE int copy = mount_copy(source, "", attributes, ids);
+	/* The server keeps the reserve itself, so that the monitor never waits for NFS. */
+	if (copy < 0 && share_needs_server(source, ids))
+		return share_serve(jail->plan,
+				   &(struct serving){ share->text, source, writable,
+						      jail_setting(jail, KEY_DISK) != UNLIMITED },
+				   err);
+	if (copy < 0)
+		return fail_errno(err, "mount %s", share->text);
+	return writable && guard_disk(jail, source, share->text, err) < 0 ? -1 : take_fd(&copy);
 }
 
 static int add_share(const struct stage *stage, const struct mount_table *host,
 		     const struct value *share, struct error *err)
 {
 	const bool writable = share_is_writable(share);
-	AUTO_FREE char *stamp = fitted_stamp(host, share->text);
+	AUTO_FREE char *stamp = fitted_stamp(host, share->text, stage->jail->account.name);
 	const int copy = share_copy(stage->jail, share, err);
 
 	if (copy < 0)
@@ -230,6 +240,34 @@ int ceilings_map_ids(struct jail *jail, struct error *err)
 	return writes && share_ids(jail, true, err) < 0 ? -1 : 0;
 }
 
+static int allow_ceiling(struct stage *stage, const char *path)
+{
+	AUTO_CLOSE int source = share_reach(path, stage->jail->account.name);
+	AUTO_FREE char *above = xstrdup(path);
+	struct stat status = { .st_mode = S_IFDIR };
+
+	/* What is missing or a link cannot be granted, and the request says so. */
+	if (source < 0 ? errno != ENOENT && errno != ENOTDIR && errno != ELOOP
+		       : fstat(source, &status) < 0)
+		return -1;
+
+	const bool served =
+		source >= 0 && share_needs_server(source, stage->jail->fds[FD_WRITE_IDS]);
+	const bool placed = !is_shared(stage, path);
+	if (source >= 0 && !served && ruleset_allow_fd(&stage->rules, source, ACCESS_WRITE) < 0)
+		return -1;
+	if (S_ISDIR(status.st_mode) && (placed || served) &&
+	    ((placed && tree_dir(&stage->root, path, 0755) < 0) ||
+	     ruleset_allow(&stage->rules, stage->root.top, path, ACCESS_WRITE) < 0))
+		return -1;
+	/* A file server's inodes are new with each grant. */
+	if (!served || !path_up(above) || !above[1])
+		return 0;
+	return placed && tree_dir(&stage->root, above, 0755) < 0
+		       ? -1
+		       : ruleset_allow(&stage->rules, stage->root.top, above, ACCESS_WRITE);
+}
+
 /*
  * Landlock's rules are fixed when the jail starts, so each path that may be granted for writing
  * gets its rules now: on the host's inode, and on the place under which parts of it will appear.
@@ -243,19 +281,8 @@ int stage_ceilings(struct stage *stage, struct error *err)
 	for (const struct ceiling *each = ceilings->item; each < ceilings->item + ceilings->count;
 	     each++) {
 		const char *path = each->grant.subject;
-		struct stat status = { .st_mode = S_IFDIR };
 
-		if (each->grant.kind != GRANT_WRITE)
-			continue;
-
-		AUTO_CLOSE int source = open_resolved(AT_FDCWD, path, O_PATH, RESOLVE_NO_SYMLINKS);
-		/* What is missing or a link cannot be granted, and the request says so. */
-		if ((source < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP) ||
-		    (source >= 0 && (fstat(source, &status) < 0 ||
-				     ruleset_allow_fd(&stage->rules, source, ACCESS_WRITE) < 0)) ||
-		    (S_ISDIR(status.st_mode) && !is_shared(stage, path) &&
-		     (tree_dir(&stage->root, path, 0755) < 0 ||
-		      ruleset_allow(&stage->rules, stage->root.top, path, ACCESS_WRITE) < 0))) {
+		if (each->grant.kind == GRANT_WRITE && allow_ceiling(stage, path) < 0) {
 			fail_errno(err, "prepare for writing to %s", path);
 			return fail_at(err, &each->value->origin);
 		}

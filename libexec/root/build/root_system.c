@@ -18,6 +18,7 @@
 #include "libexec/root/build/overlay.h"
 #include "libexec/root/build/root_files.h"
 
+#define LOCAL "/usr/local"
 #define ROOT_USER_FILE DATADIR "/root-user.list"
 
 struct system {
@@ -28,18 +29,6 @@ struct system {
 	unsigned covers;
 	int usr_ids; /* the user namespace for binding /usr, or -1 */
 };
-
-/* A chroot under /opt may have the host's /proc or /dev mounted in it. */
-static bool holds_files(const char *type)
-{
-	static const char *const others[] = {
-		"autofs",  "binfmt_misc", "bpf",	"cgroup",    "cgroup2",	  "configfs",
-		"debugfs", "devpts",	  "devtmpfs",	"efivarfs",  "hugetlbfs", "mqueue",
-		"nsfs",	   "proc",	  "securityfs", "selinuxfs", "sysfs",	  "tracefs",
-	};
-
-	return !text_among(type, others, COUNT(others));
-}
 
 static int list_mounts(struct system *system)
 {
@@ -55,7 +44,7 @@ static bool mount_holds_files(const struct mount_table *mounts, uint64_t id)
 {
 	for (size_t i = 0; i < mounts->count; i++)
 		if (mounts->entries[i].id == id)
-			return holds_files(mounts->entries[i].type);
+			return mount_type_holds_files(mounts->entries[i].type);
 	return false;
 }
 
@@ -178,7 +167,7 @@ json_t *system_stamp(const struct mount_table *host, const char *path)
 	if (lstat(path, &status) < 0 || !S_ISDIR(status.st_mode))
 		return NULL;
 
-	AUTO_FREE char *whole = fitted_stamp(host, path);
+	AUTO_FREE char *whole = fitted_stamp(host, path, NULL);
 	json_t *stamp = json_pack("[s]", whole);
 	/* Each tree in /opt is installed and replaced by itself. */
 	AUTO_CLOSE int dir = text_equal(path, "/opt") ? open(path, O_PATH | O_CLOEXEC) : -1;
@@ -196,6 +185,14 @@ json_t *system_stamp(const struct mount_table *host, const char *path)
 	return stamp;
 }
 
+/* As under ostree. */
+static bool local_is_link(void)
+{
+	struct stat link, target;
+
+	return lstat(LOCAL, &link) == 0 && S_ISLNK(link.st_mode) && stat(LOCAL, &target) == 0;
+}
+
 /* Of the host's, root_files.c puts in the links and the files. */
 static int add_entry(struct system *system, const char *source, const char *path)
 {
@@ -210,7 +207,13 @@ static int add_entry(struct system *system, const char *source, const char *path
 	if (!of_base)
 		json_object_set_new(fitted_part(stage->jail, "trees"), path,
 				    system_stamp(&system->mounts, path));
-	return add_directory(system, source, path);
+	if (add_directory(system, source, path) < 0)
+		return -1;
+	/* We mount within it, and follow no link. */
+	if (!of_base && text_equal(path, "/usr") && local_is_link())
+		return tree_remove(system->root, LOCAL) < 0 ? -1
+							    : add_directory(system, LOCAL, LOCAL);
+	return 0;
 }
 
 static int list_base(const char *base, bool for_root, struct strings *paths, struct error *err)
@@ -248,7 +251,8 @@ static bool may_bind_usr(const struct jail *jail)
 {
 	const struct ceilings *ceilings = &jail->access.ceilings;
 	/* On a bind mount, a mask goes when the host replaces the file. See nesting.h. */
-	bool may = !policy_has_root(&jail->policy) && !policy_base(&jail->policy) &&
+	bool may = !local_is_link() && !policy_has_root(&jail->policy) &&
+		   !policy_base(&jail->policy) &&
 		   !(policy_nests(&jail->policy) && jail->access.hidden.count) &&
 		   (text_equal(BINDIR, "/usr/bin") || text_equal(BINDIR, "/usr/local/bin"));
 

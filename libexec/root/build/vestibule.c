@@ -92,6 +92,16 @@ int vestibule_limit_output(const struct jail *jail, struct error *err)
 	return 0;
 }
 
+/* sshd makes a forwarded agent's socket in /tmp, and from OpenSSH 10.1 in the home. */
+static int add_agent_dir(struct jail *jail, const struct tree *tree)
+{
+	AUTO_FREE char *in_home = xformat("%s" HOME_AGENT_DIR, jail->account.home);
+
+	return tree_mount(tree, "/tmp", take_fd(&jail->agent_dir)) < 0
+		       ? -1
+		       : tree_mount(tree, in_home, mount_copy(tree->top, "tmp", MOUNT_PLAIN, -1));
+}
+
 static int fill(struct jail *jail, const struct tree *tree)
 {
 	AUTO_FREE char *readme = xformat("%s/README", jail->account.home);
@@ -104,7 +114,7 @@ static int fill(struct jail *jail, const struct tree *tree)
 	    tree_node(tree, "/dev/tty", S_IFCHR | 0666, makedev(5, 0)) < 0 ||
 	    add_syslog(tree) < 0 || tree_link(tree, VESTIBULE_MARK, "/") < 0 ||
 	    tree_dir(tree, RUN_DIR, tree->parents) < 0 || write_output_limit(jail, tree) < 0 ||
-	    (jail->agent_dir >= 0 && tree_mount(tree, "/tmp", take_fd(&jail->agent_dir)) < 0) ||
+	    (jail->agent_dir >= 0 && add_agent_dir(jail, tree) < 0) ||
 	    (jail->host.mac == MAC_SELINUX && add_selinux(tree) < 0))
 		return -1;
 	return tree_mount(tree, JAILSH_PATH,

@@ -1,6 +1,5 @@
 #include "libexec/root/helper/mount.h"
 
-#include <grp.h>
 #include <linux/magic.h>
 #include <sys/statfs.h>
 
@@ -12,6 +11,7 @@
 #include "lib/base/text.h"
 #include "lib/policy/cover.h"
 #include "lib/store/share.h"
+#include "lib/store/share_server.h"
 #include "lib/sys/file.h"
 #include "lib/sys/ids.h"
 #include "lib/sys/mount_table.h"
@@ -178,19 +178,13 @@ static int insert(const struct site *site, const struct grant *grant, int *copy,
 	return 0;
 }
 
-/* With the account's own ids, so that a grant passes no directory that the account could not. */
-static int open_as_account(const struct monitor_plan *account, int ceiling, const char *path)
+static int copy_share(const struct job *job, const struct serving *share, int ids,
+		      struct error *err)
 {
-	AUTO_CLOSE int found = setgroups(account->group_count, account->groups) == 0 &&
-					       set_file_ids(account->uid, account->gid)
-				       ? open_beneath(ceiling, path, O_PATH)
-				       : -1;
-	const int problem = errno;
-
-	if (!set_file_ids(0, 0) || setgroups(0, NULL) < 0)
-		_exit(1);
-	errno = problem;
-	return take_fd(&found);
+	return share_needs_server(share->source, ids)
+		       ? share_serve(job->plan, share, err)
+		       : share_mount(share->source, share->path,
+				     share->writable ? MOUNT_PLAIN : MOUNT_READ_ONLY, ids, err);
 }
 
 /*
@@ -223,8 +217,9 @@ static int add_view(const struct job *job, int top, const struct ceiling *ceilin
 	if (mount_is_root(pins, name) > 0)
 		return 0;
 
-	AUTO_CLOSE int view = share_mount(top, ceiling->grant.subject, MOUNT_READ_ONLY,
-					  job->plan->fds[FD_WRITE_IDS], err);
+	AUTO_CLOSE int view =
+		copy_share(job, &(struct serving){ ceiling->grant.subject, top, false, false },
+			   job->plan->fds[FD_WRITE_IDS], err);
 	if (view < 0)
 		return -1;
 
@@ -247,19 +242,30 @@ static int copy_source(const struct job *job, const struct grant *grant,
 	if (top < 0 || (writable && rest[0] && add_view(job, top, ceiling, err) < 0))
 		return -1;
 
-	AUTO_CLOSE int source = rest[0] ? open_as_account(job->plan, top, rest) : take_fd(&top);
+	/* With the account's own ids, so that a grant passes no directory that it could not. */
+	const struct monitor_plan *plan = job->plan;
+	const struct file_ids account = { plan->uid, plan->gid, plan->groups, plan->group_count };
+	AUTO_CLOSE int source =
+		rest[0] ? open_as(&account, open_beneath, top, rest) : take_fd(&top);
 	if (source < 0 && errno == ENOENT)
 		return fail_errno(err, "ask for a directory above it, such as %s, and not for %s",
 				  ceiling->grant.subject, path);
 	if (share_check_opened(source, path, err) < 0 || check_single(path, err) < 0)
 		return -1;
-	if (writable && access_limit(job->access, KEY_DISK) != UNLIMITED) {
+	const int ids = plan->fds[writable ? FD_WRITE_IDS : FD_READ_IDS];
+	const struct serving share = {
+		path, source, writable, writable && access_limit(job->access, KEY_DISK) != UNLIMITED
+	};
+	const bool served = share_needs_server(source, ids);
+	/* Landlock's rule must be on a directory above, and none is on the root. */
+	if (served && writable && !strchr(path + 1, '/'))
+		return fail(err, "%s has no idmapped mounts; ask for a path within it", path);
+	if (share.keeps_reserve && !served) {
 		if (share_check_room(source, path, err) < 0)
 			return -1;
 		tell_piece(PIECE_DISK, source, path, 0);
 	}
-	return share_mount(source, path, writable ? MOUNT_PLAIN : MOUNT_READ_ONLY,
-			   job->plan->fds[writable ? FD_WRITE_IDS : FD_READ_IDS], err);
+	return copy_share(job, &share, ids, err);
 }
 
 int task_mount(const struct job *job, struct message *done, struct error *err)

@@ -86,7 +86,7 @@ static bool opens_set_id_file(const struct seccomp_notif *call)
 {
 	struct open_how how;
 
-	return call->data.nr == SYS_openat2 && jail->guards_modes &&
+	return call->data.nr == CALL_OPENAT2 && jail->guards_modes &&
 	       listener_read(call, call->data.args[2], &how, sizeof(how)) == sizeof(how) &&
 	       how.mode & (S_ISUID | S_ISGID);
 }

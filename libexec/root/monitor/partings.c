@@ -1,6 +1,5 @@
 #include "libexec/root/monitor/partings.h"
 
-#include <sys/pidfd.h>
 #include <sys/syscall.h>
 
 #include "lib/base/alloc.h"

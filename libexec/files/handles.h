@@ -1,0 +1,23 @@
+/* Open files. */
+#pragma once
+
+#include "libexec/files/files.h"
+
+static inline int handle_fd(const struct fuse_file_info *file)
+{
+	return (int)file->fh;
+}
+
+/* With which to open it. */
+int handle_flags(const struct fuse_file_info *file);
+
+/* Takes over a descriptor, or passes on a negative errno. */
+int handle_take(struct fuse_file_info *file, int fd);
+
+/*
+ * The kernel has one cache for a name. So once the host has put another file there, the old one is
+ * stale, as on NFS.
+ */
+int handle_look(const char *path, const struct fuse_file_info *file, struct stat *status);
+
+void handles_fill(struct fuse_operations *operations);
