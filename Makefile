@@ -11,6 +11,7 @@ PAMDIR ?= $(patsubst %/pam_permit.so,%,$(firstword $(wildcard \
 B ?= build
 
 CFLAGS ?= -O2 -g
+STATIC_JANSSON ?= -ljansson
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla -Wundef
 LANGUAGE = -std=gnu17 -Werror=implicit-function-declaration -D_GNU_SOURCE -iquote . -iquote $(B) \
@@ -107,9 +108,9 @@ $(B)/agentjail-keeper: $(call objects,libexec/keeper) $(call layers,proto sys ba
 $(B)/agentjail-keeper: LINKING = -pie -lgit2 -lseccomp -ljansson -lcap
 $(B)/agentjail-inside: $(call objects,cli/inside) $(addprefix $(B)/obj/cli/common/,command.o answers.o) \
 	$(call layers,proto policy sys base)
-$(B)/agentjail-inside: LINKING = -static-pie -ljansson
+$(B)/agentjail-inside: LINKING = -static-pie $(STATIC_JANSSON)
 $(B)/jailsh: $(call objects,jailsh) $(call layers,proto policy sys base)
-$(B)/jailsh: LINKING = -static-pie -lcap -ljansson
+$(B)/jailsh: LINKING = -static-pie -lcap $(STATIC_JANSSON)
 $(B)/pam_agentjail.so: $(call objects,pam_agentjail) $(call layers,proto sys base)
 $(B)/pam_agentjail.so: LINKING = -shared -Wl,-z,defs -lpam
 

@@ -79,11 +79,12 @@ static int apply_landlock(struct confinement *jail)
 	return 0;
 }
 
-/* The kernel says EINVAL for the first capability that it does not have. */
+/* The kernel says EINVAL for the first capability that it does not have. An old libcap hides that.
+ */
 static int narrow_bounding_set(uint64_t granted)
 {
 	for (cap_value_t each = 0; each < 64; each++)
-		if (!(granted >> each & 1) && cap_drop_bound(each) < 0)
+		if (!(granted >> each & 1) && prctl(PR_CAPBSET_DROP, each, 0, 0, 0) < 0)
 			return errno == EINVAL && each > CAP_CHECKPOINT_RESTORE ? 0 : -1;
 	return 0;
 }

@@ -4,15 +4,19 @@ Release:        1%{?dist}
 Summary:        Jail for AI agents that log in over SSH
 License:        MIT
 Source0:        %{name}-%{version}.tar.gz
+# jailsh and the command inside a jail are static, and Fedora and RHEL have no static Jansson. This
+# is the tarball from their own source package: dnf download --source jansson
+%if %{defined jansson}
+Source1:        %{jansson}
+%endif
 ExclusiveArch:  x86_64 aarch64
 
 BuildRequires:  gcc clang make scdoc
 BuildRequires:  inih-devel jansson-devel libbpf-devel libcap-devel libevent-devel libgit2-devel
 BuildRequires:  libmd-devel libseccomp-devel pam-devel systemd-devel
-BuildRequires:  http-parser-devel libnghttp2-devel openssl-devel zlib-devel
-# jailsh and the command inside a jail are static.
-BuildRequires:  glibc-static libcap-static %{_libdir}/libjansson.a
-Requires:       openssh-server >= 9.2
+BuildRequires:  fuse3-devel http-parser-devel libnghttp2-devel openssl-devel zlib-devel
+BuildRequires:  glibc-static libcap-static
+Requires:       openssh-server >= 8.4
 Requires:       pam shadow-utils
 Recommends:     ca-certificates logrotate
 Suggests:       e2fsprogs policycoreutils
@@ -35,7 +39,13 @@ Installing this package changes no login until "agentjail setup" is run.
 
 %build
 %{?set_build_flags}
-%make_build %{paths}
+%if %{defined jansson}
+mkdir jansson
+tar -xf %{SOURCE1} -C jansson --strip-components=1
+(cd jansson && ./configure --disable-shared --with-pic && %make_build)
+set -- STATIC_JANSSON="$PWD/jansson/src/.libs/libjansson.a"
+%endif
+%make_build %{paths} "$@"
 
 %install
 %make_install %{paths} install-hook

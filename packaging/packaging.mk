@@ -33,8 +33,10 @@ $(B)/deb/built: $(TARBALL)
 # Where rpm is not the package manager, it cannot see that the libraries are there.
 $(B)/rpm/built: $(TARBALL)
 	rm -rf $(@D)
+	$(if $(JANSSON),cp '$(JANSSON)' $(B))
 	$(AFRESH) rpmbuild --quiet -tb $< --define '_topdir $(abspath $(@D))' --define '_rpmdir %{_topdir}' \
 		--define '_rpmfilename %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' \
+		$(if $(JANSSON),--define 'jansson $(notdir $(JANSSON))') \
 		$(if $(wildcard /etc/debian_version),--nodeps --define '_dbpath %{_topdir}/db')
 	touch $@
 

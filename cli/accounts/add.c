@@ -15,6 +15,7 @@
 #include "cli/setup/doctor_agent.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/idmap.h"
 #include "lib/base/layout.h"
 #include "lib/base/letters.h"
 #include "lib/base/report.h"
@@ -71,15 +72,26 @@ static int clear_name(const char *name, struct error *err)
 	return agent_delete_account(name, err);
 }
 
-static int create_user(const char *name, uid_t after, struct error *err)
+/* An old useradd insists on giving out subordinate ids. So it gets the range that is due. */
+static int create_user(const char *name, struct ledger ledger, struct error *err)
 {
+	const uid_t after = ledger.last_uid;
 	const bool plain = !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")];
 	AUTO_STRINGS struct strings argv = { 0 };
 
+	uint32_t base;
+
+	if (range_take(&ledger, name, &base, err) < 0)
+		return -1;
 	/* The password "*" matches nothing, yet unlike "!" does not lock out keys. */
 	text_split("useradd --no-create-home --no-log-init --user-group --groups " AGENT_GROUP
-		   " --password * --comment agentjail -K SUB_UID_COUNT=0 -K SUB_GID_COUNT=0",
+		   " --password * --comment agentjail",
 		   " ", &argv);
+	for (const char *kind = "UG"; *kind; kind++) {
+		strings_take(&argv, xformat("--key=SUB_%cID_MIN=%u", *kind, base));
+		strings_take(&argv, xformat("--key=SUB_%cID_MAX=%u", *kind, base + RANGE_SIZE));
+		strings_take(&argv, xformat("--key=SUB_%cID_COUNT=%u", *kind, RANGE_SIZE));
+	}
 	strings_add(&argv, "--shell=" JAILSH_PATH);
 	strings_take(&argv, xformat("--home-dir=%s/%s", HOMES_DIR, name));
 	if (after) {
@@ -135,7 +147,7 @@ static int furnish(const char *name, const char *authorized, const char *drop_in
 	struct account_record record = { .added_by = caller_owner() ? caller_owner()->uid : 0 };
 
 	if (account_lookup_agent(name, &account, err) < 0 ||
-	    range_take(ledger, &record.base, err) < 0)
+	    range_take(ledger, name, &record.base, err) < 0)
 		return -1;
 	record.uid = account.uid;
 	if (made)
@@ -156,7 +168,7 @@ static int create(const char *name, const char *authorized, const char *drop_in,
 {
 	struct error later;
 
-	if (clear_name(name, err) < 0 || create_user(name, ledger->last_uid, err) < 0)
+	if (clear_name(name, err) < 0 || create_user(name, *ledger, err) < 0)
 		return -1;
 	if (furnish(name, authorized, drop_in, true, ledger, err) == 0)
 		return 0;

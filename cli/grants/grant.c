@@ -134,7 +134,8 @@ static int give(const struct arguments *arguments, struct error *err)
 		json_quantity(seconds == UNLIMITED ? seconds : (uint64_t)time(NULL) + seconds));
 	if (!entry)
 		return fail(err, "the caller's name is not text");
-	if (audit_check(err) < 0 || store(&config, &account, entry, &grant, err) < 0)
+	if (audit_check(IN_FILE_OR_JOURNAL, err) < 0 ||
+	    store(&config, &account, entry, &grant, err) < 0)
 		return -1;
 	audit("grant", name, NULL,
 	      conceal_fields(json_pack("{ss so so so so}", "id", id, "grant", json_text(grant.text),

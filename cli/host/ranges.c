@@ -67,7 +67,7 @@ char *range_rival(const char *table, uint32_t base, const char *owner)
 	return NULL;
 }
 
-int range_take(struct ledger *ledger, uint32_t *base, struct error *err)
+int range_take(struct ledger *ledger, const char *account, uint32_t *base, struct error *err)
 {
 	AUTO_FREE char *both = xstrdup("");
 
@@ -82,7 +82,7 @@ int range_take(struct ledger *ledger, uint32_t *base, struct error *err)
 		xappend(&both, "%s\n", table ? table : "");
 	}
 	while (ledger->next_base <= RANGE_LAST) {
-		AUTO_FREE char *rival = range_rival(both, ledger->next_base, "");
+		AUTO_FREE char *rival = range_rival(both, ledger->next_base, account);
 
 		*base = ledger->next_base;
 		ledger->next_base += RANGE_SIZE;

@@ -22,8 +22,8 @@ int ledger_write(const struct ledger *ledger, struct error *err);
  */
 char *range_rival(const char *table, uint32_t base, const char *owner);
 
-/* Takes the next free range from the ledger, which the caller then writes. */
-int range_take(struct ledger *ledger, uint32_t *base, struct error *err);
+/* Takes from the ledger the next range that no other account has. The caller then writes it. */
+int range_take(struct ledger *ledger, const char *account, uint32_t *base, struct error *err);
 
 /* Enters the range in /etc/subuid and /etc/subgid. */
 int range_reserve(const char *account, uint32_t base, struct error *err);

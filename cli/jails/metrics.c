@@ -136,7 +136,7 @@ static void add_host(char **text)
 		  config_load(&config, &problem) == 0 &&
 			  sections_check(config.sections, config.count, &problem) == 0);
 	add_gauge(text, "audit_file_writable", "Whether the audit log's file takes events.",
-		  audit_check_file(&problem) == 0);
+		  audit_check(IN_FILE, &problem) == 0);
 }
 
 static int metrics(const struct arguments *arguments, struct error *err)

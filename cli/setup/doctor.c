@@ -102,7 +102,7 @@ static void examine_installation(struct findings *findings)
 		finding(findings, VERDICT_OK, "disk",
 			"no quotas: agents are stopped before the disk is full; \"agentjail setup "
 			"--storage SIZE\" gives each a limit");
-	if (installation_check(&err) < 0 || audit_check_file(&err) < 0)
+	if (installation_check(&err) < 0 || audit_check(IN_FILE, &err) < 0)
 		finding(findings, VERDICT_FAIL, "install", "%s", err.text);
 	else if (fstat(work, &status) < 0)
 		finding(findings, VERDICT_FAIL, "install",

@@ -1,7 +1,6 @@
 #include "lib/base/error.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "lib/base/escape.h"

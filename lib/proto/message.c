@@ -1,7 +1,6 @@
 #include "lib/proto/message.h"
 
 #include <poll.h>
-#include <stddef.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 

@@ -1,7 +1,6 @@
 #include "lib/proto/monitor_plan.h"
 
 #include <err.h>
-#include <errno.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>

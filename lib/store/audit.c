@@ -1,7 +1,6 @@
 #include "lib/store/audit.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 #include <sys/statvfs.h>
 #include <time.h>
 
@@ -42,16 +41,11 @@ static int open_log(bool for_agent, struct error *err)
 	return take_fd(&fd);
 }
 
-int audit_check_file(struct error *err)
+int audit_check(enum audit_place place, struct error *err)
 {
 	AUTO_CLOSE int fd = open_log(true, err);
 
-	return fd < 0 ? -1 : 0;
-}
-
-int audit_check(struct error *err)
-{
-	return audit_check_file(err) == 0 || journal_is_there() ? 0 : -1;
+	return fd >= 0 || (place == IN_FILE_OR_JOURNAL && journal_is_there()) ? 0 : -1;
 }
 
 /* A full disk leaves half a line, which must not swallow the next event. */

@@ -11,9 +11,10 @@
 /* Of the log's disk, what nothing of an agent's may take. */
 #define AUDIT_RESERVE ((uint64_t)64 * 1024 * 1024)
 
-/* Fails if the file could not take an agent's event now, or if the journal could not either. */
-int audit_check_file(struct error *err);
-int audit_check(struct error *err);
+enum audit_place { IN_FILE, IN_FILE_OR_JOURNAL };
+
+/* Fails if an agent's event could not be logged there now. */
+int audit_check(enum audit_place place, struct error *err);
 
 /*
  * Logs one event, and releases `details`, an object of further fields. `jail` and `details` may be

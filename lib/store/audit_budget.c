@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <sha2.h>
-#include <sys/param.h>
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"

@@ -2,8 +2,6 @@
 
 #include <limits.h>
 #include <linux/openat2.h>
-#include <stdio.h>
-#include <sys/syscall.h>
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"

@@ -12,9 +12,17 @@
 #include "lib/base/text.h"
 #include "lib/sys/process.h"
 
-/* journald limits each priority of a unit by itself, and we are in sshd's. So a flood gets its own.
- */
-enum { BURST_LINES = 500, LINE_US = 100000 };
+/* journald limits each priority of a unit by itself, and we are in sshd's. A flood gets its own. */
+static int choose_priority(void)
+{
+	const uint64_t line_us = 100000, burst_us = 500 * line_us;
+	static struct rate lines;
+
+	if (rate_wait(&lines, burst_us, clock_us()))
+		return LOG_DEBUG;
+	rate_charge(&lines, line_us, clock_us());
+	return LOG_INFO;
+}
 
 static int connect_log(bool *native)
 {
@@ -65,17 +73,13 @@ static char *fields(const json_t *event, const char *line, int priority)
 
 int journal_send(const json_t *event, const char *line)
 {
-	static struct rate lines;
-	const bool floods = rate_wait(&lines, (uint64_t)BURST_LINES * LINE_US, clock_us());
 	const int priority = text_equal(json_get_text(event, "event"), "alert") ? LOG_WARNING
-			     : floods						? LOG_DEBUG
-										: LOG_INFO;
+										: choose_priority();
 	bool native;
 	AUTO_CLOSE int log = connect_log(&native);
 
 	if (log < 0)
 		return -1;
-	rate_charge(&lines, floods ? 0 : LINE_US, clock_us());
 
 	AUTO_FREE char *entry =
 		native ? fields(event, line, priority)

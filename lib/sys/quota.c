@@ -5,7 +5,6 @@
 #include <linux/openat2.h>
 #include <sys/ioctl.h>
 #include <sys/quota.h>
-#include <sys/syscall.h>
 #include <sys/xattr.h>
 
 #include "lib/base/cleanup.h"

@@ -1,6 +1,7 @@
 #!/bin/bash
-# Types the README's first commands on a minimal Debian 12 and 13, each a new copy of a root that
-# has only apt. SUITES, FILES, FILTER and SHORT narrow the run.
+# Types the README's first commands on a minimal Debian 12, 13 and testing, each a new copy of a root
+# that has only apt. "newcomers" is testing with uutils and sudo-rs.
+# SUITES, FILES, FILTER and SHORT narrow the run.
 set -euo pipefail
 here=$(dirname "$0")
 src=$(cd "$here/../.." && pwd)
@@ -18,7 +19,12 @@ make_image() {
 	[ "$(cat "$dir/stamp" 2>/dev/null)" != "$stamp" ] || return 0
 	rm -rf --one-file-system "$dir"
 	mkdir -p "$dir"
-	"$here/../bootstrap.sh" "$1" "$dir/root.tar"
+	if [ "$1" = newcomers ]; then
+		"$here/../bootstrap.sh" testing "$dir/root.tar" --include=rust-coreutils,sudo-rs \
+			--customize-hook="$here/../newcomers.sh"' "$1"'
+	else
+		"$here/../bootstrap.sh" "$1" "$dir/root.tar"
+	fi
 	echo "$stamp" >"$dir/stamp"
 }
 
@@ -26,7 +32,7 @@ commands=$(awk '/^```/ { if (inside) exit; inside = 1; next } inside' "$src/READ
 root=$(mktemp -d /var/tmp/agentjail-machine.XXXXXX)
 trap 'rm -rf --one-file-system "$root"' EXIT
 
-for suite in ${SUITES:-bookworm trixie}; do
+for suite in ${SUITES:-bookworm trixie testing newcomers}; do
 	echo "## minimal $suite"
 	make_image "$suite"
 	find "$root" -xdev -mindepth 1 -delete

@@ -76,3 +76,22 @@ load ../ssh/far
 	echo 'trusted ALL = (root) /usr/bin/true' >/etc/sudoers.d/trusted
 	fails sudo agentjail add trusted --adopt --key "$KEY"
 }
+
+@test "swap and io are raised, and come down again" {
+	local hold='probe hog 100 0' limits
+	afterwards rm /swap
+	afterwards swapoff /swap
+	fallocate -l 256M /swap && chmod 600 /swap && mkswap /swap && swapon /swap
+	policy 'memory = 64M' 'swap = 0' 'io = 1M/s' 'may_request = swap:128M auto' 'may_request = io:64M/s auto'
+	fails 'limit reached: memory = 64M' as subject "$hold"
+	limits=$(cgroup_of subject)
+	as subject 'agentjail request swap:128M && agentjail request io:64M/s'
+	systemctl daemon-reload
+	says 'rbps=67108864 wbps=67108864' cat "$limits/io.max"
+	prints ok as subject "$hold"
+	fails 'may_request' as subject agentjail request swap:1G
+	as subject agentjail release --all
+	says 'rbps=1048576 wbps=1048576' cat "$limits/io.max"
+	fails 'limit reached: memory = 64M' as subject "$hold"
+	prints '' denials
+}

@@ -22,3 +22,29 @@ load mac
 	systemctl is-active ssh.service
 	prints agentjail once peer uname -n
 }
+
+@test "AppArmor: with both of Ubuntu's restrictions, a program with a profile of the host's can be signalled" {
+	local setting
+	for setting in /proc/sys/kernel/apparmor_restrict_unprivileged_{unconfined,userns}; do
+		[ ! -e $setting ] || { afterwards sh -c "echo 0 >$setting" && echo 1 >$setting; }
+	done
+	echo 'profile napper /usr/bin/python3.* flags=(attach_disconnected) { file, signal, ptrace, unix, }' >"$BATS_TEST_TMPDIR/profile"
+	afterwards apparmor_parser -R "$BATS_TEST_TMPDIR/profile"
+	apparmor_parser "$BATS_TEST_TMPDIR/profile"
+	says $'napper (enforce)\n143' once peer 'mkfifo /tmp/up; python3 -c "import time; print(flush=True); time.sleep(60)" >/tmp/up &
+		read </tmp/up; tr -d "\0" </proc/$!/attr/current; kill $!; wait $!; echo $?'
+	says Jail once peer agentjail status
+	prints '' denials
+}
+
+@test "Landlock rules that the agent makes write nothing to the host's audit log" {
+	needs_landlock_abi 7
+	refusals() {
+		denials
+		tail -n "+$((logged + 1))" /var/log/audit/audit.log | grep -c 'blockers=fs.read_file' || true
+	}
+	as peer probe sandbox /etc/passwd
+	prints 0 refusals
+	as alice probe sandbox /etc/passwd
+	prints 1 refusals
+}

@@ -5,12 +5,15 @@ here=$(dirname "$0")
 read -ra files <<<"${FILES:-}"
 
 guests=(debian12-apparmor debian12-selinux)
-[ -n "${SHORT:-}" ] || guests+=(debian13-apparmor)
+[ -n "${SHORT:-}" ] || guests+=({debian11,debian13,testing,arm64}-apparmor)
 
 # The short run has one guest for each MAC, and the tests that take every program through its policy.
 run_guest() {
 	local -a chosen=("${files[@]}")
 	[[ -z ${SHORT:-} || -n ${FILES:-} ]] || chosen=(tests/vm/{mac,"${1#*-}",features,network,credentials,grants,living,nesting,watch}.bats)
+	# These two are about the host. What agentjail does on any host has been seen in the others.
+	[[ $1 != debian11-* && $1 != arm64-* || -n ${FILES:-} ]] ||
+		chosen=(tests/ssh/containment tests/ssh/workloads.bats tests/vm/{mac,apparmor,features,network,credentials}.bats)
 	"$here/guest.sh" "$1" tests/vm/suite.sh "${FILTER:-.}" "${chosen[@]}" 2>&1
 }
 

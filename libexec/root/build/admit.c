@@ -335,7 +335,8 @@ int jail_admit(struct jail *jail, struct error *err)
 	    nesting_check(&jail->access, err) < 0 ||
 	    hidden_add_aliases(&jail->access, account->name, err) < 0 ||
 	    await_budget(account->name, err) < 0 ||
-	    host_check_policy(&jail->host, &jail->policy, err) < 0 || audit_check(err) < 0 ||
+	    host_check_policy(&jail->host, &jail->policy, err) < 0 ||
+	    audit_check(IN_FILE_OR_JOURNAL, err) < 0 ||
 	    host_session_prepare(&jail->login, err) < 0 || name_jail(jail, err) < 0 ||
 	    make_record(jail, err) < 0)
 		return -1;

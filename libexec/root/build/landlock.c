@@ -1,8 +1,6 @@
 
 #include "libexec/root/build/landlock.h"
 
-#include <sys/syscall.h>
-
 #include "lib/base/cleanup.h"
 #include "lib/sys/file.h"
 #include "lib/sys/landlock.h"

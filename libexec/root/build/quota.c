@@ -1,7 +1,6 @@
 #include "libexec/root/build/quota.h"
 
 #include <sys/quota.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "lib/sys/disk_room.h"

@@ -1,6 +1,5 @@
 #include "libexec/root/monitor/approvals.h"
 
-#include <sys/param.h>
 #include <sys/queue.h>
 
 #include "lib/base/alloc.h"

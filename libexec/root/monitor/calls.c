@@ -1,6 +1,5 @@
 #include "libexec/root/monitor/calls.h"
 
-#include <fcntl.h>
 #include <linux/openat2.h>
 #include <string.h>
 #include <sys/ioctl.h>

@@ -1,7 +1,5 @@
 #include "libexec/root/monitor/grants.h"
 
-#include <sys/param.h>
-
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
@@ -265,7 +263,9 @@ int grants_request(const struct request_order *order, const char *id, const char
 	}
 	if (count == GRANTS_MAX)
 		return fail(err, "the jail has %d grants already; release one", GRANTS_MAX);
-	return audit_check(err) < 0 ? -1 : begin(order, id, approver, &judged.result, masked, err);
+	return audit_check(IN_FILE_OR_JOURNAL, err) < 0
+		       ? -1
+		       : begin(order, id, approver, &judged.result, masked, err);
 }
 
 bool grants_allow_call(int number)
