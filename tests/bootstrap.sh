@@ -14,7 +14,7 @@ case $suite in
 bullseye)
 	# Its security archive has closed. The links are those that its installer makes.
 	mapfile -t sources < <(printf '%s\n' "${sources[@]}" | grep -v -- -security)
-	set -- --setup-hook='for dir in bin sbin lib lib64; do mkdir -p "$1/usr/$dir"; ln -s usr/$dir "$1"; done' "$@"
+	set -- --setup-hook='for dir in bin sbin lib lib32 lib64; do mkdir -p "$1/usr/$dir"; ln -s usr/$dir "$1"; done' "$@"
 	;;
 # A mirror's copy of testing may be older than the week for which it is valid.
 testing) set -- --aptopt='Acquire::Check-Valid-Until "false"' "$@" ;;

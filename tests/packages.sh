@@ -29,6 +29,10 @@ declare -A sets=(
 # Debian's packages would conflict with a Node from elsewhere.
 [ -x /usr/bin/npm ] || { sets[tools]+=' nodejs npm' && sets[agents]+=' nodejs npm'; }
 
+# Debian 14 has moved these out of the packages that every machine has.
+[ -x /usr/sbin/pivot_root ] || sets[demo]+=' util-linux-extra'
+[ -x /usr/bin/script ] || sets[test]+=' bsdextrautils'
+
 if ! command -v apt-get >/dev/null; then
 	for set in "$@"; do echo "packages.sh: no apt-get; you need the likes of: ${sets[$set]-$set}" >&2; done
 	exit 0

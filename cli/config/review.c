@@ -148,7 +148,7 @@ static void review_paths(const struct host *host, const char *agent, const struc
 		AUTO_CLOSE int share = share_open(shares[i]->text, writable, agent, &err);
 
 		if (share < 0 || share_check_kinds(share, shares[i]->text, &err) < 0 ||
-		    mac_check_share(host, shares[i]->text, writable, &err) < 0)
+		    mac_check_share(host, share, shares[i]->text, writable, &err) < 0)
 			note_at(findings, VERDICT_FAIL, "share", &shares[i]->origin, err.text);
 		else if (uses)
 			review_share(uses, host, agent, policy, shares[i], share, findings);
@@ -174,9 +174,11 @@ static void review_sources(const struct host *host, const struct policy *policy,
 	const char *file;
 	struct error err;
 
+	AUTO_CLOSE int base =
+		policy_base(policy) ? open(policy_base(policy), O_PATH | O_CLOEXEC) : -1;
 	if (policy_base(policy) &&
 	    (base_check(policy_base(policy), policy_has_root(policy), &err) < 0 ||
-	     mac_check_share(host, policy_base(policy), false, &err) < 0))
+	     mac_check_share(host, base, policy_base(policy), false, &err) < 0))
 		note_at(findings, VERDICT_FAIL, "base", &policy_value(policy, KEY_BASE)->origin,
 			err.text);
 	if (policy_proxy(policy, &proxy, &file) && file &&
@@ -220,7 +222,8 @@ static void review_run_time(const struct host *host, const struct config *config
 				: -1;
 
 		if (grant_is_path(&each->grant) &&
-		    (share < 0 || mac_check_share(host, each->grant.subject, writable, &err) < 0))
+		    (share < 0 ||
+		     mac_check_share(host, share, each->grant.subject, writable, &err) < 0))
 			note_at(findings, VERDICT_WARN, "request", &each->value->origin, err.text);
 	}
 	for (size_t i = 0; i < tools->count; i++) {

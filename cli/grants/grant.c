@@ -24,6 +24,7 @@
 #include "lib/store/config_files.h"
 #include "lib/store/given.h"
 #include "lib/store/host_limits.h"
+#include "lib/store/share.h"
 #include "lib/sys/installed.h"
 #include "lib/sys/random.h"
 
@@ -58,12 +59,15 @@ static int try_out(const struct config *config, const struct account *account,
 	const bool writing = grant->kind == GRANT_WRITE;
 	struct host host;
 
+	AUTO_CLOSE int share =
+		grant_is_path(grant) ? share_reach(grant->subject, account->name) : -1;
 	host_probe(&host);
 	if (policy_resolve(config, account->name, &account->groups, &policy, err) < 0 ||
 	    given_apply(config, account->name, entries, &policy, err) < 0 ||
 	    access_open(&access, &policy, account->name, installed_read, err) < 0 ||
 	    nesting_check(&access, err) < 0 || host_check_policy(&host, &policy, err) < 0 ||
-	    (grant_is_path(grant) && mac_check_share(&host, grant->subject, writing, err) < 0))
+	    (grant_is_path(grant) &&
+	     mac_check_share(&host, share, grant->subject, writing, err) < 0))
 		return -1;
 
 	const char *veto = access_veto(&access, grant);

@@ -103,40 +103,47 @@ static int check_apparmor(const char *path, bool directory, bool writable, struc
 	return 0;
 }
 
-static int check_selinux(const char *path, bool writable, struct error *err)
+static int check_selinux(int share, const char *path, bool writable, struct error *err)
 {
-	AUTO_FREE char *subject = mac_process_label(MAC_SELINUX, RANGE_FIRST, DOMAIN_PLAIN);
+	AUTO_FREE char *opened = xformat("/proc/self/fd/%d", share);
 	const char *permission = writable ? SELINUX_FS "/class/file/perms/write"
 					  : SELINUX_FS "/class/file/perms/read";
 	char label[256] = "";
 	uint64_t class, bit;
 
-	if (getxattr(path, "security.selinux", label, sizeof(label) - 1) < 0 ||
+	if (getxattr(opened, "security.selinux", label, sizeof(label) - 1) < 0 ||
 	    file_number(AT_FDCWD, SELINUX_FS "/class/file/index", NULL, &class) < 0 ||
 	    file_number(AT_FDCWD, permission, NULL, &bit) < 0)
 		return fail_errno(err, "read the SELinux label of %s", path);
 
-	AUTO_FREE char *question = xformat("%s %s %u", subject, label, (unsigned)class);
-	AUTO_FREE char *answer = ask_kernel(SELINUX_FS "/access", question, strlen(question));
-	if (!answer)
-		return fail_errno(err, "ask SELinux about %s", path);
-	if (!(strtoul(answer, NULL, 16) >> (bit - 1) & 1))
-		return fail(
-			err,
-			"%s needs the SELinux type agentjail_share_t; run: semanage fcontext -a -t "
-			"agentjail_share_t '%s(/.*)?' && restorecon -R '%s'",
-			path, path, path);
-	return 0;
+	/* A filesystem without labels has no idmapped mounts either, and so gets a file server. */
+	AUTO_FREE char *jail = mac_process_label(MAC_SELINUX, RANGE_FIRST, DOMAIN_PLAIN);
+	const char *const subjects[] = { jail, "system_u:system_r:agentjail_files_t:s0" };
+	for (size_t i = 0; i < COUNT(subjects); i++) {
+		AUTO_FREE char *question = xformat("%s %s %u", subjects[i], label, (unsigned)class);
+		AUTO_FREE char *answer =
+			ask_kernel(SELINUX_FS "/access", question, strlen(question));
+
+		if (!answer)
+			return fail_errno(err, "ask SELinux about %s", path);
+		if (strtoul(answer, NULL, 16) >> (bit - 1) & 1)
+			return 0;
+	}
+	return fail(err,
+		    "%s needs the SELinux type agentjail_share_t; run: semanage fcontext -a -t "
+		    "agentjail_share_t '%s(/.*)?' && restorecon -R '%s'",
+		    path, path, path);
 }
 
-int mac_check_share(const struct host *host, const char *path, bool writable, struct error *err)
+int mac_check_share(const struct host *host, int share, const char *path, bool writable,
+		    struct error *err)
 {
 	struct stat status;
 
 	if (!host->mac_loaded || !host->mac_enforcing)
 		return 0;
 	if (host->mac == MAC_SELINUX)
-		return check_selinux(path, writable, err);
-	return check_apparmor(path, stat(path, &status) == 0 && S_ISDIR(status.st_mode), writable,
+		return check_selinux(share, path, writable, err);
+	return check_apparmor(path, fstat(share, &status) == 0 && S_ISDIR(status.st_mode), writable,
 			      err);
 }

@@ -11,7 +11,8 @@ int mac_load(struct changes *changes, const struct host *host, struct error *err
 int mac_relabel(const char *path, struct error *err);
 
 /* Asks the kernel whether the jail's label may use a share, and if not says what would do. */
-int mac_check_share(const struct host *host, const char *path, bool writable, struct error *err);
+int mac_check_share(const struct host *host, int share, const char *path, bool writable,
+		    struct error *err);
 
 /* Under SELinux, gives files that were moved into a workspace its type. */
 int mac_label_workspace(const char *path, struct error *err);

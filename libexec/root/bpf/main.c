@@ -69,6 +69,13 @@ static struct bpf_object *load(const char *path, const uint32_t *constant, struc
 	if (libbpf_get_error(object))
 		object = NULL;
 
+	/* Before 0.6 it knows that section by another name. */
+	struct bpf_program *gate = object ? bpf_object__find_program_by_name(object, "gate") : NULL;
+	if (gate) {
+		bpf_program__set_type(gate, BPF_PROG_TYPE_SK_LOOKUP);
+		bpf_program__set_expected_attach_type(gate, BPF_SK_LOOKUP);
+	}
+
 	struct bpf_map *constants =
 		object && constant ? bpf_object__find_map_by_name(object, ".rodata") : NULL;
 	if (object &&
