@@ -95,8 +95,11 @@ $(B)/agentjail-scope: $(call objects,libexec/root/scope) $(call layers,base)
 $(B)/agentjail-scope: LINKING = -pie -lsystemd
 $(B)/agentjail-bpf: $(call objects,libexec/root/bpf) $(call layers,proto sys base)
 $(B)/agentjail-bpf: LINKING = -pie -lbpf
+# Before 2.34, glibc would load these at the first lookup, when the broker has no files any more.
+RESOLVERS = $(if $(call accepted,-w,\043include <features.h>\nchar old[__GLIBC_MINOR__ < 34 ? 1 : -1];), \
+	-Xlinker --no-as-needed -l:libnss_files.so.2 -l:libnss_dns.so.2)
 $(B)/agentjail-broker: $(call objects,libexec/broker) $(call layers,proto policy sys base)
-$(B)/agentjail-broker: LINKING = -pie -lseccomp -levent_core -lresolv -lhttp_parser
+$(B)/agentjail-broker: LINKING = -pie -lseccomp -levent_core -lresolv -lhttp_parser $(RESOLVERS)
 $(B)/agentjail-proxy: $(call objects,libexec/proxy) $(call layers,proto policy sys base)
 $(B)/agentjail-proxy: LINKING = -pie -lseccomp -ljansson -levent_core -levent_openssl -lssl -lcrypto \
 	-lnghttp2 -lhttp_parser -lz

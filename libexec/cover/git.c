@@ -216,7 +216,7 @@ static void protect_settings(const struct repository *repository, const char *ba
 	if ((git_config_open_ondisk(&settings, seen) < 0 ||
 	     git_config_iterator_new(&entries, settings) < 0) &&
 	    git_error_last() && git_error_last()->klass != GIT_ERROR_CONFIG &&
-	    reached(faccessat(AT_FDCWD, seen, R_OK, AT_EACCESS), path)) {
+	    reached(faccessat2(AT_FDCWD, seen, R_OK, AT_EACCESS), path)) {
 		errno = EIO;
 		give_up("read the git settings in", path);
 	}

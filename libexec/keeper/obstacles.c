@@ -45,7 +45,7 @@ static int check_entry(const struct keeper *keeper, const char *path, struct err
 	if (exists < 0)
 		return -1;
 	if (has_parent && S_ISDIR(above.stx_mode) &&
-	    (faccessat(keeper->workspace, parent, W_OK | X_OK, AT_EACCESS) < 0 ||
+	    (faccessat2(keeper->workspace, parent, W_OK | X_OK, AT_EACCESS) < 0 ||
 	     (exists && above.stx_mode & S_ISVTX && !is_ours(keeper, &above) &&
 	      !is_ours(keeper, &entry))))
 		return fail(err,

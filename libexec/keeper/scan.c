@@ -82,7 +82,7 @@ static int scan_directory(struct scan *scan, int dir, const char *prefix, bool w
 {
 	AUTO_STRINGS struct strings names = { 0 };
 
-	if (faccessat(dir, ".", whole ? R_OK | X_OK : X_OK, AT_EACCESS) < 0 && errno == EACCES)
+	if (faccessat2(dir, ".", whole ? R_OK | X_OK : X_OK, AT_EACCESS) < 0 && errno == EACCES)
 		return GAP_CLOSED;
 	if (!whole)
 		list_leads(scan->scope, prefix, &names);

@@ -38,7 +38,8 @@ with_api() {
 
 # fetch CURL-ARGUMENT...: in subject's jail.
 fetch() {
-	as subject curl -sS --fail-with-body "${@@Q}"
+	# Debian 11's curl can only fail without the body.
+	as subject curl -sS "$(curl --help all | grep -om 1 -e --fail-with-body || echo --fail)" "${@@Q}"
 }
 
 # arrived JQ: of the last request that reached a server.

@@ -25,7 +25,7 @@ load mac
 }
 
 @test "keyboard-interactive logins are jailed and labelled" {
-	reconfigure_sshd sed -i 's/^KbdInteractiveAuthentication no/KbdInteractiveAuthentication yes/' /etc/ssh/sshd_config
+	reconfigure_sshd sed -i -E 's/^((KbdInteractive|ChallengeResponse)Authentication) no/\1 yes/' /etc/ssh/sshd_config
 	afterwards usermod -p '*' peer
 	chpasswd <<<peer:dummy
 	prints "$(as peer "$LABEL")" with_password dummy peer keyboard-interactive "$LABEL"
