@@ -31,7 +31,7 @@ declare -A sets=(
 
 # Debian 14 has moved these out of the packages that every machine has.
 [ -x /usr/sbin/pivot_root ] || sets[demo]+=' util-linux-extra'
-[ -x /usr/bin/script ] || sets[test]+=' bsdextrautils'
+[ -x /usr/bin/script ] || sets[test]+=' bsdutils'
 
 if ! command -v apt-get >/dev/null; then
 	for set in "$@"; do echo "packages.sh: no apt-get; you need the likes of: ${sets[$set]-$set}" >&2; done

@@ -38,7 +38,11 @@ static void ask_kernel(json_t *answer, const char *path, bool writing)
 					  json_sprintf("%s, but its owner and mode, or a "
 						       "directory's, keep you out",
 						       json_get_text(answer, "explanation"))));
-	if (!allowed && !writing && result == 0) {
+	/* What the host has just put at a hidden name has no mask yet, but cannot be opened. */
+	AUTO_CLOSE int file = !allowed && !writing && result == 0
+				      ? open(place, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+				      : -1;
+	if (!allowed && !writing && result == 0 && (file >= 0 || errno != EPERM)) {
 		const json_t *help = json_object_get(answer, "setting");
 
 		json_object_update_new(

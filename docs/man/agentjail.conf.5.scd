@@ -515,7 +515,7 @@ These are shipped. To change one, make your own that inherits from it.
 	*dev* and ptrace within the jail, for gdb, strace and AddressSanitizer.
 
 *strict*
-	A shell and coreutils, on at most 85 calls. No sockets and no threads.
+	A shell and coreutils, on at most 90 calls. No sockets and no threads.
 
 *single*
 	One program for each command, on at most 60 calls. No shell, no fork and no further exec.

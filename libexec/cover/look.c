@@ -38,20 +38,26 @@ bool is_writable(int dir, const char *name)
 	       !(mount.f_flag & ST_RDONLY);
 }
 
+bool is_served(int file)
+{
+	struct statfs filesystem;
+
+	return fstatfs(file, &filesystem) == 0 && filesystem.f_type == FILESYSTEM_FUSE;
+}
+
 void walk_watch(struct coverer *coverer, int dir, const char *path, uint32_t events)
 {
 	const int watch = fchdir(dir) < 0 ? -1
 					  : inotify_add_watch(coverer->changes, ".",
 							      NEW_ENTRIES | IN_MASK_ADD | events);
 	AUTO_FREE char *number = xformat("%d", watch);
-	struct statfs filesystem;
 
 	if (watch >= 0)
 		json_object_set_new(coverer->watched, number, json_string_nocheck(path));
 	else if (!is_out_of_reach(errno))
 		coverer->blind = true;
 	/* inotify tells nothing of what others change behind a file server. */
-	if (fstatfs(dir, &filesystem) == 0 && filesystem.f_type == FILESYSTEM_FUSE)
+	if (is_served(dir))
 		coverer->blind = true;
 	/* A working directory within a grant would keep that from ending. */
 	if (chdir("/") < 0)

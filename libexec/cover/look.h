@@ -14,5 +14,8 @@ bool look_at(int dir, const char *name, struct stat *status);
 /* Whether the entry is on a mount that can be written. */
 bool is_writable(int dir, const char *name);
 
+/* Whether a file server stands between us and it. */
+bool is_served(int file);
+
 /* Any other error would leave something uncovered. What is closed to us is closed to the agent. */
 bool is_out_of_reach(int problem);

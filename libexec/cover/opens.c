@@ -11,6 +11,7 @@
 #include "lib/base/text.h"
 #include "lib/policy/cover.h"
 #include "lib/sys/file.h"
+#include "libexec/cover/look.h"
 #include "libexec/cover/orders.h"
 
 #define DELETED " (deleted)"
@@ -53,13 +54,12 @@ static bool is_refused(int file, const char *path, const struct statx *status)
 }
 
 /* The kernel asks only after O_CREAT has made the file. */
-static void unmake(const char *path, const struct statx *status)
+void opens_unmake(const char *path, ino_t inode)
 {
 	struct stat now;
 
-	if (S_ISREG(status->stx_mode) && !status->stx_size && status->stx_uid == getuid() &&
-	    time(NULL) - status->stx_ctime.tv_sec < JUST_MADE_SECONDS && lstat(path, &now) == 0 &&
-	    now.st_ino == status->stx_ino && !now.st_size)
+	if (lstat(path, &now) == 0 && now.st_ino == inode && S_ISREG(now.st_mode) && !now.st_size &&
+	    now.st_uid == getuid() && time(NULL) - now.st_ctime < JUST_MADE_SECONDS)
 		unlink(path);
 }
 
@@ -77,7 +77,9 @@ static bool admits(int file)
 	const size_t length = strlen(path), rest = length - MIN(length, strlen(DELETED));
 	AUTO_FREE char *former = text_equal(path + rest, DELETED) ? xstrndup(path, rest) : NULL;
 	if (is_refused(file, path, &status) || (former && is_refused(file, former, &status))) {
-		unmake(path, &status);
+		/* There the maker holds the directory's lock while it waits for us. */
+		if (!is_served(file))
+			opens_unmake(path, status.stx_ino);
 		return false;
 	}
 	/* Later opens are free, until the file is written. A failure here only costs time. */

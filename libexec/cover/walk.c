@@ -71,6 +71,10 @@ static void visit(struct coverer *coverer, int dir, const char *dir_path, const 
 	stpcpy(stpcpy(stpcpy(path, dir_path), dir_path[1] ? "/" : ""), name);
 
 	const enum cover cover = cover_judge(rules, path);
+	struct stat status;
+	if ((cover == COVER_HIDDEN || cover == COVER_READ_ONLY) && is_served(dir) &&
+	    look_at(dir, name, &status))
+		opens_unmake(path, status.st_ino);
 	if (cover == COVER_HIDDEN) {
 		hide(coverer, dir, name, path);
 		return;
@@ -99,7 +103,8 @@ static void walk_directory(struct coverer *coverer, int parent, const char *name
 
 	const int dir = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *entries = dir < 0 ? NULL : fdopendir(dir);
-	if (!entries && is_out_of_reach(errno))
+	/* If a served one has just moved, the kernel cannot have its opening judged. */
+	if (!entries && (is_out_of_reach(errno) || (errno == EPERM && is_served(parent))))
 		return;
 	if (!entries)
 		give_up("read", path);

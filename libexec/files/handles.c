@@ -1,6 +1,48 @@
 #include "libexec/files/handles.h"
 
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+
+/* An open file. */
+struct handle {
+	LIST_ENTRY(handle) link;
+	int fd;
+	ino_t inode;
+	char *path; /* when it was opened */
+};
+
+static LIST_HEAD(, handle) handles;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static struct handle *handle_of(const struct fuse_file_info *file)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): FUSE keeps it as a number */
+	return (struct handle *)(uintptr_t)file->fh;
+}
+
+int handle_fd(const struct fuse_file_info *file)
+{
+	return handle_of(file)->fd;
+}
+
+/* Returns whether an earlier file of that name is still open. */
+static bool add_handle(struct handle *handle)
+{
+	const struct handle *each;
+	bool replaces = false;
+
+	pthread_mutex_lock(&mutex);
+	LIST_FOREACH(each, &handles, link)
+		replaces = replaces ||
+			   (each->inode != handle->inode && text_equal(each->path, handle->path));
+	LIST_INSERT_HEAD(&handles, handle, link);
+	pthread_mutex_unlock(&mutex);
+	return replaces;
+}
 
 /* The host may have put a FIFO at the name just now, and we must not wait for that. */
 int handle_flags(const struct fuse_file_info *file)
@@ -9,7 +51,7 @@ int handle_flags(const struct fuse_file_info *file)
 	       O_NONBLOCK | O_NOCTTY;
 }
 
-int handle_take(struct fuse_file_info *file, int fd)
+int handle_take(const char *path, struct fuse_file_info *file, int fd)
 {
 	struct stat status;
 
@@ -19,9 +61,14 @@ int handle_take(struct fuse_file_info *file, int fd)
 	AUTO_CLOSE int owned = fd;
 	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
 		return -ESTALE;
-	file->fh = (uint64_t)take_fd(&owned);
-	/* Then a log that the host has moved aside can still be written. */
-	file->direct_io = (file->flags & O_ACCMODE) == O_WRONLY;
+	struct handle *handle = xcalloc(1, sizeof(*handle));
+	*handle = (struct handle){ .fd = take_fd(&owned), status.st_ino, xstrdup(path) };
+	file->fh = (uintptr_t)handle;
+	/*
+	 * Past the cache, so that an old file's reader never gets the new one's bytes, and a log
+	 * that the host has moved aside can still be written.
+	 */
+	file->direct_io = add_handle(handle) || (file->flags & O_ACCMODE) == O_WRONLY;
 	return 0;
 }
 
@@ -39,7 +86,8 @@ int handle_look(const char *path, const struct fuse_file_info *file, struct stat
 
 static int open_file(const char *path, struct fuse_file_info *file)
 {
-	return handle_take(file, outcome(openat(served()->top, beneath(path), handle_flags(file))));
+	return handle_take(path, file,
+			   outcome(openat(served()->top, beneath(path), handle_flags(file))));
 }
 
 static int read_file(const char *path, char *data, size_t size, off_t offset,
@@ -71,8 +119,14 @@ static int flush(const char *path, struct fuse_file_info *file)
 
 static int release(const char *path, struct fuse_file_info *file)
 {
+	AUTO_FREE struct handle *handle = handle_of(file);
+
 	(void)path;
-	return outcome(close(handle_fd(file)));
+	pthread_mutex_lock(&mutex);
+	LIST_REMOVE(handle, link);
+	pthread_mutex_unlock(&mutex);
+	free(handle->path);
+	return outcome(close(handle->fd));
 }
 
 static int sync_file(const char *path, int only_data, struct fuse_file_info *file)

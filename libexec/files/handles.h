@@ -3,16 +3,13 @@
 
 #include "libexec/files/files.h"
 
-static inline int handle_fd(const struct fuse_file_info *file)
-{
-	return (int)file->fh;
-}
+int handle_fd(const struct fuse_file_info *file);
 
 /* With which to open it. */
 int handle_flags(const struct fuse_file_info *file);
 
 /* Takes over a descriptor, or passes on a negative errno. */
-int handle_take(struct fuse_file_info *file, int fd);
+int handle_take(const char *path, struct fuse_file_info *file, int fd);
 
 /*
  * The kernel has one cache for a name. So once the host has put another file there, the old one is

@@ -57,7 +57,7 @@ static int make_node(const char *path, mode_t mode, dev_t device)
 
 static int make_file(const char *path, mode_t mode, struct fuse_file_info *file)
 {
-	return handle_take(file, make(path, mode, handle_flags(file) | O_CREAT));
+	return handle_take(path, file, make(path, mode, handle_flags(file) | O_CREAT));
 }
 
 static int make_symlink(const char *target, const char *path)

@@ -75,7 +75,7 @@ static int list(const char *path, void *list, fuse_fill_dir_t add, off_t offset,
 
 static int open_dir(const char *path, struct fuse_file_info *file)
 {
-	file->fh = UINT64_MAX;
+	(void)file;
 	return try_access(path, R_OK);
 }
 

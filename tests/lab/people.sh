@@ -13,7 +13,7 @@ cat >/root/.ssh/config <<-EOF
 	BatchMode yes
 	KexAlgorithms curve25519-sha256
 	UpdateHostKeys no
-	GSSAPIAuthentication no
+	PreferredAuthentications publickey,keyboard-interactive,password
 EOF
 
 useradd --create-home --shell /bin/bash --password '*' alice

@@ -58,5 +58,5 @@ make_afresh() {
 		says AArch64 readelf -h "$program"
 		built=$((built + 1))
 	done
-	equal 13 $built
+	equal 16 $built
 }

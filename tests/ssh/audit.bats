@@ -21,7 +21,7 @@ load helpers
 	local lines
 	connect bot
 	lines=$(wc -l <"$AUDIT")
-	as bot $': \'"}\n{"event":"login"} \e[2J \xff \\ \xe2\x80\xae é\''
+	ssh -S "$(socket_of bot)" bot@host $': \'"}\n{"event":"login"} \e[2J \xff \\ \xe2\x80\xae é\''
 	prints $': \'"}\\n{"event":"login"} \\x1b[2J \\xff \\\\ \\xe2\\x80\\xae é\'' last_event command .command
 	equal $((lines + 2)) "$(wc -l <"$AUDIT")"
 	exits 1 env LC_ALL=C grep '[^ -~]' "$AUDIT"
@@ -113,4 +113,15 @@ while True: print(log.recv(65536).decode())' >"$BATS_TEST_TMPDIR/syslog" 3>&- &
 	eventually test -S /dev/log
 	once subject echo through-syslog
 	eventually prints 'echo through-syslog' sh -c 'sed -n "s/^<86>agentjail: //p" "$1" | jq -r ".command // empty"' - "$BATS_TEST_TMPDIR/syslog"
+}
+
+@test "in a flood, events go to the system's log at a priority that sshd's lines do not share" {
+	afterwards rm /dev/log
+	python3 -uc 'import socket; log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM); log.bind("/dev/log")
+while True: print(log.recv(65536).decode())' >"$BATS_TEST_TMPDIR/syslog" 3>&- &
+	afterwards kill $!
+	eventually test -S /dev/log
+	once peer 'for i in $(seq 2000); do /bin/true; done'
+	between 1 2100 "$(grep -c '^<87>agentjail: ' "$BATS_TEST_TMPDIR/syslog")"
+	between 100 1500 "$(grep -c '^<86>agentjail: ' "$BATS_TEST_TMPDIR/syslog")"
 }

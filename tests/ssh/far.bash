@@ -10,9 +10,9 @@ teardown_file() {
 	/src/tests/lab/far.sh stop
 }
 
-# greeting USER HOST PORT: prints what the server says first.
+# greeting USER HOST PORT: prints what the server says first. uutils' cat would hide a reset.
 greeting() {
-	as "$1" "cat </dev/tcp/$2/$3"
+	as "$1" "sed '' </dev/tcp/$2/$3"
 }
 
 # client USER ACT HOST PORT [ARGUMENT...]: runs client.py as that user.

@@ -106,7 +106,7 @@ new_directory() {
 
 install_tool() {
 	mkdir -p /opt/tool/bin
-	cp /usr/bin/sleep /opt/tool/bin/server
+	cp /usr/bin/sleep /opt/tool/bin
 	echo "$1" >/opt/tool/bin/version
 }
 
@@ -116,7 +116,7 @@ install_tool() {
 	exits 1 as subject cat /opt/tool/bin/version
 	install_tool v1
 	prints v1 as subject cat /opt/tool/bin/version
-	server=$(leave_running 'exec /opt/tool/bin/server 600')
+	server=$(leave_running 'exec /opt/tool/bin/sleep 600')
 	sed -i s/v1/v2/ /opt/tool/bin/version
 	eventually prints v2 as subject cat /opt/tool/bin/version
 	rm -r /opt/tool

@@ -4,7 +4,7 @@ PROGRAMS=(/usr/local/bin/{agentjail,jailsh} /usr/local/libexec/agentjail/* /usr/
 
 @test "every program is position-independent, with full RELRO and no executable stack" {
 	local program headers
-	equal 15 ${#PROGRAMS[@]}
+	equal 16 ${#PROGRAMS[@]}
 	for program in "${PROGRAMS[@]}"; do
 		headers=$(readelf -Whld "$program" | tr -s ' ')
 		contains 'Type: DYN' "$headers"

@@ -117,7 +117,7 @@ load helpers
 		        comm.write("named"); comm.seek(0); found.append(comm.read().strip())
 		found = []
 		thread = threading.Thread(target=name); thread.start(); thread.join()
-		with multiprocessing.Pool(2) as pool:
+		with multiprocessing.get_context("fork").Pool(2) as pool:
 		    print(sum(pool.map(abs, [-1, -2])), socket.if_nameindex()[0][1], *found)
 	EOF
 }

@@ -37,7 +37,7 @@ load far
 @test "max_connections refuses one more, until one has closed" {
 	policy 'allow = web.test:7 web.test:25' 'max_connections = 2'
 	local two='exec 5<>/dev/tcp/web.test/7 6<>/dev/tcp/web.test/7'
-	fails reset as subject "$two; cat </dev/tcp/web.test/25"
+	fails reset as subject "$two; sed '' </dev/tcp/web.test/25"
 	denial_is 'web.test:25 max_connections'
 	eventually says hello greeting subject web.test 25
 }

@@ -41,7 +41,7 @@ same_jail() {
 @test "a host that is taken away loses its connections at once, and the others stay" {
 	policy 'allow = web.test:7 other.test:7'
 	as subject 'exec 3<>/dev/tcp/web.test/7 4<>/dev/tcp/other.test/7; touch /tmp/open
-		cat <&3; echo still here >&4; head -n 1 <&4' >"$BATS_TEST_TMPDIR/said" 2>&1 &
+		sed "" <&3; echo still here >&4; head -n 1 <&4' >"$BATS_TEST_TMPDIR/said" 2>&1 &
 	eventually as subject test -e /tmp/open
 	change 'allow = other.test:7'
 	wait $!

@@ -71,7 +71,7 @@ undo() {
 @test "setup adds an Include to an sshd_config that has none" {
 	reconfigure_sshd sed -i /^Include/d /etc/ssh/sshd_config
 	says 'Changed /etc/ssh/sshd_config' agentjail setup
-	says 'permituserrc no' sshd -T -C user=bot
+	says 'permituserrc no' sh -c 'sshd -T -C user=bot | tr A-Z a-z'
 	says 'permituserrc yes' sshd -T -C user=alice
 }
 

@@ -44,11 +44,11 @@ setup() {
 }
 
 @test "hide covers files and directories, beats a share, and cannot be moved aside" {
-	policy "write = $SHARE $SHARE/sub/deep" "hide = $SHARE/file $SHARE/sub/deep /bin/uname"
+	policy "write = $SHARE $SHARE/sub/deep" "hide = $SHARE/file $SHARE/sub/deep /bin/gzip"
 	prints dummy as subject "cat $SHARE/sub/file"
 	fails 'Permission denied' as subject "cat $SHARE/file"
 	fails 'Permission denied' as subject "cat $SHARE/sub/deep/file"
-	fails 'Permission denied' as subject /usr/bin/uname
+	fails 'Permission denied' as subject /usr/bin/gzip
 	fails 'busy' as subject "mv $SHARE/sub $SHARE/moved"
 	fails 'cannot' as subject "rm -f $SHARE/file"
 	fails 'failed to create' as subject "ln $SHARE/file $SHARE/link"

@@ -10,6 +10,7 @@ setup() {
 	afterwards rm /usr/local/bin/newcomer
 	printf '#!/bin/sh\necho %s\n' first | install /dev/stdin /usr/local/bin/newcomer
 	prints first as subject newcomer
+	rm /usr/local/bin/newcomer
 	printf '#!/bin/sh\necho %s\n' second | install /dev/stdin /usr/local/bin/newcomer
 	prints second as subject newcomer
 }

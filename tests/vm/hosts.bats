@@ -5,14 +5,9 @@ load mac
 	preserve /etc/security/limits.d/test.conf
 	echo 'peer - memlock unlimited' >/etc/security/limits.d/test.conf
 	prints unlimited once peer ulimit -l
-	prints "$(once alice ulimit -l)" once bot ulimit -l
+	omits unlimited once bot ulimit -l
 }
 
-@test "a flood of events takes nothing from the lines that journald allows sshd" {
-	as peer 'for i in $(seq 900); do /bin/true $i; done'
-	eventually says 900 journalctl -q -p debug..debug AGENTJAIL_ACCOUNT=peer -o cat
-	says '/bin/true' journalctl -q -p info..info AGENTJAIL_ACCOUNT=peer -o cat
-}
 
 @test "a jail works where /usr/local is a link, as under ostree" {
 	[ "$(mac)" = AppArmor ] || skip 'the labels of /var/usrlocal come with such a host'

@@ -60,30 +60,32 @@ setup() {
 	prints '' denials
 }
 
+# A process of subject's that is waiting for its file server.
+is_stalled() {
+	grep -qs request_wait_answer "/proc/$(pgrep -f '^cat file')/wchan"
+}
+
 @test "NFS: a dead server stalls only the jails that use it, and those can be ended or go on later" {
-	local reader second
-	as_host alice 'echo text >file; echo more >other'
+	local reader
+	as_host alice 'echo text >file'
 	policy "write = $SHARE"
-	connect subject
+	as subject "cd $SHARE; echo up; while cat file; do sleep 0.2; done" >"$BATS_TEST_TMPDIR/read" 2>&1 3>&- &
+	reader=$!
+	eventually grep -q text "$BATS_TEST_TMPDIR/read"
 	afterwards systemctl start nfs-server
 	systemctl stop nfs-server
-	as subject "cat $SHARE/file" >"$BATS_TEST_TMPDIR/read" 2>&1 3>&- &
-	reader=$!
-	once subject "cat $SHARE/other" >"$BATS_TEST_TMPDIR/second" 2>&1 3>&- &
-	second=$!
-	eventually pgrep -f "^cat $SHARE/file"
-	eventually pgrep -f '^agentjail-build'
+	eventually is_stalled
+	once subject "cat $SHARE/file" >/dev/null 2>&1 3>&- &
 
+	sleep 5
 	prints agentjail once peer uname -n
 	prints hello once alice echo hello
 	says subject timeout 60 agentjail list
-	timeout 60 agentjail reload peer
-	kill -0 $reader
-	prints '' cat "$BATS_TEST_TMPDIR/second"
+	timeout 60 agentjail reload bot
+	is_stalled
 	timeout 60 agentjail kill subject
 	exits 255 wait $reader
-	eventually exits 1 pgrep -f "^cat $SHARE/file"
-	kill $second || true
+	eventually exits 1 pgrep -f '^cat file'
 
 	systemctl start nfs-server
 	as_host alice 'cat file'

@@ -10,6 +10,7 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/path.h"
 #include "lib/base/quantity.h"
 #include "lib/sys/jail_mounts.h"
 #include "lib/sys/mount_new.h"
@@ -97,9 +98,14 @@ static int add_agent_dir(struct jail *jail, const struct tree *tree)
 {
 	AUTO_FREE char *in_home = xformat("%s" HOME_AGENT_DIR, jail->account.home);
 
-	return tree_mount(tree, "/tmp", take_fd(&jail->agent_dir)) < 0
-		       ? -1
-		       : tree_mount(tree, in_home, mount_copy(tree->top, "tmp", MOUNT_PLAIN, -1));
+	if (tree_mount(tree, "/tmp", take_fd(&jail->agent_dir)) < 0 ||
+	    tree_mount(tree, in_home, mount_copy(tree->top, "tmp", MOUNT_PLAIN, -1)) < 0)
+		return -1;
+	/* It opens each directory on the way there. */
+	while (path_up(in_home))
+		if (fchmodat(tree->top, in_home[1] ? in_home + 1 : ".", 0555, 0) < 0)
+			return -1;
+	return 0;
 }
 
 static int fill(struct jail *jail, const struct tree *tree)

@@ -65,8 +65,9 @@ rounds() {
 	fails 'busy' as subject "mv $SHARE/sub $SHARE/conf/sub"
 	as subject "mv $SHARE/sub/deep $SHARE/sub/moved"
 	fails 'Permission denied' as subject "cat $SHARE/sub/moved/.env"
-	exits 1 as subject "touch $SHARE/conf/.env"
-	exits 1 test -e "$SHARE/conf/.env"
+	exits 1 as subject "echo text >$SHARE/conf/.env"
+	all_are_served || exits 1 test -e "$SHARE/conf/.env"
+	eventually exits 1 test -e "$SHARE/conf/.env"
 }
 
 @test "a hidden path two levels deep cannot be moved out by either of its parents" {
@@ -193,6 +194,6 @@ while not os.path.exists(\"/tmp/stop\"): os.mkdir(\"a\"); os.rename(\"a\", \"b\"
 	prints host once alice probe call "$SHARE/socket"
 	once alice ": <>$SHARE/fifo"
 	policy "read = $SHARE"
-	fails EACCES as subject probe call "$SHARE/socket"
+	fails "$(all_are_served && echo ECONNREFUSED || echo EACCES)" as subject probe call "$SHARE/socket"
 	fails 'Permission denied' as subject ": <>$SHARE/fifo"
 }

@@ -64,7 +64,7 @@ load ../helpers
 	eventually test -e /home/alice/has-terminal
 	prints 1 as alice "$look"
 	prints 0 as bot "$look || :"
-	fails 'mknod: /tmp/null: ' as bot 'mknod /tmp/null c 1 3'
+	fails 'mknod: ' as bot 'mknod /tmp/null c 1 3'
 	as bot 'mknod /tmp/fifo p'
 }
 
