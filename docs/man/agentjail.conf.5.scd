@@ -231,18 +231,18 @@ lingers, it does not count towards *max_jails*.
 	characters and ? for one. The name \*\* stands for any directories, as in /srv/app/\*\*/.env.
 
 *device* = _PATTERN_...
-	Character devices, by path or by a pattern such as /dev/nvidia\*. A directory stands for all in
-	it.
+	Character devices, by path or by a pattern such as /dev/ttyUSB\*. A directory stands for all in
+	it. *@nvidia* and *@amd* stand for that maker's GPUs; see _hosts.md_.
 
 *workspace* = *persistent* | *ephemeral* (default: persistent)
 	An ephemeral one is an empty home that goes with the jail.
 
 A share gives just what the account has on the host, by owner, group and ACL. In a read-only share,
 other users' files show as nobody's, and their sockets and FIFOs are shut. git is told to trust
-other users' files. A share is refused if it is missing, passes through a symbolic link, is on a
-filesystem without idmapped mounts (such as NFS), or overlaps agentjail's own files, _/etc/ssh_,
+other users' files. A share is refused if it is missing, passes through a symbolic link, holds
+a mount of the kernel's own such as a _/proc_, or overlaps agentjail's own files, _/etc/ssh_,
 _/proc_, _/sys_ or _/dev_ under any name. A program cannot save a shared single file by renaming, so
-share its directory.
+share its directory. For shares on NFS, see _hosts.md_.
 
 A live jail follows the host. When the host replaces a share or mounts something there, the jail
 gets the new one, and a share that is missing is closed until it is back. A process that is in the
@@ -285,9 +285,7 @@ able to enter it. For sftp, it needs *sftp-server*(8) where the host has it.
 The agent can read and write each *device*, and a cgroup filter refuses all others. A node that only
 root may use must be named in full: patterns and directories leave it out. There may be 256. Disks,
 consoles, ptys and the machine's memory are refused, and so is a pattern that matches nothing. That
-check only catches mistakes: serial ports and all other drivers are yours to judge. No real GPU has
-been tried.
-
+check only catches mistakes: serial ports and all other drivers are yours to judge.
 ## Process
 
 *user* = *self* | *root* | *sudo* (default: self)
@@ -380,6 +378,10 @@ _network.md_ says what each rule covers, and lists the presets.
 
 *upstream_proxy* = _HOST_:_PORT_ [_PATH_] | *none* (default: none)
 	An HTTP proxy, and the file with its password.
+
+*no_proxy* = _HOST_[:_PORTS_]...
+	Hosts and ranges, written as in *deny*, that are reached without *upstream_proxy*. It allows
+	nothing.
 
 *bandwidth* = _RATE_ (default: unlimited)
 	For one jail, in each direction. At least 1K/s.
@@ -515,7 +517,8 @@ These are shipped. To change one, make your own that inherits from it.
 	*dev* and ptrace within the jail, for gdb, strace and AddressSanitizer.
 
 *strict*
-	A shell and coreutils, on at most 90 calls. No sockets and no threads.
+	A shell and coreutils, on at most 90 calls. No sockets and no threads. The *timeout* and *cp -a* of
+	uutils also need *allow_syscalls = socketpair recvfrom rt_sigtimedwait fchown fgetxattr fsetxattr*.
 
 *single*
 	One program for each command, on at most 60 calls. No shell, no fork and no further exec.

@@ -217,13 +217,15 @@ class Bench:
     def shares(self):
         """Against a read-only share without hide, which has no coverer."""
         policies = {"read": ["read = /srv/project"], "write": ["write = /srv/project"],
-                    "write and hide": ["write = /srv/project", "hide = /srv/project/**/.env"]}
+                    "write and hide": ["write = /srv/project", "hide = /srv/project/**/.env"],
+                    "read, served": ["read = /srv/served"], "write, served": ["write = /srv/served"]}
         tasks = {"a login": lambda user: timed(*login(user)),
-                 "reading them all": lambda user: timed(*over(user, "find /srv/project -type f -exec cat {} + | wc")),
+                 "reading them all": lambda user: timed(*over(user, "find /srv/* -type f -exec cat {} + | wc")),
                  "making and removing 1,000 directories": lambda user: timed(
                      *over(user, "mkdir /tmp/d{1..1000} && rmdir /tmp/d*"))}
         users = {name: f"share{number}" for number, name in enumerate(policies)}
         run("bash", "-c", "mkdir -p /srv/project/{1..1000} && for i in /srv/project/*; do cd $i; tee {1..10} <<<$i; done")
+        run("bash", "-c", "mkdir /srv/served && mount -t ramfs none /srv/served && cp -r /srv/project/. /srv/served")
         for name, user in users.items():
             add_agent(user, *policies[name])
             connect(user)

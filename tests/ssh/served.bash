@@ -16,7 +16,7 @@ holding() {
 	if [ "$1" = subject ]; then
 		as subject "cd $SHARE && echo \$\$ >/tmp/holder && exec python3 -c \"$code\"" >"$BATS_TEST_TMPDIR/held" 2>&1 3>&- &
 	else
-		setpriv --reuid "$1" --regid "$1" --init-groups env -C "$SHARE" python3 -c "$code" >"$BATS_TEST_TMPDIR/held" 3>&- &
+		(exec setpriv --reuid "$1" --regid "$1" --init-groups env -C "$SHARE" python3 -c "$code") >"$BATS_TEST_TMPDIR/held" 3>&- &
 	fi
 	HOLDER=$!
 	eventually grep -q held "$BATS_TEST_TMPDIR/held"

@@ -44,11 +44,12 @@ setup() {
 	policy "write = $SHARE"
 	as_host alice 'umask 0; echo old >file; echo first >log'
 	as subject "cd $SHARE; exec 4<file 5>>log; touch opened; until [ -e go ]; do sleep 0.1; done
-		cat file; echo second >&5; cat <&4" >"$BATS_TEST_TMPDIR/said" 2>&1 &
+		sed '' file; echo second >&5; cat <&4 | sed s/^/was:/; sed '' <&4" >"$BATS_TEST_TMPDIR/said" 2>&1 &
 	eventually test -e "$SHARE/opened"
 	as_host alice 'echo new >copy; mv copy file; mv log log.1; : >log; touch go'
-	exits 1 wait $!
-	says $'new\ncat: ' cat "$BATS_TEST_TMPDIR/said"
+	exits 4 wait $!
+	says new cat "$BATS_TEST_TMPDIR/said"
+	omits was:new cat "$BATS_TEST_TMPDIR/said"
 	says Stale cat "$BATS_TEST_TMPDIR/said"
 	prints $'first\nsecond' cat "$SHARE/log.1"
 }

@@ -72,7 +72,7 @@ undo() {
 	reconfigure_sshd sed -i /^Include/d /etc/ssh/sshd_config
 	says 'Changed /etc/ssh/sshd_config' agentjail setup
 	says 'permituserrc no' sh -c 'sshd -T -C user=bot | tr A-Z a-z'
-	says 'permituserrc yes' sshd -T -C user=alice
+	says 'permituserrc yes' sh -c 'sshd -T -C user=alice | tr A-Z a-z'
 }
 
 @test "setup mends a stack in which another line has come first" {

@@ -50,7 +50,7 @@ load helpers
 }
 
 @test "strict is enough for the coreutils workload" {
-	policy 'profile = strict'
+	policy 'profile = strict' "$(cp --version | grep -q uutils && echo allow_syscalls = socketpair recvfrom rt_sigtimedwait fchown fgetxattr fsetxattr)"
 	mkdir "$WORK/subject/workloads"
 	cp /src/tests/workloads/* "$WORK/subject/workloads"
 	workload coreutils subject

@@ -82,6 +82,8 @@ is_stalled() {
 	prints hello once alice echo hello
 	says subject timeout 60 agentjail list
 	timeout 60 agentjail reload bot
+	timeout 90 agentjail add newcomer --key "$KEY"
+	timeout 90 agentjail remove --purge newcomer
 	is_stalled
 	timeout 60 agentjail kill subject
 	exits 255 wait $reader
