@@ -31,6 +31,13 @@ PROFILE=/etc/apparmor.d/agentjail
 	fails 'not true: a file that all else allows cannot be read' agentjail verify bot
 }
 
+@test "AppArmor: a program in a memory file cannot be run" {
+	local run='python3 -c "import os; fd = os.memfd_create(\"x\", 0); os.write(fd, open(\"/bin/sh\", \"rb\").read())
+os.execve(fd, [\"sh\", \"-c\", \"echo ran\"], {})"'
+	prints ran as alice "$run"
+	fails 'Permission denied' as bot "$run"
+}
+
 @test "AppArmor: a profile that only complains refuses agents, unless it is optional" {
 	afterwards apparmor_parser -rK $PROFILE
 	apparmor_parser -rK --complain $PROFILE

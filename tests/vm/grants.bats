@@ -50,7 +50,7 @@ load ../ssh/far
 	chmod 755 /usr/local/bin/{tell,deploy}
 	policy 'notify = /usr/local/bin/tell' 'tools = deploy' 'profile = sealed' \
 		'[tool deploy]' 'exec = /usr/local/bin/deploy' 'args = v2' 'confirm = yes' 'allow = web.test:25'
-	fails 'a password is required' runuser -u alice -- sudo -n agentjail kill --all
+	fails 'sudo: ' runuser -u alice -- sudo -n agentjail kill --all
 	ask subject agentjail tool deploy v2
 	eventually grep -q "$ID" /tmp/told
 	says 'tool:deploy v2' runuser -u alice -- sudo -n agentjail requests

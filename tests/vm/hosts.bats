@@ -18,7 +18,7 @@ load mac
 	ln -s ../var/usrlocal /usr/local
 	for user in self sudo; do
 		policy "user = $user"
-		says 'Jail' as subject 'test -x /usr/local/bin/probe && agentjail status'
+		says 'You are' as subject 'test -x /usr/local/bin/probe && agentjail status'
 	done
 	disconnect subject
 }

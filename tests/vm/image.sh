@@ -17,7 +17,7 @@ step() {
 }
 
 packages=(systemd systemd-sysv udev kmod dbus libpam-systemd openssh-server openssh-client cron at
-	apparmor auditd e2fsprogs iproute2 procps bats jq git rsync python3 nodejs openssl sudo bubblewrap
+	apparmor auditd e2fsprogs iproute2 mount procps bats jq git rsync python3 nodejs openssl sudo bubblewrap
 	make gcc libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev libevent-dev
 	libsystemd-dev libgit2-dev libbpf-dev libmd-dev libssl-dev libnghttp2-dev libhttp-parser-dev
 	libfuse3-dev zlib1g-dev curl ca-certificates)

@@ -26,14 +26,14 @@ load mac
 @test "AppArmor: with both of Ubuntu's restrictions, a program with a profile of the host's can be signalled" {
 	local setting
 	for setting in /proc/sys/kernel/apparmor_restrict_unprivileged_{unconfined,userns}; do
-		[ ! -e $setting ] || { afterwards sh -c "echo 0 >$setting" && echo 1 >$setting; }
+		[ ! -e "$setting" ] || { afterwards sh -c "echo 0 >$setting" && echo 1 >"$setting"; }
 	done
 	echo 'profile napper /usr/bin/python3.* flags=(attach_disconnected) { file, signal, ptrace, unix, }' >"$BATS_TEST_TMPDIR/profile"
 	afterwards apparmor_parser -R "$BATS_TEST_TMPDIR/profile"
 	apparmor_parser "$BATS_TEST_TMPDIR/profile"
 	says $'napper (enforce)\n143' once peer 'mkfifo /tmp/up; python3 -c "import time; print(flush=True); time.sleep(60)" >/tmp/up &
 		read </tmp/up; tr -d "\0" </proc/$!/attr/current; kill $!; wait $!; echo $?'
-	says Jail once peer agentjail status
+	says 'You are' once peer agentjail status
 	prints '' denials
 }
 
@@ -41,7 +41,7 @@ load mac
 	needs_landlock_abi 7
 	refusals() {
 		denials
-		tail -n "+$((logged + 1))" /var/log/audit/audit.log | grep -c 'blockers=fs.read_file' || true
+		grep -c 'blockers=fs.read_file path="/etc/passwd"' /var/log/audit/audit.log || true
 	}
 	as peer probe sandbox /etc/passwd
 	prints 0 refusals

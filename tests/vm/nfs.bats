@@ -29,8 +29,9 @@ teardown_file() {
 setup() {
 	# shellcheck disable=SC2034 # for denials
 	logged=$(wc -l </var/log/audit/audit.log)
-	SHARE=$MOUNTED/closed/share-$BATS_TEST_NUMBER
-	SHARE=$MOUNTED/closed as_host alice "mkdir -m 777 $SHARE"
+	SHARE=$MOUNTED/closed
+	as_host alice "mkdir -m 777 share-$BATS_TEST_NUMBER"
+	SHARE+=/share-$BATS_TEST_NUMBER
 }
 
 @test "NFS: root is kept out, while check passes and everyday work is the account's" {
