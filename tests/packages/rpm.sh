@@ -13,7 +13,7 @@ tests/lab/people.sh
 cp -a /etc/pam.d /root/pam.d
 rpm --install --nodeps /root/first.rpm
 diff -r /root/pam.d /etc/pam.d
-sed -i 's/^\[defaults\]$/&\noptional = limits landlock/' /etc/agentjail.conf
+printf '[defaults]\noptional = limits landlock\n' >>/etc/agentjail.conf
 agentjail setup
 agentjail add bot --key /root/.ssh/id_ed25519.pub
 login bot 'echo kept >work; echo mark >/tmp/mark'

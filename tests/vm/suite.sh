@@ -21,4 +21,4 @@ if [[ $1 != tests/packages/* ]]; then
 	tests/lab/provision.sh bot peer subject >/dev/null
 	tests/lab/variant.sh
 fi
-BATS_TEST_TIMEOUT=900 exec bats --tap --timing --filter "$filter" "$@"
+exec bats --tap --timing --filter "$filter" "$@"
