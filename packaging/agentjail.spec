@@ -8,6 +8,7 @@ Source0:        %{name}-%{version}.tar.gz
 # is the tarball from their own source package: dnf download --source jansson
 %if %{defined jansson}
 Source1:        %{jansson}
+BuildRequires:  autoconf automake libtool
 %endif
 ExclusiveArch:  x86_64 aarch64
 
@@ -42,7 +43,7 @@ Installing this package changes no login until "agentjail setup" is run.
 %if %{defined jansson}
 mkdir jansson
 tar -xf %{SOURCE1} -C jansson --strip-components=1
-(cd jansson && ./configure --disable-shared --with-pic && %make_build)
+(cd jansson && autoreconf --install && ./configure --disable-shared --with-pic && %make_build)
 set -- STATIC_JANSSON="$PWD/jansson/src/.libs/libjansson.a"
 %endif
 %make_build %{paths} "$@"

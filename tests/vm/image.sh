@@ -106,6 +106,9 @@ mkdir -p "$dir"
 step "installing packages, which takes about two minutes"
 bootstrap
 configure
+# This machine's linker would follow an absolute link out of the root.
+[ -z "${EMULATED-}" ] || find "$root"/usr/lib/*-linux-gnu -maxdepth 1 -lname '/lib/*' -printf '%l\0%p\0' |
+	while IFS= read -rd '' target && IFS= read -rd '' link; do ln -sfr "$root$target" "$link"; done
 [ "$suite" != bullseye ] || borrow
 [ "$suite" != testing ] || "$here/../newcomers.sh" "$root"
 [ ! -e "$root/etc/selinux/config" ] || { step labelling && label; }
