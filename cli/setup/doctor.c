@@ -145,7 +145,7 @@ static int doctor(const struct arguments *arguments, struct error *err)
 	examine_kernel(&host, &findings);
 	examine_cgroups(&host, &findings);
 	examine_mac(&host, &findings);
-	if (host.bpf_lsm)
+	if (host_can_watch(&host))
 		finding(&findings, VERDICT_OK, "bpf", "present: watch = yes can be used");
 	else
 		finding(&findings, VERDICT_OK, "bpf", "absent: only watch = yes needs %s",

@@ -139,7 +139,7 @@ int host_check_policy(const struct host *host, const struct policy *policy, stru
 	if (!host->landlock_abi && !policy_may_lack(policy, LAYER_LANDLOCK))
 		return fail(err, "this kernel has no Landlock; add landlock to its lsm= option, or "
 				 "set optional = landlock under [defaults]");
-	if (policy_number(policy, KEY_WATCH) && !host->bpf_lsm &&
+	if (policy_number(policy, KEY_WATCH) && !host_can_watch(host) &&
 	    !policy_may_lack(policy, LAYER_BPF))
 		return fail(err, "watch = yes needs %s; or set optional = bpf under [defaults]",
 			    host_watch_needs());

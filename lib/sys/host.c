@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 
@@ -16,6 +17,8 @@
 #include "lib/sys/file.h"
 #include "lib/sys/landlock.h"
 #include "lib/sys/presence.h"
+
+#define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
 
 /* Only these answers mean that the host lacks something. A refusal to look is not among them. */
 static void note_failure(struct host *host, const char *what)
@@ -92,7 +95,7 @@ static bool has_bpf_lsm(struct host *host)
 {
 	AUTO_FREE char *active = probe_file(host, "/sys/kernel/security/lsm");
 
-	return active && strstr(active, "bpf") && probe_path(host, "/sys/kernel/btf/vmlinux") &&
+	return active && strstr(active, "bpf") && probe_path(host, KERNEL_TYPES) &&
 	       probe_path(host, WATCH_PROGRAM);
 }
 
@@ -154,8 +157,31 @@ bool host_has_controller(const struct host *host, const char *name)
 	return strstr(host->controllers, word) != NULL;
 }
 
+/* When in doubt it does not, so that a failure to attach refuses the login. */
+static bool kernel_lacks(const char *function)
+{
+	FILE *file = fopen(KERNEL_TYPES, "re");
+	struct stat status;
+
+	if (!file)
+		return false;
+
+	const size_t size = fstat(fileno(file), &status) < 0 ? 0 : (size_t)status.st_size;
+	AUTO_FREE char *types = xcalloc(size + 1, 1);
+	const bool is_whole = fread(types, size, 1, file) == 1;
+
+	(void)fclose(file);
+	return is_whole && !memmem(types, size, function, strlen(function) + 1);
+}
+
+bool host_can_watch(const struct host *host)
+{
+	return host->bpf_lsm && !(*BPF_LSM_NEEDS && kernel_lacks(BPF_LSM_NEEDS));
+}
+
 const char *host_watch_needs(void)
 {
-	return file_exists(WATCH_PROGRAM) ? "a kernel with BTF, and bpf in its lsm= option"
+	return file_exists(WATCH_PROGRAM) ? "a kernel with BTF, and bpf in its lsm= option (on "
+					    "arm64, Linux 6.4 or later)"
 					  : "a build of agentjail with libbpf 1.0 or later";
 }

@@ -32,5 +32,8 @@ void host_probe(struct host *host);
 
 bool host_has_controller(const struct host *host, const char *name);
 
-/* For a host without `bpf_lsm`. */
+/* May take milliseconds, so only those ask who want the watch. */
+bool host_can_watch(const struct host *host);
+
+/* For a host that cannot. */
 const char *host_watch_needs(void);

@@ -60,6 +60,13 @@ struct mount_attr {
 
 #define FILESYSTEM_FUSE 0x65735546
 
+/* Without this function, which came in Linux 6.4, arm64 lists BPF LSM but attaches nothing. */
+#ifdef __aarch64__
+#define BPF_LSM_NEEDS "register_ftrace_direct"
+#else
+#define BPF_LSM_NEEDS ""
+#endif
+
 #if !__GLIBC_PREREQ(2, 34)
 /* As glibc's does, it stops the program if it fails. */
 #define closefrom(first) (close_range(first, ~0U, 0) < 0 ? __builtin_trap() : (void)0)

@@ -78,3 +78,15 @@ load mac
 	policy 'device = /dev/nvme0'
 	fails 'no jail may have it' agentjail check
 }
+
+@test "doctor says whether the kernel can attach the watch, and logins agree" {
+	policy 'watch = yes'
+	if [[ $(uname -m) = aarch64 || ! -e build/watch.bpf.o ]]; then
+		fails 'absent: only watch = yes needs' agentjail doctor
+		fails 'watch = yes needs' once subject true
+		policy 'watch = yes' 'optional = bpf'
+	else
+		says 'watch = yes can be used' agentjail doctor
+	fi
+	prints agentjail once subject uname -n
+}

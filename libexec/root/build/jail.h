@@ -64,7 +64,7 @@ static inline enum mac jail_mac(const struct jail *jail)
 
 static inline bool jail_is_watched(const struct jail *jail)
 {
-	return policy_number(&jail->policy, KEY_WATCH) && jail->host.bpf_lsm;
+	return policy_number(&jail->policy, KEY_WATCH) && host_can_watch(&jail->host);
 }
 
 /* What `list` and, inside, `status` show. */
