@@ -67,11 +67,19 @@ struct cred {
 };
 #pragma clang attribute pop
 
-/* Too large for the stack. A per-CPU buffer would be shared with whatever preempts us. */
+/*
+ * Too large for the stack. A per-CPU buffer would be shared with whatever preempts us. Linux 7.2
+ * gives a task no storage of 8K, so the path lies where the arguments come later.
+ */
 struct scratch {
-	struct watch_event event;
-	__u32 bits;
-	char path[PATH_MAX + 8];
+	union {
+		struct watch_event event;
+		struct {
+			char head[__builtin_offsetof(struct watch_event, arguments)];
+			__u32 bits;
+			char path[PATH_MAX + 8];
+		};
+	};
 };
 
 struct {
@@ -133,7 +141,9 @@ static __always_inline struct scratch *begin(enum watch_kind kind)
 	return scratch;
 }
 
-static __always_inline void report(struct scratch *scratch, enum watch_kind kind, __u32 length)
+/* With `length` bytes of the caller's memory as its arguments. */
+static __always_inline void report_with(struct scratch *scratch, enum watch_kind kind,
+					const void *arguments, __u32 length)
 {
 	struct watch_event *event = &scratch->event;
 
@@ -141,9 +151,15 @@ static __always_inline void report(struct scratch *scratch, enum watch_kind kind
 	event->pid = bpf_get_current_pid_tgid() >> 32;
 	event->length = length;
 	bpf_probe_read_kernel_str(event->path, sizeof(event->path), scratch->path);
-	if (bpf_ringbuf_output(&events, event, sizeof(*event) - sizeof(event->arguments) + length,
-			       0) < 0)
+	if (length)
+		bpf_probe_read_user(event->arguments, length, arguments);
+	if (bpf_ringbuf_output(&events, event, sizeof(scratch->head) + length, 0) < 0)
 		lose(kind);
+}
+
+static __always_inline void report(struct scratch *scratch, enum watch_kind kind)
+{
+	report_with(scratch, kind, 0, 0);
 }
 
 /* Where no path is at hand, the report has the name of the process. */
@@ -153,7 +169,7 @@ static __always_inline int report_caller(enum watch_kind kind)
 
 	if (scratch) {
 		bpf_get_current_comm(scratch->path, 16);
-		report(scratch, kind, 0);
+		report(scratch, kind);
 	}
 	return ALLOW;
 }
@@ -173,7 +189,7 @@ int BPF_PROG(on_open, struct file *file)
 	const long size = bpf_d_path(&file->f_path, scratch->path, PATH_MAX);
 	if (size < 1 || size > PATH_MAX) {
 		scratch->path[0] = 0;
-		report(scratch, WATCH_BLOCKED_PATH, 0);
+		report(scratch, WATCH_BLOCKED_PATH);
 		return REFUSE;
 	}
 	scratch->path[size - 1] = '/';
@@ -184,11 +200,11 @@ int BPF_PROG(on_open, struct file *file)
 	const unsigned writes = file->f_mode & MODE_WRITE;
 	scratch->path[size - 1] = 0;
 	if (rule == RULE_BLOCK) {
-		report(scratch, WATCH_BLOCKED_PATH, 0);
+		report(scratch, WATCH_BLOCKED_PATH);
 		return REFUSE;
 	}
 	if (rule == RULE_REPORT || (rule == RULE_REPORT_WRITES && writes))
-		report(scratch, writes ? WATCH_SENSITIVE_WRITE : WATCH_SENSITIVE_READ, 0);
+		report(scratch, writes ? WATCH_SENSITIVE_WRITE : WATCH_SENSITIVE_READ);
 	return ALLOW;
 }
 
@@ -208,7 +224,7 @@ int BPF_PROG(before_exec, struct linux_binprm *program)
 	struct scratch *scratch = begin(kind);
 	if (scratch) {
 		bpf_d_path(&program->file->f_path, scratch->path, PATH_MAX);
-		report(scratch, kind, 0);
+		report(scratch, kind);
 	}
 	return anonymous ? REFUSE : ALLOW;
 }
@@ -225,9 +241,8 @@ int BPF_PROG(after_exec, struct linux_binprm *program)
 	if (length > WATCH_ARGUMENTS_MAX)
 		length = WATCH_ARGUMENTS_MAX;
 	bpf_d_path(&program->file->f_path, scratch->path, PATH_MAX);
-	bpf_probe_read_user(scratch->event.arguments, length, (const void *)program->p);
 	scratch->event.argument_count = program->argc;
-	report(scratch, WATCH_EXEC, length);
+	report_with(scratch, WATCH_EXEC, (const void *)program->p, length);
 	return ALLOW;
 }
 
