@@ -18,13 +18,14 @@ run_guest() {
 }
 
 # With a thread for each CPU, QEMU can run code that the other CPU has just patched, and the kernel
-# dies on a stale breakpoint. Such a guest is run again. Any test that had failed in it still counts.
+# dies on a stale breakpoint. Such a guest is run again with one thread, which is slower. Any test
+# that had failed in it still counts.
 for guest in ${GUESTS:-${guests[*]}}; do
-	for try in 1 2 3; do
+	for accel in "${ACCEL:-tcg,thread=multi}" tcg,thread=single; do
 		echo "## $guest"
-		run_guest "$guest" && break
+		ACCEL=$accel run_guest "$guest" && break
 		status=$?
-		((try == 3)) || ! grep -qs 'int3: [0-9]' "$here/../../build/vm/$guest/console.log" || continue
+		[[ $accel != *multi ]] || ! grep -qs 'int3: [0-9]' "$here/../../build/vm/$guest/console.log" || continue
 		echo "not ok - $guest ended with status $status; its logs are in build/vm/$guest"
 		break
 	done
