@@ -7,12 +7,14 @@
 #include "cli/host/caller.h"
 #include "cli/host/changes.h"
 #include "cli/host/jails.h"
+#include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/layout.h"
 #include "lib/base/quantity.h"
 #include "lib/base/report.h"
 #include "lib/base/text.h"
 #include "lib/store/config_files.h"
+#include "lib/store/owner.h"
 #include "lib/sys/spawn.h"
 
 /* We do not edit the admin's files, but a later account of that name would get what they say. */
@@ -31,6 +33,19 @@ static void mention_sections(const char *name)
 		       sections[i].origin.file, sections[i].origin.line, name, name);
 }
 
+/* A removed agent is its adder's alone, which it must not become again once it was passed on. */
+static bool is_adders(const char *name, const struct account_record *record)
+{
+	AUTO_CONFIG struct config config = { 0 };
+	AUTO_ACCOUNT struct account adder = { 0 };
+	const struct passwd *entry = getpwuid(record->added_by);
+	AUTO_FREE char *person = xstrdup(entry ? entry->pw_name : "");
+	struct error ignored;
+
+	return owner_lookup(person, &adder, &ignored) == 0 && config_load(&config, &ignored) == 0 &&
+	       owner_has(&config, &adder, name);
+}
+
 static int stop_logins(const char *name, struct error *err)
 {
 	AUTO_ACCOUNT struct account account = { 0 };
@@ -47,6 +62,8 @@ static int stop_logins(const char *name, struct error *err)
 	     (!text_equal(account.shell, JAILSH_PATH) &&
 	      fail(err, "%s was not made by \"agentjail add\"", name))))
 		return -1;
+	if (recorded && record.added_by && !record.removed && !is_adders(name, &record))
+		record.added_by = 0;
 	record.removed = true;
 	return recorded ? account_record_write(name, &record, err) : 0;
 }
@@ -102,6 +119,8 @@ static int remove_agent(const struct arguments *arguments, struct error *err)
 		return usage_error(arguments->command, err->text);
 
 	__attribute__((unused)) AUTO_CLOSE int lock = changes_begin_urgently();
+	if (!caller_sees(name))
+		return fail(err, "there is no agent %s", name);
 	caller_keep_seeing(name);
 	if (stop_logins(name, err) < 0 || jails_end(name, NULL, err) < 0 ||
 	    (purge ? purge_agent : set_agent_aside)(name, err) < 0)

@@ -35,7 +35,7 @@ int installation_check(struct error *err)
 	static const char *const parts[] = { MODULE_PATH, BUILD_PATH, MONITOR_PATH, HELPER_PATH,
 					     WARDEN_PATH, SCOPE_PATH, BROKER_PATH,  COVER_PATH,
 					     KEEPER_PATH, BPF_PATH,   INSIDE_PATH,  JAILSH_PATH,
-					     PROXY_PATH,  OWNER_PATH };
+					     PROXY_PATH,  OWNER_PATH, FILES_PATH };
 
 	for (size_t i = 0; i < COUNT(parts); i++)
 		if (file_check_trusted(parts[i], err) < 0)

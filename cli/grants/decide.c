@@ -18,6 +18,7 @@
 #include "lib/policy/grant_parse.h"
 #include "lib/store/given.h"
 #include "lib/store/owner.h"
+#include "lib/store/stopped.h"
 
 #define REASON_MAX 200
 
@@ -87,11 +88,23 @@ static int check_reach(const json_t *request, struct error *err)
 
 	if (!caller_owner() || (!text_after(text, "read:") && !text_after(text, "write:")))
 		return 0;
-	if (json_object_get(request, "masked") && strchr(text, '*'))
+	if (strchr(text, '*'))
 		return fail(err, "a part of that path is masked, so only an admin can approve it");
 	text_unescape(plain);
 	return grant_parse(plain, &grant, err) < 0 ? -1
 						   : owner_check_reach(caller_owner(), &grant, err);
+}
+
+static int check_not_stopped(const json_t *request, struct error *err)
+{
+	const char *account = json_get_text(request, "account");
+	AUTO_REGISTRY struct registry jails = REGISTRY_INIT;
+
+	if (!caller_owner())
+		return 0;
+	return registry_list(account, &jails, err) < 0
+		       ? -1
+		       : stopped_check_for_owner(account, &jails, err);
 }
 
 static int take_back(const json_t *given, struct error *err)
@@ -155,7 +168,8 @@ static int decide(const struct arguments *arguments, struct error *err)
 		return usage_error(arguments->command, err->text);
 
 	AUTO_JSON json_t *entry = find(arguments->operands[0], question.verb, err);
-	if (!entry || (question.verb == VERB_APPROVE && check_reach(entry, err) < 0))
+	if (!entry || (question.verb == VERB_APPROVE &&
+		       (check_not_stopped(entry, err) < 0 || check_reach(entry, err) < 0)))
 		return -1;
 	if (json_object_get(entry, "by"))
 		return take_back(entry, err);

@@ -6,6 +6,7 @@
 #include "cli/grants/follow.h"
 #include "cli/grants/pending.h"
 #include "cli/grants/refused.h"
+#include "cli/host/caller.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/json.h"
@@ -73,7 +74,7 @@ static int look(json_t **known, bool json, struct error *err)
 /* A request has its account's queue open while it waits. */
 static int stream(bool json, struct error *err)
 {
-	AUTO_CLOSE int changes = inotify_init1(IN_CLOEXEC);
+	AUTO_CLOSE int changes = caller_inotify();
 	AUTO_JSON json_t *known = json_object();
 	struct pollfd sources[] = { { changes, POLLIN, 0 }, { STDOUT_FILENO, 0, 0 } };
 	char drained[4096];
@@ -93,9 +94,10 @@ static int stream(bool json, struct error *err)
 	return -1;
 }
 
+/* For an owner that runs as herself, so that each decision passes the owner program. */
 static bool is_interactive(const struct arguments *arguments)
 {
-	return arguments->option[OPT_FOLLOW] && !arguments->option[OPT_JSON] &&
+	return !caller_owner() && arguments->option[OPT_FOLLOW] && !arguments->option[OPT_JSON] &&
 	       isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
 }
 

@@ -108,7 +108,7 @@ int agent_find(const char *name, struct account_record *record, struct error *er
 	const int found =
 		account_check_name(name, err) < 0 ? -1 : account_record_read(name, record, err);
 
-	if (found == 0 || (found > 0 && record->removed))
+	if (found == 0 || (found > 0 && (record->removed || !caller_sees(name))))
 		return fail(err, "there is no agent %s", name);
 	return found < 0 ? -1 : 0;
 }

@@ -1,8 +1,10 @@
 #include "cli/host/caller.h"
 
 #include <string.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
+#include "lib/base/cleanup.h"
 #include "lib/base/json.h"
 #include "lib/base/layout.h"
 #include "lib/store/config_files.h"
@@ -36,6 +38,15 @@ const char *caller_name(void)
 	const char *admin = getenv("SUDO_USER");
 
 	return owner.name ? owner.name : admin ? admin : "root";
+}
+
+int caller_inotify(void)
+{
+	if (owner.name && seteuid(owner.uid) < 0)
+		return -1;
+
+	AUTO_CLOSE int changes = inotify_init1(IN_CLOEXEC);
+	return owner.name && seteuid(0) < 0 ? -1 : take_fd(&changes);
 }
 
 static const char *hers_since(const char *agent)

@@ -25,3 +25,6 @@ bool caller_sees_event(const json_t *event);
 
 /* As registry_open() or registry_open_urgently(), with only the jails that the caller may see. */
 int caller_open_registry(struct registry *registry, bool urgently, struct error *err);
+
+/* An inotify instance that counts towards an owner's limit, and not root's. */
+int caller_inotify(void);

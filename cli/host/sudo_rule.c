@@ -16,7 +16,8 @@
 #include "lib/sys/search.h"
 #include "lib/sys/spawn.h"
 
-#define RULE_FILE "/etc/sudoers.d/agentjail-owners"
+/* sudo goes by the last rule that matches. */
+#define RULE_FILE "/etc/sudoers.d/zz-agentjail-owners"
 #define DRAFT_FILE STATE_DIR "/sudoers-draft"
 
 /* Both are empty if there is no owner. */
@@ -38,10 +39,7 @@ static void append_rule(char **rule, const char *owner)
 	const char *quote =
 		owner[strspn(owner, "%abcdefghijklmnopqrstuvwxyz0123456789_-")] ? "\"" : "";
 
-	xappend(rule, "%s", quote);
-	for (const char *c = owner; *c; c++)
-		xappend(rule, *c == '\\' ? "\\%c" : "%c", *c);
-	xappend(rule, "%s ALL = (root) NOPASSWD: %s\n", quote, OWNER_PATH);
+	xappend(rule, "%s%s%s ALL = (root) NOPASSWD: %s\n", quote, owner, quote, OWNER_PATH);
 }
 
 static int compose(struct texts *texts, struct error *err)

@@ -51,11 +51,11 @@ json_t *warden_ask(const struct jail_entry *jail, const struct question *questio
 					NULL, err);
 	if (answer && !is_safe_to_show(answer)) {
 		json_decref(answer);
-		fail(err, "the warden of jail %s gave an answer that is not printable", jail->id);
+		fail(err, "jail %s gave an answer that is not printable", jail->id);
 		return NULL;
 	}
 	if (!answer && errno && verb != VERB_USAGE)
-		report("the warden of jail %s gave no answer", jail->id);
+		report("jail %s gave no answer", jail->id);
 	return answer;
 }
 

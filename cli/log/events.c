@@ -5,6 +5,7 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
+#include "cli/host/caller.h"
 #include "cli/log/rotated.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
@@ -80,7 +81,7 @@ static bool is_current(FILE *log)
 
 int events_read(const struct reading *reading, struct error *err)
 {
-	AUTO_CLOSE int changes = reading->follow ? inotify_init1(IN_CLOEXEC) : -1;
+	AUTO_CLOSE int changes = reading->follow ? caller_inotify() : -1;
 	char drained[4096];
 
 	if (reading->follow && inotify_add_watch(changes, LOG_DIR, IN_MODIFY | IN_CREATE) < 0)

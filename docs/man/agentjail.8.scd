@@ -366,7 +366,7 @@ _/etc/agentjail.conf_, _/etc/agentjail.conf.d/\*.conf_
 _/etc/ssh/sshd_config.d/00-agentjail.conf_
 	The drop-in for sshd, which *setup* rewrites.
 
-_/etc/sudoers.d/agentjail-owners_
+_/etc/sudoers.d/zz-agentjail-owners_
 	The owners' rule for sudo.
 
 _/var/lib/agentjail/work/NAME_

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <poll.h>
 #include <shadow.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -13,6 +14,7 @@
 #include "lib/policy/owners.h"
 
 #define DAY_SECONDS 86400
+#define TRY_MS 5000
 
 int owner_lookup(const char *name, struct account *person, struct error *err)
 {
@@ -79,18 +81,31 @@ bool owner_has(const struct config *config, const struct account *person, const 
 	       owner_check_standing(config, &policy, agent, &ignored) == 0;
 }
 
-/* Returns an errno. */
+/* Returns an errno. The real uid stays root's, so that she cannot stop us. */
 static int try_as(const struct account *person, const char *path, bool writing)
 {
 	struct stat status;
 
-	if (setgroups(person->groups.count, person->gids) < 0 ||
-	    setresgid(person->gid, person->gid, person->gid) < 0 ||
-	    setresuid(person->uid, person->uid, person->uid) < 0 || stat(path, &status) < 0)
+	/* A filesystem that hangs must not keep our parent's locks. */
+	closefrom(0);
+	if (setgroups(person->groups.count, person->gids) < 0 || setegid(person->gid) < 0 ||
+	    seteuid(person->uid) < 0 || stat(path, &status) < 0)
 		return errno;
 
 	const int rights = R_OK | (writing ? W_OK : 0) | (S_ISDIR(status.st_mode) ? X_OK : 0);
-	return access(path, rights) < 0 ? errno : 0;
+	return faccessat2(AT_FDCWD, path, rights, AT_EACCESS) < 0 ? errno : 0;
+}
+
+static int await_try(pid_t child, int *status)
+{
+	AUTO_CLOSE int pidfd = pidfd_open(child, 0);
+
+	errno = pidfd < 0 ? errno : ETIMEDOUT;
+	if (pidfd >= 0 &&
+	    TEMP_FAILURE_RETRY(poll(&(struct pollfd){ pidfd, POLLIN, 0 }, 1, TRY_MS)) > 0)
+		return (int)TEMP_FAILURE_RETRY(waitpid(child, status, 0));
+	kill(child, SIGKILL);
+	return -1;
 }
 
 int owner_check_reach(const struct account *person, const struct grant *grant, struct error *err)
@@ -104,7 +119,7 @@ int owner_check_reach(const struct account *person, const struct grant *grant, s
 	const pid_t child = fork();
 	if (child == 0)
 		_exit(try_as(person, grant->subject, writing));
-	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+	if (child < 0 || await_try(child, &status) < 0)
 		return fail_errno(err, "try %.300s as %s", grant->subject, person->name);
 	errno = WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
 	return errno ? fail_errno(err,

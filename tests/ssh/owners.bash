@@ -1,7 +1,7 @@
 # For tests of owners. alice and bob are in the group devs, and carol is in none.
 # shellcheck disable=SC2034 # the tests use these
 OWNERS=/etc/agentjail.conf.d/owners.conf
-RULE=/etc/sudoers.d/agentjail-owners
+RULE=/etc/sudoers.d/zz-agentjail-owners
 
 add_people() {
 	local person

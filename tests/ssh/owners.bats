@@ -290,6 +290,72 @@ is_refused() {
 	wait $!
 }
 
+@test "a key that she is slow to give reaches no agent that has changed hands meanwhile" {
+	local sender
+	new_key late
+	own mine
+	mkfifo "$BATS_TEST_TMPDIR/keys"
+	order alice key -- add mine - <"$BATS_TEST_TMPDIR/keys" >"$BATS_TEST_TMPDIR/said" 2>&1 3>&- &
+	sender=$!
+	exec 5>"$BATS_TEST_TMPDIR/keys"
+	eventually pgrep -f '^/[^ ]*agentjail-owner key'
+	by alice remove --purge mine 5>&-
+	by bob add mine --key agent.pub 5>&-
+	cat "$BATS_TEST_TMPDIR/late.pub" >&5
+	exec 5>&-
+	exits 1 wait $sender
+	says 'you have no agent mine' cat "$BATS_TEST_TMPDIR/said"
+	omits late by bob key list mine
+}
+
+@test "an agent that was passed on does not go back to her when it is removed" {
+	own mine
+	afterwards rm -f /etc/agentjail.conf.d/account-mine.conf
+	sed -i 's/^owner *=.*/owner = bob/; /^owners_group/d' /etc/agentjail.conf.d/account-mine.conf
+	agentjail reload
+	by bob run --as mine -- echo private
+	by bob remove mine
+	fails 'you have no agent' by alice log mine
+	fails 'you have no agent' by alice remove --purge mine
+}
+
+@test "she approves nothing while an admin has frozen the agent, on a terminal or off it" {
+	owners 'profile = team' 'may_give = net:web.test:25' '[profile team]' 'may_request = net:web.test:25 ask'
+	own mine
+	ask mine agentjail request net:web.test:25
+	agentjail freeze mine
+	fails 'agentjail thaw mine' by alice approve "$ID"
+	(sleep 1 && printf a && sleep 1 && printf '\3') | timeout 10 script -qc \
+		'setpriv --reuid alice --regid alice --init-groups sudo -n /usr/local/libexec/agentjail/agentjail-owner requests --follow --' \
+		"$BATS_TEST_TMPDIR/screen" || true
+	says "$ID" cat "$BATS_TEST_TMPDIR/screen"
+	prints '1 0' jq -r '"\(.waiting | length) \(.given | length)"' <(agentjail requests --json)
+	agentjail thaw mine
+	by alice approve "$ID"
+	answered 0 ''
+}
+
+@test "root takes over none of her priorities" {
+	local follower
+	own mine
+	(choom -n 1000 -p $BASHPID && chrt -ip 0 $BASHPID && renice 19 $BASHPID && by alice log --follow) >/dev/null 3>&- &
+	eventually pgrep -u root -f '^agentjail log --follow'
+	follower=$(pgrep -u root -f '^agentjail log --follow')
+	afterwards kill "$follower"
+	prints "$(ps -o cls=,ni= 1) $(cat /proc/1/oom_score_adj)" echo "$(ps -o cls=,ni= "$follower") $(cat "/proc/$follower/oom_score_adj")"
+}
+
+@test "a later rule of sudo's does not shut her out, nor a name with a domain" {
+	afterwards rm /etc/sudoers.d/devs
+	echo '%devs ALL = (ALL) ALL' | install -m 440 /dev/stdin /etc/sudoers.d/devs
+	by alice agents
+	preserve /etc/passwd
+	preserve /etc/shadow
+	sed -i 's/^carol:/CORP\\dora:/' /etc/{passwd,shadow}
+	owners '[account peer]' 'owner = CORP\dora'
+	says peer setpriv --reuid 'CORP\dora' --regid carol --clear-groups --reset-env agentjail agents
+}
+
 @test "the rule goes with the last owner, and sudo can read it with any name" {
 	owners '[owners "Domain Users"]' '[account subject]' 'owner = ALL' '[account peer]' 'owner = CORP\dora'
 	visudo -c

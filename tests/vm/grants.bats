@@ -50,11 +50,11 @@ load ../ssh/far
 	chmod 755 /usr/local/bin/{tell,deploy}
 	policy 'notify = /usr/local/bin/tell' 'tools = deploy' 'profile = sealed' \
 		'[tool deploy]' 'exec = /usr/local/bin/deploy' 'args = v2' 'confirm = yes' 'allow = web.test:25'
-	fails 'sudo: ' runuser -u alice -- sudo -n agentjail kill --all
+	fails 'sudo: ' runuser -u alice -- sudo -n /usr/local/bin/agentjail kill --all
 	ask subject agentjail tool deploy v2
 	eventually grep -q "$ID" /tmp/told
-	says 'tool:deploy v2' runuser -u alice -- sudo -n agentjail requests
-	runuser -u alice -- sudo -n agentjail approve "$ID"
+	says 'tool:deploy v2' runuser -u alice -- sudo -n /usr/local/bin/agentjail requests
+	runuser -u alice -- sudo -n /usr/local/bin/agentjail approve "$ID"
 	answered 0 'hello from 44.128.0.2'
 	prints alice last_event request_end .admin
 	prints '' denials

@@ -1,6 +1,7 @@
 #include "libexec/root/owner/detach.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,6 +15,8 @@
 #include "lib/sys/presence.h"
 #include "lib/sys/process.h"
 #include "lib/sys/spawn.h"
+
+#define IOPRIO_OF_PROCESS 1
 
 /* A jail's monitor inherits them from `run`. Those of PID 1 are what a service gets. */
 static int reset_limits(void)
@@ -29,6 +32,23 @@ static int reset_limits(void)
 			return -1;
 	}
 	return 0;
+}
+
+/* Starved of processor or disk, we would keep our locks from everyone's logins. */
+static int reset_priorities(void)
+{
+	AUTO_FREE char *oom = file_read(AT_FDCWD, "/proc/1/oom_score_adj");
+	cpu_set_t all;
+
+	memset(&all, 0xff, sizeof(all));
+	errno = 0;
+
+	const int nice = getpriority(PRIO_PROCESS, 1);
+	if (errno || !oom || sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }) < 0 ||
+	    setpriority(PRIO_PROCESS, 0, nice) < 0 || sched_setaffinity(0, sizeof(all), &all) < 0 ||
+	    syscall(SYS_ioprio_set, IOPRIO_OF_PROCESS, 0, 0) < 0)
+		return -1;
+	return file_write(AT_FDCWD, "/proc/self/oom_score_adj", oom[0] == '-' ? "0" : oom);
 }
 
 /* systemd lets her freeze and kill what is in her own cgroups. */
@@ -48,12 +68,13 @@ int detach_process(struct error *err)
 	umask(022);
 	if (signal(SIGTSTP, SIG_IGN) == SIG_ERR || signal(SIGTTOU, SIG_IGN) == SIG_ERR ||
 	    signal(SIGTTIN, SIG_IGN) == SIG_ERR || setresgid(0, 0, 0) < 0 ||
-	    setresuid(0, 0, 0) < 0 || chdir("/") < 0 || reset_limits() < 0)
+	    setresuid(0, 0, 0) < 0 || chdir("/") < 0 || reset_limits() < 0 ||
+	    reset_priorities() < 0)
 		return fail_errno(err, "prepare the owner program");
 	return leave_her_cgroup(err);
 }
 
-static int take_input(bool reads, struct error *err)
+int detach_input(bool reads, struct error *err)
 {
 	size_t length = 0;
 	AUTO_FREE char *text = reads ? file_read_fd(STDIN_FILENO, &length) : xstrdup("");
@@ -73,15 +94,11 @@ static void pass_on(int file, int to)
 			return;
 }
 
-int detach_run(char *const *argv, char *const *environment, bool reads, struct error *err)
+int detach_run(char *const *argv, char *const *environment, int input, struct error *err)
 {
-	AUTO_CLOSE int input = take_input(reads, err);
 	AUTO_CLOSE int output = memfile_make(NULL, 0);
 	AUTO_CLOSE int errors = memfile_make(NULL, 0);
 	int status = 0;
-
-	if (input < 0)
-		return -1;
 
 	const pid_t child = output < 0 || errors < 0 ? -1 : fork();
 	if (child == 0) {

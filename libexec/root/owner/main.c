@@ -101,7 +101,8 @@ static bool asks_for_stdin(char *const *words)
 	return false;
 }
 
-static int run(const struct account *person, const struct order *order, struct error *err)
+static int run(const struct account *person, const struct order *order, int input,
+	       struct error *err)
 {
 	const char *terminal = getenv("TERM");
 	AUTO_STRINGS struct strings argv = { 0 }, environment = { 0 };
@@ -115,8 +116,7 @@ static int run(const struct account *person, const struct order *order, struct e
 	if (terminal)
 		strings_take(&environment, xformat("TERM=%.60s", terminal));
 	if (!(order->flags & STREAMS))
-		return detach_run(argv.item, environment.item,
-				  order->flags & READS_KEYS && asks_for_stdin(order->words), err);
+		return detach_run(argv.item, environment.item, input, err);
 	execve(CLI_PATH, argv.item, environment.item);
 	return fail_errno(err, "run %s", CLI_PATH);
 }
@@ -131,10 +131,13 @@ static int serve(char *const *words, struct error *err)
 		return -1;
 
 	const bool valid = order_check(words, &order, &refusal) == 0;
-	if (keep_pace(&person, &order, err) < 0)
+	/* All waiting comes first, since an agent can change hands meanwhile. */
+	AUTO_CLOSE int input =
+		detach_input(valid && order.flags & READS_KEYS && asks_for_stdin(order.words), err);
+	if (input < 0 || keep_pace(&person, &order, err) < 0)
 		return -1;
 	if (valid && authorise(&person, &order, &refusal) == 0)
-		return run(&person, &order, err);
+		return run(&person, &order, input, err);
 	log_refusal(&person, order.words, refusal.text);
 	return fail(err, "%s", refusal.text);
 }
