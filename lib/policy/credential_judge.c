@@ -113,7 +113,8 @@ static bool is_harmless(const struct service *service, const struct http_act *ac
 	const struct strings *names = &act->path->names[READING_PLAIN];
 	const struct http_path routed = { .names = { *names, *names, *names } };
 
-	if (!service || !service->harmless)
+	if (!service || !service->harmless ||
+	    (service->bare_host && text_equal(act->host, service->bare_host)))
 		return true;
 	if (act->mutates || method_fits("GET", act->method) || act->repository)
 		return !act->mutates;
@@ -133,11 +134,22 @@ static bool is_exact(const char *method, const char *pattern)
 	       !strchr(strrchr(pattern, '/'), '*') && pattern[strlen(pattern) - 1] != '/';
 }
 
+/* Then a path of an unknown API can pass for that of a repository's LFS, which takes JSON too. */
+static bool pushes_at_any_depth(const struct credential *credential)
+{
+	for (size_t i = 0; i < credential->push.count; i++)
+		if (fnmatch("*\\*\\** refs/*", credential->push.item[i], 0) == 0)
+			return !credential->service;
+	return false;
+}
+
 enum ruling credential_judge_http(const struct credential *credential, const struct http_act *act)
 {
 	/* Whoever may push to a repository may fetch from it. */
 	AUTO_FREE char *pushes =
-		act->repository ? credential_pushes(credential, act->repository) : NULL;
+		act->repository && !(act->is_lfs && pushes_at_any_depth(credential))
+			? credential_pushes(credential, act->repository)
+			: NULL;
 	bool allowed = !credential->http.count || pushes, exact = false;
 
 	for (size_t i = 0; i < credential->http.count; i++) {

@@ -27,10 +27,11 @@ enum ruling {
 };
 
 struct http_act {
-	const char *method;
+	const char *host, *method;
 	const struct http_path *path;
 	const struct http_path *repository; /* for a request of git or git-lfs, and else NULL */
-	bool mutates;			    /* it is GraphQL that is not known to be harmless */
+	bool is_lfs;
+	bool mutates; /* it is GraphQL that is not known to be harmless */
 };
 
 /* For all but a push. Where a line with `ask` matches, it wins. */

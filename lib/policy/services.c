@@ -22,11 +22,10 @@ const struct service services[] = {
 		       "submitPullRequestReview addPullRequestReviewThread "
 		       "addPullRequestReviewThreadReply resolveReviewThread "
 		       "unresolveReviewThread" },
-	/* A line "/merge" merges, in a comment on a merge request or in its edited description. */
+	/* A line "/merge" in a merge request merges, and "/create_merge_request" in an issue
+	   branches. */
 	{ "gitlab", "gitlab.com:443", BEARER, "oauth2", "GITLAB_TOKEN",
-	  .harmless = "POST /api/graphql POST /api/v4/projects/*/merge_requests "
-		      "POST /api/v4/projects/*/issues PUT /api/v4/projects/*/issues/* "
-		      "POST /api/v4/projects/*/issues/*/notes",
+	  .harmless = "POST /api/graphql POST /api/v4/projects/*/merge_requests",
 	  .api = "/api/** /**/-/**", .mutations = "",
 	  .push_options = "ci.skip merge_request.create merge_request.draft merge_request.title=* "
 			  "merge_request.target=*",
@@ -37,8 +36,7 @@ const struct service services[] = {
 	  .variables = "GEMINI_API_KEY" },
 	{ "npm", "registry.npmjs.org:443", BEARER, .variables = "NPM_TOKEN NODE_AUTH_TOKEN" },
 	{ "huggingface", "huggingface.co:443 router.huggingface.co:443", BEARER, "user", "HF_TOKEN",
-	  .harmless = "POST /api/*/*/*/paths-info/* POST /v1/** "
-		      "POST /hf-inference/**",
+	  .harmless = "POST /api/*/*/*/paths-info/*", .bare_host = "router.huggingface.co",
 	  .api = "/api/**" },
 	{ 0 },
 };

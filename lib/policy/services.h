@@ -12,6 +12,7 @@ struct service {
 	 */
 	const char *harmless;
 	const char *api;	  /* patterns of the paths that are no repository */
+	const char *bare_host;	  /* one of its hosts that has no repositories, or NULL */
 	const char *mutations;	  /* the harmless ones of its GraphQL, or NULL if it has none */
 	const char *push_options; /* patterns of the harmless ones, or NULL if all are */
 	bool routes_encoded;	  /* it takes acme%2Fapp as one name */

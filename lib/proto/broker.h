@@ -8,22 +8,26 @@ enum {
 	MSG_RULES, /* the bandwidth, and a memory file of rules. It is answered with MSG_OK */
 	MSG_NET_DENIED,
 	MSG_NET_CONNECTION,
-	MSG_REPORT_TO = 39, /* the socket for those two, if it is not the parent's */
 };
 
 #define PROXY_PASSWORD_MAX 1025
 
-enum { BROKER_ROOT, BROKER_RESOLVER, BROKER_LISTENER, BROKER_NAMES, BROKER_GATE, BROKER_FDS };
+enum {
+	BROKER_ROOT,
+	BROKER_RESOLVER,
+	BROKER_LISTENER,
+	BROKER_NAMES,
+	BROKER_GATE,
+	BROKER_REPORTS,
+	BROKER_FDS
+};
 struct broker_plan {
 	uint64_t max_connections;
 	uint32_t id;	     /* of its user and group */
 	uint16_t proxy_port; /* 0 without a proxy */
 	char proxy[NET_NAME_MAX];
 	char proxy_password[PROXY_PASSWORD_MAX];
-	/* Of name_ranges. A jail keeps its gate through an upgrade, and may start a newer broker.
-	 */
-	uint8_t gate_has_all_ranges;
-	uint8_t unused[2]; /* so that plans can be compared as bytes */
+	uint8_t unused[3]; /* so that plans can be compared as bytes */
 };
 
 /* A lookup or a connection. What is not known is zero. */

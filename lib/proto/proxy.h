@@ -19,12 +19,13 @@ enum {
 	MSG_VALUE,	/* from its helper: VALUE_ strings */
 	/*
 	 * To the monitor: a struct request, whose text is for the approver. It answers each at once
-	 * and in order with MSG_NEWS. NEWS_WAITING is followed by NEWS_FAILED, or by NEWS_ENDED for
+	 * with MSG_NEWS. NEWS_WAITING is followed by NEWS_FAILED, or by NEWS_ENDED for
 	 * yes.
 	 */
 	MSG_ASK,
-	MSG_WITHDRAW, /* the id of such a request */
-	MSG_USE,      /* to the warden: a struct credential_use */
+	MSG_WITHDRAW,	    /* the id of such a request */
+	MSG_USE,	    /* to the warden: a struct credential_use */
+	MSG_PROXY_END = 39, /* from the monitor to the warden */
 };
 
 /* With an empty AUTHORITY_CERTIFICATE, a new authority is made for the hosts. */
@@ -54,6 +55,7 @@ enum use_outcome {
 	USE_GUARDED,
 	USE_NOT_APPROVED,
 	USE_NO_VALUE,
+	USE_BEGUN, /* it is about to be sent. USE_SENT follows, unless the proxy dies */
 	USE_OUTCOMES,
 };
 
@@ -61,6 +63,7 @@ enum use_outcome {
 struct credential_use {
 	uint32_t outcome;
 	uint16_t port, status; /* the second is 0 without an answer */
+	uint32_t serial;       /* the same in all reports of one request */
 	struct {
 		char credential[ACCOUNT_NAME_MAX];
 		char method[16];

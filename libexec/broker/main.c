@@ -51,9 +51,7 @@ static void hear_monitor(evutil_socket_t socket, short what, void *broker)
 static int await_rules(struct broker *broker, struct message *order, struct error *err)
 {
 	while (message_expect(PARENT_FD, MSG_ANY, "the monitor", -1, order, err) == 0) {
-		if (order->type == MSG_REPORT_TO)
-			reports_go_to(order->fds[0]);
-		else if (order->type == MSG_LINK)
+		if (order->type == MSG_LINK)
 			broker->link = order->fds[0];
 		else
 			return order->type == MSG_RULES
@@ -71,6 +69,7 @@ static int start(struct broker *broker, struct error *err)
 	if (message_expect(PARENT_FD, MSG_BROKER, "the monitor", -1, &plan, err) < 0)
 		return -1;
 	broker->plan = plan.broker;
+	reports_go_to(take_fd(&plan.fds[BROKER_REPORTS]));
 	if ((broker->routes = route_open()) < 0 || !(broker->events = event_base_new()) ||
 	    event_base_priority_init(broker->events, 2) < 0 ||
 	    names_open(plan.fds[BROKER_NAMES], plan.fds[BROKER_GATE]) < 0)

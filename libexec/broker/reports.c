@@ -7,7 +7,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/proto/message.h"
 
-static int warden = PARENT_FD;
+static int warden = -1;
 static struct report {
 	uint32_t type;
 	struct net_event event;

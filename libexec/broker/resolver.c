@@ -56,12 +56,6 @@ static void refuse(struct question *question, enum net_verdict verdict, struct a
 static void admit(struct question *question, bool is_private, bool has_v6)
 {
 	const bool v6 = question->query.type == DNS_AAAA;
-
-	if (!question->broker->plan.gate_has_all_ranges) {
-		is_private = true;
-		has_v6 = false;
-	}
-
 	const int index = v6 && !has_v6 ? 0 : names_admit(question->broker, question->host);
 	const struct address address = name_address((unsigned)index % NAMES_MAX, is_private, v6);
 

@@ -6,10 +6,15 @@
 #include "lib/base/conceal.h"
 #include "lib/base/text.h"
 
-static TAILQ_HEAD(, ask) all = TAILQ_HEAD_INITIALIZER(all);
+static TAILQ_HEAD(asks, ask) all = TAILQ_HEAD_INITIALIZER(all);
 
 struct ask *ask_begin(const char *question)
 {
+	const struct ask *last = TAILQ_LAST(&all, asks);
+
+	if (last && last->state == ASK_SENT)
+		return NULL;
+
 	struct ask *ask = xcalloc(1, sizeof(*ask));
 	struct message message = { .type = MSG_ASK };
 	char *text = message.request.text;
@@ -24,7 +29,7 @@ struct ask *ask_begin(const char *question)
 
 void ask_end(struct ask *ask)
 {
-	/* The monitor's first answer is known by its place in the order. */
+	/* Its first answer is still to come. */
 	ask->is_abandoned = true;
 	if (ask->state == ASK_SENT)
 		return;

@@ -12,6 +12,7 @@ struct ask {
 	bool is_abandoned;
 };
 
+/* NULL while an earlier one has no first answer, since that does not say whose it is. */
 struct ask *ask_begin(const char *question);
 
 /* Frees it, and withdraws it if it still waits. */

@@ -23,10 +23,13 @@ struct course {
 	struct ask *ask;
 	struct masker masker;
 	uint64_t heard_ms; /* when a part of the response's body last came */
+	uint32_t serial;
+	bool is_bulk; /* a pause in the response is the network's, or ours */
 	bool told_waiting, is_reported;
 };
 
 static int warden = -1;
+static uint32_t last_serial;
 
 void courses_report_to(int socket)
 {
@@ -42,14 +45,14 @@ static void report(const struct exchange *exchange, enum use_outcome outcome, in
 	const struct decision *decision = &course->decision;
 	struct message message = {
 		.type = MSG_USE,
-		.use = { outcome, course->destination->port, (uint16_t)status },
+		.use = { outcome, course->destination->port, (uint16_t)status, course->serial },
 	};
 	struct credential_use *use = &message.use;
 	AUTO_FREE char *refs = NULL;
 
 	if (course->is_reported)
 		return;
-	course->is_reported = outcome != USE_WAITING;
+	course->is_reported = outcome != USE_WAITING && outcome != USE_BEGUN;
 	for (size_t i = 0; i < decision->push.count && (!refs || strlen(refs) < sizeof(use->refs));
 	     i++)
 		xappend(&refs, "%s%s %.12s..%.12s", i ? ", " : "", decision->push.commands[i].ref,
@@ -85,15 +88,17 @@ static enum stage judge(struct exchange *exchange)
 		return JUDGING;
 	if (course->decision.outcome != USE_WAITING)
 		return course->decision.outcome == USE_SENT ? FETCHING : REFUSING;
-	course->ask = ask_begin(course->decision.question);
 	return ASKING;
 }
 
 static enum stage await_approval(struct exchange *exchange)
 {
 	struct course *course = exchange->course;
-	const struct ask *ask = course->ask;
 
+	if (!course->ask && !(course->ask = ask_begin(course->decision.question)))
+		return ASKING;
+
+	const struct ask *ask = course->ask;
 	if (ask->state == ASK_WAITING && !course->told_waiting) {
 		AUTO_FREE char *wait = format_duration(ask->news.number);
 		AUTO_FREE char *notice = xformat(
@@ -108,6 +113,8 @@ static enum stage await_approval(struct exchange *exchange)
 			      xformat("this needs approval, and %s", ask->news.text));
 	return ask->state == ASK_APPROVED ? FETCHING : ASKING;
 }
+
+static enum stage relay(struct exchange *exchange);
 
 static enum stage await_value(struct exchange *exchange)
 {
@@ -124,15 +131,16 @@ static enum stage await_value(struct exchange *exchange)
 	if (state == VALUE_COMING)
 		return FETCHING;
 	rewrite_request(exchange, course->destination, &course->decision, value, &course->masker);
-	exchange->request.is_cleared = HEAD;
-	return SENDING;
+	report(exchange, USE_BEGUN, 0, NULL);
+	/* At once, so that HTTP/2 can end a request without a body at its head. */
+	return relay(exchange);
 }
 
 /* Nothing marks the end of a word in a WebSocket's or gRPC's message. */
 static bool may_hold(const struct exchange *exchange)
 {
 	return exchange->response.has_come != WHOLE && !exchange->tunnel && !exchange->loss &&
-	       clock_ms() - exchange->course->heard_ms < HOLD_MS &&
+	       (exchange->course->is_bulk || clock_ms() - exchange->course->heard_ms < HOLD_MS) &&
 	       !text_after(fields_get(&exchange->response.head, "content-type"),
 			   "application/grpc");
 }
@@ -151,6 +159,8 @@ static void pass_response(struct exchange *exchange)
 	}
 	if (evbuffer_get_length(response->came))
 		course->heard_ms = clock_ms();
+	course->is_bulk = course->is_bulk || response->length != LENGTH_UNKNOWN ||
+			  half_backlog(response) >= BACKLOG_MAX / 2;
 	masker_pass(&course->masker, response->came, response->cleared, may_hold(exchange));
 	if (response->has_come == WHOLE) {
 		rewrite_response(&response->trailers, LENGTH_UNKNOWN, &course->masker);
@@ -219,6 +229,7 @@ bool course_advance(struct exchange *exchange, const struct destination *destina
 	if (!exchange->course) {
 		exchange->course = xcalloc(1, sizeof(*exchange->course));
 		exchange->course->destination = destination;
+		exchange->course->serial = ++last_serial;
 	}
 
 	struct course *course = exchange->course;
@@ -244,10 +255,10 @@ uint64_t course_patience_ms(const struct exchange *exchange)
 {
 	const struct course *course = exchange->course;
 
-	return !course			   ? UNLIMITED
-	       : course->stage == FETCHING ? VALUE_POLL_MS
-	       : course->masker.held	   ? HOLD_MS
-					   : UNLIMITED;
+	return !course					 ? UNLIMITED
+	       : course->stage == FETCHING		 ? VALUE_POLL_MS
+	       : course->masker.held && !course->is_bulk ? HOLD_MS
+							 : UNLIMITED;
 }
 
 void course_end(struct exchange *exchange)
@@ -256,7 +267,7 @@ void course_end(struct exchange *exchange)
 
 	if (!course)
 		return;
-	if (exchange->request.is_sent)
+	if (course->stage == SENDING)
 		report(exchange, USE_SENT, 0, "the client left before the answer");
 	if (course->ask)
 		ask_end(course->ask);

@@ -178,17 +178,23 @@ static void refuse_http(const struct matter *matter, const struct http_act *act,
 				xformat("no http line of the credential %s allows %s %.200s", name,
 					act->method, path));
 	else
-		decision_refuse(decision, USE_GUARDED, 403,
-				xformat("%s %.200s could move a ref, which the credential %s may "
-					"only do by git push",
-					act->method, path, name));
+		decision_refuse(
+			decision, USE_GUARDED, 403,
+			xformat("%s %.200s could move a ref, which the credential %s may "
+				"only do by git push%s",
+				act->method, path, name,
+				decision->credential->http.count
+					? ""
+					: " (its first http line needs `http = * /**` beside it)"));
 	suggest(decision, "http", act->method, path, ruling == RULING_GUARDED ? " ask" : "");
 }
 
 static bool judge_http(const struct matter *matter, struct decision *decision)
 {
 	const struct intent *intent = matter->intent;
-	struct http_act act = { .path = &intent->path,
+	struct http_act act = { .host = matter->destination->host,
+				.is_lfs = intent->git == GIT_LFS,
+				.path = &intent->path,
 				.repository = decision->is_git ? &intent->repository : NULL };
 
 	if (!read_graphql(matter, decision, &act.mutates))
@@ -230,8 +236,8 @@ static bool judge(const struct matter *matter, struct decision *decision)
 	if (intent->strays_into_git || (intent->git == GIT_PUSH && !decision->is_git))
 		decision_refuse(decision, USE_GUARDED, 403,
 				xstrdup("it could move a ref, but is no push as git sends one"));
-	else if (decision->is_git && intent->git != GIT_FETCH ? !judge_push(matter, decision)
-							      : !judge_http(matter, decision))
+	else if (decision->is_git && intent->git >= GIT_BEFORE_PUSH ? !judge_push(matter, decision)
+								    : !judge_http(matter, decision))
 		return false;
 	settle_question(decision);
 	return true;

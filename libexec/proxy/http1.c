@@ -18,7 +18,7 @@ struct state {
 	bool has_value;
 	bool is_last; /* no exchange follows this one */
 	bool is_old;  /* HTTP/1.0 */
-	bool was_used, sends_chunks;
+	bool was_used, sends_chunks, has_sent_body;
 };
 
 static struct state *state_of(const http_parser *parser)
@@ -284,15 +284,30 @@ static void write_head(struct peer *peer, const struct exchange *exchange, const
 	write_fields(peer->out, &half->head);
 }
 
+/*
+ * A server that leaves a body unread takes it for the start of the next request, whose credential
+ * it would get. No request starts as JSON does.
+ */
+static void begin_body(struct state *state, struct evbuffer *body)
+{
+	char first = 0;
+
+	evbuffer_copyout(body, &first, 1);
+	state->is_last = state->is_last || (first != '{' && first != '[');
+	state->has_sent_body = true;
+}
+
 static bool write_some(struct peer *peer, struct exchange *exchange)
 {
-	const struct state *state = peer->state;
+	struct state *state = peer->state;
 	struct half *half = exchange_outgoing(exchange, peer->side);
 	const size_t waiting = evbuffer_get_length(half->cleared);
 
 	if (!half->is_cleared || half->is_sent == WHOLE ||
 	    evbuffer_get_length(peer->out) >= OUTPUT_MAX)
 		return false;
+	if (peer->side == BACK && waiting && !state->has_sent_body)
+		begin_body(state, half->cleared);
 	if (!half->is_sent) {
 		write_head(peer, exchange, half);
 		half->is_sent = HEAD;
@@ -355,6 +370,7 @@ static bool take(struct peer *peer, struct exchange *exchange)
 	state->exchange = exchange;
 	exchange->ends[BACK].peer = peer;
 	exchange->may_repeat = state->was_used;
+	state->has_sent_body = false;
 	return true;
 }
 

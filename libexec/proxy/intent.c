@@ -95,8 +95,12 @@ static const char *find_git_step(const struct exchange *exchange, const char *ta
 	if (!intent->writes && (end = ending(path, "/info/refs")))
 		return end;
 	intent->git = GIT_FETCH;
-	if ((posts && (end = ending(path, "/git-upload-pack"))) ||
-	    (end = strstr(path, ".git/info/lfs/")) || (end = strstr(path, ".git/gitlab-lfs/")))
+	if (posts && (end = ending(path, "/git-upload-pack")) &&
+	    text_equal(fields_get(&exchange->request.head, "content-type"),
+		       "application/x-git-upload-pack-request"))
+		return end;
+	intent->git = GIT_LFS;
+	if ((end = strstr(path, ".git/info/lfs/")) || (end = strstr(path, ".git/gitlab-lfs/")))
 		return end;
 	intent->git = GIT_NONE;
 	return NULL;

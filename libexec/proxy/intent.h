@@ -4,7 +4,7 @@
 #include "lib/policy/http_path.h"
 #include "libexec/proxy/exchange.h"
 
-enum git_step { GIT_NONE, GIT_FETCH, GIT_BEFORE_PUSH, GIT_PUSH };
+enum git_step { GIT_NONE, GIT_FETCH, GIT_LFS, GIT_BEFORE_PUSH, GIT_PUSH };
 
 struct intent {
 	char *path_text; /* as it came, without the query */

@@ -77,11 +77,8 @@ static void accept_client(void *unused)
 
 static int take_plan(struct message *plan, struct error *err)
 {
-	if (message_expect(PARENT_FD, MSG_WARDEN_ID, "the builder", -1, plan, err) < 0) {
-		if (errno == EPROTO)
-			fail(err, "this jail is from before an upgrade of agentjail; log in again");
+	if (message_expect(PARENT_FD, MSG_WARDEN_ID, "the builder", -1, plan, err) < 0)
 		return -1;
-	}
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
 		if (dup2(STDIN_FILENO, fd) < 0)
 			return fail_errno(err, "detach the warden");

@@ -17,6 +17,7 @@
 #include "libexec/warden/programs.h"
 #include "libexec/warden/requests.h"
 #include "libexec/warden/traffic.h"
+#include "libexec/warden/uses.h"
 
 static int from_monitor, secrets_file;
 static char *end;
@@ -100,6 +101,10 @@ static void take(struct message *notice)
 		break;
 	case MSG_QUESTION:
 		requests_answer_admin(notice->fds[0], &notice->request);
+		break;
+	case MSG_PROXY_END:
+		traffic_catch_up();
+		uses_finish();
 		break;
 	case MSG_END:
 		end = xstrdup(notice->text.text);

@@ -170,6 +170,7 @@ void traffic_finish(void)
 {
 	while (hear_broker(BROKER_END_MS))
 		continue;
+	uses_finish();
 	take_notes(NULL);
 }
 

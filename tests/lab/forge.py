@@ -141,10 +141,6 @@ class Forge(far.Files):
         far.note("graphql", b"".join(self.pieces()).decode())
         self.answer(200, {"data": {"viewer": {"login": "octo-bot"}}}, Content_Type="application/json")
 
-    def at_crates(self, url):
-        self.path = url.path
-        far.Files.do_GET(self)
-
     def at_git(self, url):
         variables = {"GIT_PROJECT_ROOT": f"{far.STATE}/git", "GIT_HTTP_EXPORT_ALL": "1", "REMOTE_USER": "bot", "PATH": os.defpath}
         variables |= {"REQUEST_METHOD": self.command, "PATH_INFO": url.path, "QUERY_STRING": url.query}

@@ -278,6 +278,47 @@ mint() {
 	done
 }
 
+@test "credentials: a request that was sent is logged although the proxy dies" {
+	with_api
+	as subject 'sleep 3 | curl -sS -T - https://web.test/count' >/dev/null 2>&1 3>&- &
+	eventually grep -q count "$FAR/requests"
+	kill -KILL "$(proxy_of subject)"
+	eventually prints 'PUT /count the proxy ended before the answer' last_event credential '"\(.method) \(.path) \(.error)"'
+}
+
+@test "credentials: after a burst of questions, an approval is for the request that it names" {
+	local id
+	with_api 'http = * /**' 'http = POST /** ask'
+	rm -f /run/agentjail/queues/subject
+	as subject python3 - >"$BATS_TEST_TMPDIR/burst" 3>&- <<-'EOF' &
+		import contextlib, socket, ssl, time
+		tls = ssl.create_default_context()
+		tls.set_alpn_protocols(["h2"])
+		def frame(kind, flags, stream, body):
+		    return len(body).to_bytes(3, "big") + bytes([kind, flags]) + stream.to_bytes(4, "big") + body
+		links = [tls.wrap_socket(socket.create_connection(("web.test", 443)), server_hostname="web.test") for _ in range(4)]
+		for link in links:
+		    link.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(4, 0, 0, b"") + b"".join(
+		        frame(1, 5, 2 * n + 1, b"\x83\x87\x04\x0a/burst/%03d\x01\x08web.test" % n) for n in range(100)))
+		    link.setblocking(False)
+		heard = b""
+		while heard.count(b"try later") < 392:
+		    for link in links:
+		        with contextlib.suppress(ssl.SSLWantReadError):
+		            heard += link.recv(65536)
+		print("all but eight are refused", flush=True)
+		time.sleep(600)
+	EOF
+	afterwards agentjail kill subject
+	eventually test -s "$BATS_TEST_TMPDIR/burst"
+	id=$(agentjail requests --json | jq -r '.waiting[0].id')
+	agentjail approve "$id"
+	ask subject curl -sS -X POST https://web.test/harmless
+	agentjail approve "$(agentjail requests --json | jq -r '.waiting[] | select(.request | endswith("harmless")).id')"
+	answered 0 welcome
+	prints 2 grep -c POST "$FAR/requests"
+}
+
 @test "credentials: a tool can have one that its caller lacks" {
 	policy 'allow = web.test:443' 'tools = ticket' '[tool ticket]' 'exec = /usr/bin/curl' \
 		'args = -sS https://web.test/hello' 'allow = web.test:443' 'credentials = api' "${API[@]}"

@@ -108,3 +108,30 @@ raw() {
 	done
 	eventually says 'it closed the connection' agentjail log subject --kind credential
 }
+
+@test "http: a body that the server leaves unread never gets the next request's credential" {
+	with_api 'http = GET /user' 'http = GET /open'
+	prints 200 as subject python3 - <<-'EOF'
+		import http.client
+		server = http.client.HTTPSConnection("web.test", timeout=20)
+		server.request("GET", "/user", b"DELETE /admin HTTP/1.1\r\nX: ")
+		server.getresponse().read()
+		server.request("GET", "/open")
+		print(server.getresponse().status)
+	EOF
+	prints $'/user\n/open' jq -r 'select(.headers | any(startswith("authorization"))) | .target' "$FAR/requests"
+}
+
+@test "http: a reader that stalls gets no part of the value" {
+	with_api
+	prints "[b'*']" as subject python3 - "$TOKEN" <<-'EOF'
+		import http.client, sys, time
+		server = http.client.HTTPSConnection("web.test", timeout=20)
+		server.request("POST", "/echo", (sys.argv[1] + " ").encode() * 500000)
+		answer, text = server.getresponse(), b""
+		while part := answer.read(2000000):
+		    text += part
+		    time.sleep(0.2)
+		print(list({word[:1] for word in text.split()[-500000:]}))
+	EOF
+}

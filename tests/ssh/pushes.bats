@@ -171,3 +171,15 @@ graphql() {
 	prints welcome fetch -d '{}' https://gitlab.com/api/v4/projects/acme%2Fapp/merge_requests
 	push -o merge_request.create origin HEAD:bot/fix
 }
+
+@test "push: a line for repositories at any depth opens no path of an API" {
+	local path
+	: >"$FAR/requests"
+	policy 'allow = web.test:443' 'credentials = forge' "${FORGE[@]}" 'push = /** refs/heads/bot/*' 'http = GET /open'
+	for path in x.git/info/lfs/objects/batch x/git-upload-pack; do
+		fails 'no http line' fetch -H 'Content-Type: application/json' -d '{}' "https://web.test/api/v1/contents/$path"
+	done
+	nothing_arrived
+	clone_and_commit
+	as subject git -C app push origin HEAD:bot/work
+}

@@ -28,7 +28,8 @@ static int ruling(const struct credential *credential, const char *method, const
 
 	if (http_path_read(text, strlen(text), &path, &err) < 0)
 		return -1;
-	return (int)credential_judge_http(credential, &(struct http_act){ method, &path });
+	return (int)credential_judge_http(credential,
+					  &(struct http_act){ "example.org", method, &path });
 }
 
 static enum ruling ref_ruling(const struct credential *credential, const char *repository,
@@ -120,6 +121,22 @@ TEST(only_an_exact_line_opens_what_could_move_a_ref)
 	assert_int_equal(ruling(&exact, "POST", "/repos/a/b/merges"), RULING_ALLOWED);
 }
 
+TEST(a_service_guards_only_what_can_move_a_ref)
+{
+	AUTO_CREDENTIAL struct credential hub =
+		open_text("[credential c]\nservice = huggingface\nfile = /etc/token\n");
+	AUTO_CREDENTIAL struct credential lab =
+		open_text("[credential c]\nservice = gitlab\nfile = /etc/token\n");
+	const struct http_path any = { 0 };
+
+	assert_int_equal(credential_judge_http(
+				 &hub, &(struct http_act){ "router.huggingface.co", "POST", &any }),
+			 RULING_ALLOWED);
+	assert_int_equal(ruling(&hub, "POST", "/api/models/a/b/commit/main"), RULING_GUARDED);
+	assert_int_equal(ruling(&lab, "POST", "/api/v4/projects/1/merge_requests"), RULING_ALLOWED);
+	assert_int_equal(ruling(&lab, "POST", "/api/v4/projects/1/issues/2/notes"), RULING_GUARDED);
+}
+
 /* As one of many servers would route it: "/NAME/NAME/", with the dots resolved. */
 static char *route(const char *target, unsigned quirks)
 {
@@ -199,5 +216,6 @@ TEST(the_order_of_lines_never_matters_and_ask_only_restricts)
 
 RUN_TESTS(T(mistakes_are_named), T(a_value_reads_as_people_save_it), T(http_rules), T(push_rules),
 	  T(only_an_exact_line_opens_what_could_move_a_ref),
+	  T(a_service_guards_only_what_can_move_a_ref),
 	  T(no_server_routes_an_allowed_path_out_of_its_rule),
 	  T(the_order_of_lines_never_matters_and_ask_only_restricts))

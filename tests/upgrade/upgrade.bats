@@ -89,6 +89,7 @@ start_jail() {
 	as live 'echo before >memory; echo mark >/tmp/mark; setsid sleep 3017 >/dev/null 2>&1 &'
 	as live agentjail request read:/srv/datasets --for 10m --json | jq -r .id >"$BEFORE/grant"
 	jails_of live >"$BEFORE/jail"
+	greeting live web.test 25
 }
 
 setup_file() {

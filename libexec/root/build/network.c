@@ -98,7 +98,6 @@ int network_plan_broker(struct jail *jail, struct error *err)
 	const char *file;
 
 	memset(plan, 0, sizeof(*plan));
-	plan->gate_has_all_ranges = true;
 	plan->id = jail->record.base + BROKER_ID;
 	plan->max_connections = jail_setting(jail, KEY_MAX_CONNECTIONS);
 	if (!policy_proxy(&jail->policy, &proxy, &file))

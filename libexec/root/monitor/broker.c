@@ -64,17 +64,15 @@ static int equip(struct error *err)
 	if (refresh_files(err) < 0)
 		return -1;
 
-	const struct message orders[] = {
-		{ .type = MSG_BROKER,
-		  .broker = jail->broker,
-		  .fds = { root, fds[FD_RESOLVER], fds[FD_LISTENER], fds[FD_NAMES],
-			   fds[FD_GATE_PORTS] } },
-		{ .type = MSG_REPORT_TO, .fds = { fds[FD_REPORTS] } },
-		{ .type = MSG_LINK, .fds = { fds[FD_BROKER_LINK] } },
-	};
-	for (size_t i = 0; i < COUNT(orders); i++)
-		if (orders[i].fds[0] >= 0 && servant_tell(&broker, &orders[i], err) < 0)
-			return -1;
+	const struct message link = { .type = MSG_LINK, .fds = { fds[FD_BROKER_LINK] } };
+	const struct message plan = { .type = MSG_BROKER,
+				      .broker = jail->broker,
+				      .fds = { root, fds[FD_RESOLVER], fds[FD_LISTENER],
+					       fds[FD_NAMES], fds[FD_GATE_PORTS],
+					       fds[FD_REPORTS] } };
+	if (servant_tell(&broker, &plan, err) < 0 ||
+	    (link.fds[0] >= 0 && servant_tell(&broker, &link, err) < 0))
+		return -1;
 	return send_rules(err);
 }
 

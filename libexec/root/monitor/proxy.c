@@ -55,6 +55,7 @@ static int equip(struct error *err)
 static void forget(void)
 {
 	approvals_withdraw(NULL, tell);
+	message_send_bare(jail->fds[FD_NOTICES], MSG_PROXY_END);
 }
 
 struct servant proxy = { PROXY_PATH, "proxy_end", equip, hear, forget, .process = HELPER_INIT };
