@@ -29,7 +29,9 @@ receive() {
 	while read -r kind first rest && [ "$kind" ]; do
 		case $kind in
 		ref) printf 'update %s %s\n' "$rest" "$first" >>.git/agentjail/refs-to-set ;;
-		shallow) echo "$first" | tee -a .git/agentjail/shallow >>.git/shallow ;;
+		config) git config -- "$first" "$rest" ;;
+		sparse) printf '%s\n' "${rest#S }" >>.git/agentjail/sparse ;;
+		shallow) grep -qsx "$first" .git/shallow || echo "$first" | tee -a .git/agentjail/shallow >>.git/shallow ;;
 		remote) git remote add -- "$first" "$rest" ;;
 		esac
 	done
@@ -66,20 +68,30 @@ fill() {
 		git update-ref HEAD "$2"
 		cp -p .git/agentjail/index .git/index
 		git read-tree -i -m HEAD
+		[ ! -e .git/agentjail/sparse ] || git update-index --skip-worktree --stdin <.git/agentjail/sparse
 		[ ! -e .gitmodules ] || git ls-files -s | sed -n 's/^160000[^	]*	//p' | git checkout-index -q --stdin
 	fi
+}
+
+list_tips() {
+	git for-each-ref --format='%(objectname) %(refname:short)' refs/heads refs/stash
+	git worktree list --porcelain | sed -n '/^HEAD /h; /^detached$/{g; s/^HEAD \(.*\)/\1 a detached HEAD/p;}'
 }
 
 # Prints a commit of the files as they are, HEAD, the tips that exist only here, an empty line, a pack.
 show() {
 	enter
-	raw -c advice.addEmbeddedRepo=false add -A --ignore-errors --no-warn-embedded-repo || true
+	# What is new is looked at anew, since it may be ignored by now.
+	raw diff-index -z --cached --name-only --diff-filter=A "$1" | raw update-index -z --force-remove --stdin
+	# git adds no inner repository that has no commit.
+	raw -c advice.addEmbeddedRepo=false add -A --ignore-errors --no-warn-embedded-repo ||
+		raw ls-files -z -o --exclude-standard | sed -zn "s|^\(.*\)/\$|160000 $1	\1|p" | raw update-index -z --index-info
 	git ls-files -z -c -i --exclude-standard | raw update-index -z --add --remove --replace --stdin
 	head=$(git rev-parse -q --verify 'HEAD^{commit}' || true)
 	now=$(git commit-tree --no-gpg-sign -m now -p "$1" ${head:+-p "$head"} "$(raw write-tree)" 2>/dev/null)
 	git update-ref refs/agentjail/now "$now"
 	printf '%s\n' "$now" "${head:--}"
-	git for-each-ref --format='%(objectname) %(refname:short)' refs/heads refs/stash | while read -r tip name; do
+	list_tips | while read -r tip name; do
 		[ -z "$(git rev-list -n 1 "$tip" --not "$1" --remotes)" ] || printf '%s %s\n' "$tip" "$name"
 	done
 	echo
@@ -90,6 +102,11 @@ show() {
 sync() {
 	enter
 	receive
+	# git would overwrite a file that the agent ignores.
+	own=$(raw diff-tree -r -z --name-only --diff-filter=A "$1" "$2" |
+		GIT_OBJECT_DIRECTORY=$PWD/.git/objects xargs -0r git --git-dir=.git/agentjail --work-tree=. \
+			--literal-pathspecs ls-files -o -- | sed -n 1p)
+	[ -z "$own" ] || die "its own $own is in the way; the agent can rename or delete it"
 	raw read-tree -m -u "$1" "$2" || die "it has changed a file meanwhile; try again"
 	set_refs
 	head=$(git rev-parse -q --verify HEAD || true)

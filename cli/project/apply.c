@@ -95,17 +95,17 @@ static int keep_commits(const struct project *project, struct error *err)
 
 	/* Her repository lacks the commits that we have made, and may have dropped those that she
 	 * lent. */
-	AUTO_FREE char *hers =
-		git_line(project,
-			 (struct git_call){ ARGV("rev-parse", "-q", "--verify", "HEAD"),
-					    .place = IN_HERS, .tolerated = 1 },
-			 err);
+	AUTO_FREE char *lent = git_resolve(project, REF_LENT, err);
 	AUTO_FREE char *known =
-		hers && hers[0] ? git_line(project,
-					   (struct git_call){ ARGV("merge-base", hers, head),
-							      .tolerated = 128 },
-					   err)
-				: xstrdup("");
+		lent && lent[0] &&
+				git_run(project,
+					HER_GIT("merge-base", "--is-ancestor", lent, "HEAD"),
+					err) == 0
+			? git_line(project,
+				   (struct git_call){ ARGV("merge-base", lent, head),
+						      .tolerated = 1 },
+				   err)
+			: xstrdup("");
 	AUTO_FREE char *revisions = xformat(known && known[0] ? "%s\n^%s\n" : "%s\n", head, known);
 	AUTO_CLOSE int pack = memfile_make(NULL, 0);
 	if (pack < 0)

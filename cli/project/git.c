@@ -8,6 +8,7 @@
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
+#include "lib/base/text.h"
 #include "lib/sys/file.h"
 #include "lib/sys/memfile.h"
 
@@ -89,6 +90,31 @@ static void set_environment(const struct project *project, const struct git_call
 		setenv("GIT_INDEX_FILE", xformat("%s/scratch-index", project->store), 1);
 }
 
+/* From git 2.54, her settings can name hooks too, which core.hooksPath does not stop. */
+static void disable_hooks(const struct project *project, const struct git_call *call)
+{
+	static const char *const with_hooks[] = { "clone", "fetch", "update-ref" };
+	AUTO_BYTES struct bytes events = { 0 };
+	struct error ignored;
+	unsigned count = 0;
+
+	if (call->place == IN_STORE || !text_among(call->argv[0], with_hooks, COUNT(with_hooks)))
+		return;
+	if (git_run(project,
+		    (struct git_call){ ARGV("config", "-z", "--name-only", "--get-regexp",
+					    "^hook\\..*\\.event$"),
+				       .place = call->place, .output = &events, .tolerated = 1 },
+		    &ignored) < 0)
+		return;
+	/* By variables, since -c cannot take a name with = in it. */
+	FOR_EACH_RECORD(key, &events) {
+		setenv(xformat("GIT_CONFIG_KEY_%u", count),
+		       xformat("%.*senabled", (int)(strlen(key) - strlen("event")), key), 1);
+		setenv(xformat("GIT_CONFIG_VALUE_%u", count), "false", 1);
+		setenv("GIT_CONFIG_COUNT", xformat("%u", ++count), 1);
+	}
+}
+
 __attribute__((noreturn)) static void become_git(const struct project *project,
 						 const struct git_call *call, const int *stdio)
 {
@@ -102,6 +128,7 @@ __attribute__((noreturn)) static void become_git(const struct project *project,
 	const bool is_there = chdir(project->dir) == 0;
 	struct strings argv = { 0 };
 
+	disable_hooks(project, call);
 	set_environment(project, call);
 	strings_add(&argv, "git");
 	if (call->place != IN_HERS) {

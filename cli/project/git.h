@@ -52,7 +52,7 @@ int git_run(const struct project *project, struct git_call call, struct error *e
 /* The first line of its output, which may be empty. Allocated, or NULL. */
 char *git_line(const struct project *project, struct git_call call, struct error *err);
 
-#define GIT(...) ((struct git_call){ .argv = ARGV(__VA_ARGS__) })
+#define GIT(...) ((struct git_call){ .argv = ARGV(__VA_ARGS__), .place = IN_STORE })
 #define HER_GIT(...) ((struct git_call){ .argv = ARGV(__VA_ARGS__), .place = IN_HERS })
 
 /* The id of a revision, or "" if there is none. Allocated, or NULL. */

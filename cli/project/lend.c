@@ -18,7 +18,6 @@
 #define ATTRIBUTES                                                                                 \
 	"* -filter -text -eol -ident -working-tree-encoding !diff !merge !conflict-marker-size\n"
 #define LEFT_OUT_SHOWN 12
-#define REF_LENT "refs/agentjail/lent"
 
 static void tell_progress(const char *step)
 {
@@ -142,13 +141,56 @@ static bool add_remotes(const struct project *project, char **lines)
 	return stripped;
 }
 
-/* The tags within her history, and where that is cut off. */
-static int add_history(const struct project *project, const char *head, char **lines,
-		       char **revisions, struct error *err)
+/* Where her history is cut off. */
+static void add_shallow(const struct project *project, char **lines)
 {
 	AUTO_FREE char *path = xformat("%s/shallow", project->store);
 	AUTO_FREE char *shallow = file_read(AT_FDCWD, path);
-	AUTO_STRINGS struct strings ends = { 0 }, tags = { 0 };
+	AUTO_STRINGS struct strings ends = { 0 };
+
+	text_split(shallow ? shallow : "", "\n", &ends);
+	for (size_t i = 0; i < ends.count; i++)
+		xappend(lines, "shallow %s\n", ends.item[i]);
+}
+
+/* Without these, the agent's git would see changes where hers sees none, and commit them. */
+static int add_checkout(const struct project *project, char **lines, struct error *err)
+{
+	AUTO_BYTES struct bytes settings = { 0 }, files = { 0 };
+	AUTO_STRINGS struct strings each = { 0 };
+
+	if (git_run(project,
+		    (struct git_call){ ARGV("config", "--get-regexp",
+					    "^core\\.(autocrlf|eol|filemode)$", "^[A-Za-z01]+$"),
+				       .place = IN_HERS, .output = &settings, .tolerated = 1 },
+		    err) < 0 ||
+	    git_run(project,
+		    (struct git_call){ ARGV("ls-files", "-t"), .place = IN_HERS, .output = &files },
+		    err) < 0)
+		return -1;
+	text_split(settings.data, "\n", &each);
+
+	const size_t count = each.count;
+	text_split(files.data, "\n", &each);
+
+	AUTO_BYTES struct bytes more = { 0 };
+	for (size_t i = 0; i < each.count; i++) {
+		AUTO_FREE char *line = i < count ? xformat("config %s\n", each.item[i])
+				       : each.item[i][0] == 'S'
+					       ? xformat("sparse - %s\n", each.item[i])
+					       : xstrdup("");
+
+		bytes_add(&more, line, strlen(line));
+	}
+	xappend(lines, "%.*s", (int)more.size, more.data ? more.data : "");
+	return 0;
+}
+
+/* The tags within her history. */
+static int add_history(const struct project *project, const char *head, char **lines,
+		       char **revisions, struct error *err)
+{
+	AUTO_STRINGS struct strings tags = { 0 };
 	AUTO_BYTES struct bytes listed = { 0 };
 
 	if (git_run(project,
@@ -162,10 +204,8 @@ static int add_history(const struct project *project, const char *head, char **l
 		xappend(lines, "ref %s\n", tags.item[i]);
 		xappend(revisions, "%.*s\n", (int)strcspn(tags.item[i], " "), tags.item[i]);
 	}
-	text_split(shallow ? shallow : "", "\n", &ends);
-	for (size_t i = 0; i < ends.count; i++)
-		xappend(lines, "shallow %s\n", ends.item[i]);
-	return 0;
+	add_shallow(project, lines);
+	return add_checkout(project, lines, err);
 }
 
 static void say_what_stayed(const struct project *project, const struct strings *left_out)
@@ -237,13 +277,23 @@ static int lend(struct project *project, const struct strings *paths, struct str
 		return -1;
 
 	AUTO_FREE char *tree = hers_snapshot(project, paths, err);
-	const bool read = tree && hers_note_left_out(project, left_out, err) == 0;
+	const bool read = tree && hers_note_named(project, paths, err) == 0 &&
+			  hers_note_left_out(project, left_out, err) == 0;
 	if (TEMP_FAILURE_RETRY(waitpid(sender, &status, 0)) < 0 || status != 0)
 		return fail(err, "nothing was lent");
 	if (read && send_files(project, head, tree, err) == 0 && project_record(project, err) == 0)
 		return 0;
 	remote_remove(project, &later);
 	return -1;
+}
+
+static bool is_partial(const struct project *project)
+{
+	struct error ignored;
+
+	return git_run(project,
+		       HER_GIT("config", "--get-regexp", "^remote\\..*\\.promisor$", "true"),
+		       &ignored) == 0;
 }
 
 int project_add(struct project *project, const struct strings *paths,
@@ -257,7 +307,9 @@ int project_add(struct project *project, const struct strings *paths,
 	tell_progress("Reading your files, and sending the history");
 	if (lend(project, paths, &left_out, &stripped, err) < 0) {
 		project_delete(project, &later);
-		return -1;
+		return is_partial(project) ? fail_within(err, "a partial clone lacks old files; "
+							      "lend one made without --filter")
+					   : -1;
 	}
 	printf("%s now has its own ~/%s. To review its changes, run there: agentjail project diff "
 	       "%s\n",
@@ -282,7 +334,7 @@ int project_sync(struct project *project, const struct strings *paths,
 
 	AUTO_FREE char *head =
 		remote_look(project, &look, err) < 0 ? NULL : fetch_head(project, err);
-	AUTO_FREE char *tree = head ? hers_snapshot(project, paths, err) : NULL;
+	AUTO_FREE char *tree = head ? hers_to_send(project, paths, &left_out, err) : NULL;
 	AUTO_FREE char *given = tree ? git_commit(project, tree, ARGV(head, REF_GIVEN), err) : NULL;
 	AUTO_FREE char *merged =
 		given ? trees_merge(project, REF_BASE, (struct side){ look.tree, "agent" },
@@ -301,6 +353,7 @@ int project_sync(struct project *project, const struct strings *paths,
 	AUTO_FREE char *lines = xformat("ref %s " REF_GIVEN "\n", given);
 	AUTO_FREE char *revisions =
 		xformat("%s\n%s\n^%s\n^" REF_GIVEN "\n", result, from, look.commit);
+	add_shallow(project, &lines);
 	if (remote_send(project, ARGV("sync", from, result, head), lines, revisions, err) < 0 ||
 	    git_set_ref(project, REF_SEEN, NULL, err) < 0 ||
 	    git_set_ref(project, REF_BASE, given, err) < 0 ||

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "cli/project/hers.h"
+#include "cli/project/rights.h"
 #include "cli/project/trees.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
@@ -32,6 +33,23 @@ static bool removes(const struct differences *all, const char *path, size_t leng
 	return false;
 }
 
+/* Something in that directory that the store does not have, or "". Allocated, or NULL. */
+static char *find_unlent(const struct project *project, const char *dir, struct error *err)
+{
+	AUTO_FREE char *other = git_line(project, GIT("ls-files", "--others", "--", dir), err);
+	AUTO_FREE char *whole = xformat("%s/%s", project->dir, dir);
+	char *git = NULL;
+
+	if (!other || other[0])
+		return other ? xstrdup(other) : NULL;
+	/* git lists no .git, and would delete one. */
+	if (spawn_run(ARGV("find", whole, "-name", ".git", "-printf", "%p", "-quit"), &git, err) ==
+	    0)
+		return git;
+	free(git);
+	return NULL;
+}
+
 /* git would overwrite a file that she ignores, and would go on after failing to remove one. */
 static int check_room(const struct project *project, int top, const struct differences *all,
 		      const struct difference *one, struct error *err)
@@ -52,9 +70,7 @@ static int check_room(const struct project *project, int top, const struct diffe
 		}
 
 		AUTO_FREE char *other =
-			S_ISDIR(status.st_mode)
-				? git_line(project, GIT("ls-files", "--others", "--", part), err)
-				: xstrdup("");
+			S_ISDIR(status.st_mode) ? find_unlent(project, part, err) : xstrdup("");
 		if (!other)
 			return -1;
 		if (other[0] || (!S_ISDIR(status.st_mode) &&
@@ -66,23 +82,6 @@ static int check_room(const struct project *project, int top, const struct diffe
 		break;
 	}
 	return faccessat(top, parent, W_OK, 0) < 0 ? fail_errno(err, "write in %.200s", parent) : 0;
-}
-
-/* git makes a changed file anew, by her umask. Of a mode, only whether it can run is the agent's.
- */
-static void restore_modes(int top, const struct differences *all, const mode_t *modes, bool moved)
-{
-	for (size_t i = 0; i < all->count; i++) {
-		const struct difference *one = &all->item[i];
-		const mode_t kept = modes[i] & 0777,
-			     runs = one->after == MODE_PROGRAM ? (kept & 0444) >> 2 : 0;
-
-		if (S_ISREG(modes[i]) && (!moved || S_ISREG(one->after)) &&
-		    fchmodat(top, one->path,
-			     !moved || one->before == one->after ? kept : (kept & 0666) | runs,
-			     AT_SYMLINK_NOFOLLOW) < 0)
-			report("%.200s has lost its mode: %s", one->path, strerror(errno));
-	}
 }
 
 static int conclude(const struct project *project, const char *record, struct error *err)
@@ -98,24 +97,18 @@ static int conclude(const struct project *project, const char *record, struct er
 		       err);
 }
 
-static int write_files(const struct project *project, int top, const char *record,
+static int write_files(const struct project *project, const char *record,
 		       const struct differences *all, struct error *err)
 {
 	AUTO_FREE char *before = xformat("%s^1", record);
-	AUTO_FREE mode_t *modes = xcalloc(all->count, sizeof(*modes));
+	AUTO_RIGHTS struct rights rights = rights_note(project->dir, all);
 	struct error later;
-	struct stat status;
 
-	for (size_t i = 0; i < all->count; i++)
-		modes[i] = all->item[i].before && fstatat(top, all->item[i].path, &status,
-							  AT_SYMLINK_NOFOLLOW) == 0
-				   ? status.st_mode
-				   : 0;
 	if (git_run(project, GIT("read-tree", "-n", "-m", "-u", before, record), err) < 0 ||
 	    git_set_ref(project, REF_UNDER_WAY, record, err) < 0)
 		return fail_within(err, "nothing was changed");
 	if (git_run(project, GIT("read-tree", "-m", "-u", before, record), err) == 0) {
-		restore_modes(top, all, modes, true);
+		rights_restore(&rights, true);
 		return conclude(project, record, err);
 	}
 	if (git_run(project, GIT("read-tree", "-i", "--reset", record), &later) < 0 ||
@@ -124,12 +117,12 @@ static int write_files(const struct project *project, int top, const char *recor
 		return fail_within(
 			err,
 			"that is half done; mend this, and the next project command completes it");
-	restore_modes(top, all, modes, false);
+	rights_restore(&rights, false);
 	return fail_within(err, "nothing was changed");
 }
 
 /* In a session of its own, which goes on to the end whatever becomes of us or of her terminal. */
-static int write_files_apart(const struct project *project, int top, const char *record,
+static int write_files_apart(const struct project *project, const char *record,
 			     const struct differences *all, struct error *err)
 {
 	struct error *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
@@ -145,7 +138,7 @@ static int write_files_apart(const struct project *project, int top, const char 
 
 	const pid_t child = fork();
 	if (child == 0)
-		_exit(setsid() < 0 || write_files(project, top, record, all, shared) < 0);
+		_exit(setsid() < 0 || write_files(project, record, all, shared) < 0);
 	if (child > 0)
 		TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
 	*err = *shared;
@@ -187,7 +180,7 @@ static int carry_out(const struct project *project, struct move *move, const str
 			return fail_within(err, "nothing was changed");
 	text_copy(move->id, sizeof(move->id), record);
 	move->files = all.count;
-	return write_files_apart(project, top, record, &all, err);
+	return write_files_apart(project, record, &all, err);
 }
 
 int move_make(const struct project *project, struct move *move, struct error *err)
@@ -222,13 +215,10 @@ int move_resume(const struct project *project, struct error *err)
 	AUTO_FREE char *record = git_resolve(project, REF_UNDER_WAY, err);
 	AUTO_MOVE struct move move = { REF_UNDER_WAY "^1", REF_UNDER_WAY, REF_UNDER_WAY "^3",
 				       .label = "agent" };
-	AUTO_FREE char *stale = xformat("%s/index.lock", project->store);
 	AUTO_DIFFERENCES struct differences all = { 0 };
 	AUTO_STRINGS struct strings written = { 0 };
 	AUTO_BYTES struct bytes edits = { 0 };
 
-	/* We hold the lock on the whole store, so git's own can only be left over. */
-	unlink(stale);
 	if (!record || !record[0])
 		return record ? 0 : -1;
 	if (trees_compare(project, move.from, move.to, NULL, &all, err) < 0)

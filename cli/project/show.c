@@ -9,6 +9,7 @@
 #include "lib/base/json.h"
 #include "lib/base/path.h"
 #include "lib/policy/self_running.h"
+#include "lib/sys/dir.h"
 #include "lib/sys/presence.h"
 
 void show_text(const char *text, size_t length)
@@ -65,8 +66,17 @@ static void find_her_hooks(const struct project *project, struct strings *places
 	if (!hooks)
 		return;
 	add_if_within(project, hooks, places);
+
+	/* A hook is often a link to a script among her files. */
+	AUTO_STRINGS struct strings names = { 0 };
+	dir_list(AT_FDCWD, hooks, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *hook = xformat("%s/%s", hooks, names.item[i]);
+
+		add_if_within(project, hook, places);
+	}
 	git_run(project,
-		(struct git_call){ ARGV("config", "-z", "--local", "--get-regexp",
+		(struct git_call){ ARGV("config", "-z", "--type=path", "--get-regexp",
 					"^include(if\\..*)?\\.path$"),
 				   .place = IN_HERS, .output = &includes },
 		&ignored);

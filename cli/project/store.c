@@ -50,6 +50,16 @@ static bool is_recorded(const char *store)
 	return file_exists(path);
 }
 
+static int project_lock(struct project *project, struct error *err)
+{
+	if ((project->lock = open(project->store, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+		return fail_errno(err, "open %s", project->store);
+	if (flock(project->lock, LOCK_EX | LOCK_NB) == 0)
+		return 0;
+	report("waiting for another command on %s", project->dir);
+	return flock(project->lock, LOCK_EX) < 0 ? fail_errno(err, "lock %s", project->store) : 0;
+}
+
 int project_plan(struct project *project, const char *agent, const char *dir, struct error *err)
 {
 	AUTO_FREE char *stores = stores_dir(err);
@@ -84,16 +94,6 @@ int project_plan(struct project *project, const char *agent, const char *dir, st
 	return spawn_run(ARGV("find", project->store, "-mindepth", "1", "-delete"), NULL, err);
 }
 
-int project_lock(struct project *project, struct error *err)
-{
-	if ((project->lock = open(project->store, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-		return fail_errno(err, "open %s", project->store);
-	if (flock(project->lock, LOCK_EX | LOCK_NB) == 0)
-		return 0;
-	report("waiting for another command on %s", project->dir);
-	return flock(project->lock, LOCK_EX) < 0 ? fail_errno(err, "lock %s", project->store) : 0;
-}
-
 int project_record(const struct project *project, struct error *err)
 {
 	AUTO_FREE char *path = xformat("%s/" RECORD, project->store);
@@ -117,7 +117,12 @@ int project_open(struct project *project, const char *store, struct error *err)
 	text_unescape(project->agent = xstrdup(json_get_text(record, "agent")));
 	text_unescape(project->dir = xstrdup(json_get_text(record, "directory")));
 	project->is_repository = json_is_true(json_object_get(record, "repository"));
-	return project_lock(project, err);
+	if (project_lock(project, err) < 0)
+		return -1;
+	/* We hold the lock on the whole store, so git's own can only be left over. */
+	return spawn_run(ARGV("find", store, "-name", "objects", "-prune", "-o", "-name", "*.lock",
+			      "-type", "f", "-exec", "rm", "-f", "{}", "+"),
+			 NULL, err);
 }
 
 int project_find(struct project *project, const char *agent, const char *dir, struct error *err)

@@ -10,6 +10,7 @@
 #include "lib/base/string_list.h"
 
 /* Its refs, all of commits. */
+#define REF_LENT "refs/agentjail/lent"	 /* her HEAD as last sent */
 #define REF_BASE "refs/agentjail/base"	 /* what the two sides last had in common */
 #define REF_GIVEN "refs/agentjail/given" /* her files as last sent, on top of her HEAD */
 #define REF_SEEN                                                                                   \
@@ -30,9 +31,6 @@ struct project {
 
 /* Fills in a project that is yet to be made. Fails if it exists. */
 int project_plan(struct project *project, const char *agent, const char *dir, struct error *err);
-
-/* Locks it, once its store is a directory. */
-int project_lock(struct project *project, struct error *err);
 
 /* From now on it exists. */
 int project_record(const struct project *project, struct error *err);

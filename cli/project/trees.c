@@ -4,6 +4,7 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/json.h"
 #include "lib/base/text.h"
 
 /* ":MODE MODE ID ID STATUS" and a path for each file, and then "ADDED\tREMOVED\tPATH" for each. */
@@ -65,6 +66,23 @@ void edits_add(struct bytes *edits, unsigned mode, const char *id, const char *p
 	bytes_add_record(edits, record);
 }
 
+/* To make room for a directory, git drops a file of that name, and the other way round. */
+static int check_removals(const struct project *project, const char *tree, const char *edited,
+			  const struct bytes *edits, struct error *err)
+{
+	AUTO_DIFFERENCES struct differences all = { 0 };
+	AUTO_JSON json_t *meant = json_object();
+
+	if (trees_compare(project, tree, edited, NULL, &all, err) < 0)
+		return -1;
+	FOR_EACH_RECORD(record, edits)
+		json_object_set_new_nocheck(meant, strchrnul(record, '\t') + 1, json_true());
+	for (const struct difference *one = all.item; one < all.item + all.count; one++)
+		if (!one->after && !json_object_get(meant, one->path))
+			return fail(err, "that would also remove %.200s; choose it too", one->path);
+	return 0;
+}
+
 char *trees_edit(const struct project *project, const char *tree, const struct bytes *edits,
 		 const struct bytes *patch, struct error *err)
 {
@@ -80,8 +98,11 @@ char *trees_edit(const struct project *project, const char *tree, const struct b
 					.scratch_index = true, .input = patch },
 		     err) < 0))
 		return NULL;
-	return git_line(project, (struct git_call){ ARGV("write-tree"), .scratch_index = true },
-			err);
+
+	AUTO_FREE char *edited = git_line(
+		project, (struct git_call){ ARGV("write-tree"), .scratch_index = true }, err);
+	return edited && check_removals(project, tree, edited, edits, err) == 0 ? xstrdup(edited)
+										: NULL;
 }
 
 char *trees_take(const struct project *project, const char *tree, const char *other,

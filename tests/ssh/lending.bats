@@ -290,6 +290,92 @@ forge() {
 	fails 'without sudo' agentjail project add mine "$APP"
 }
 
+@test "sync holds back what she has put into a secret or ignored file of the agent's, until she names it" {
+	her 'echo .env.sample >>.gitignore; echo real >.env.sample'
+	lend
+	its 'test ! -e .env.sample; echo changeme | tee .env local.conf notes'
+	take
+	her 'echo real | tee .env local.conf notes; echo local.conf >>.git/info/exclude'
+	says $'  .env\n  local.conf' project sync
+	prints $'changeme\nchangeme\nreal' its 'cat .env local.conf notes'
+	project sync .env
+	her 'echo newer >.env'
+	project sync
+	prints newer its 'cat .env'
+}
+
+@test "sync overwrites no file that the agent ignores, and diff drops one that it has come to ignore" {
+	lend
+	its 'mkdir build modules; echo own | tee build/db modules/x'
+	says modules/x project diff
+	its 'echo modules/ >>.gitignore'
+	omits modules/x project diff
+	her 'mkdir build; echo hers >build/db'
+	fails 'its own build/db is in the way' project sync build/db
+	prints own its 'cat build/db'
+}
+
+@test "remove keeps an inner repository without a commit, and commits on a detached HEAD" {
+	lend
+	its 'git init -q web; echo work >web/file'
+	fails '  web' project remove
+	its 'rm -rf web; git worktree add -q --detach ../other; git -C ../other commit -q --allow-empty -m work'
+	fails 'a detached HEAD' project remove
+	its 'git worktree remove ../other'
+	project remove
+}
+
+@test "apply removes no .git of hers, and no file that she has not chosen" {
+	lend
+	its 'rm -r src README; ln -s . src; mkdir README; echo x >README/x'
+	fails 'would also remove README' project diff README/x
+	project diff >/dev/null
+	fails 'would also remove README' project apply README/x
+	fails 'would also remove README' project apply '-p README' <<<$'n\ny'
+	her 'git init -q src'
+	fails 'src/.git, which was not lent' project apply
+	her 'test -f README; rm -r src/.git'
+	project apply
+	prints x her 'cat README/x'
+}
+
+@test "apply keeps a file's group and ACL" {
+	local before
+	her 'chgrp devs README; chmod 600 README; setfacl -m u:peer:rw README'
+	before=$(her 'getfacl README')
+	lend
+	its 'echo more >>README'
+	take
+	prints "$before" her 'getfacl README'
+}
+
+@test "the agent's git sees no change where hers sees none" {
+	her 'mkdir "dö cs"; echo d >"dö cs/d"; git add .; git commit -qm docs; git sparse-checkout set src
+		git config core.fileMode false; chmod +x README; git config core.autocrlf true; rm src/b.c; git checkout -q src/b.c'
+	prints '' her 'git status --short'
+	lend
+	prints '' its 'git status --short'
+}
+
+@test "a partial clone is refused with advice, and a shallow one can be synced" {
+	afterwards rm -rf /home/alice/whole
+	her 'echo more >>README; git commit -qam third; git config uploadpack.allowFilter true; cd; mv app whole
+		git clone -q --filter=blob:none file://$PWD/whole app'
+	fails 'without --filter' lend
+	her 'cd; rm -rf app; git clone -q --depth 1 file://$PWD/whole app'
+	lend
+	her 'for n in 1 2; do git -C ../whole commit -q --allow-empty -m "later $n"; done; git fetch -q --depth 1; git reset -q --hard @{u}'
+	project sync
+	its 'git fsck && git gc -q'
+}
+
+@test "the summary flags what her own hooks and includes lead to" {
+	her 'touch check shared.cfg; ln -s ../../check .git/hooks/pre-commit; git config include.path "~/app/shared.cfg"'
+	lend
+	its 'echo "# more" | tee check shared.cfg README'
+	prints 'check shared.cfg' her "agentjail project diff mine --stat | sed -n 's/.*runs by itself] //p' | xargs"
+}
+
 @test "an interruption leaves her tree as it was or complete" {
 	local delay
 	lend
