@@ -13,6 +13,7 @@
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
 #include "lib/sys/presence.h"
+#include "lib/sys/spawn.h"
 
 /* The sandbox has a /dev of its own, so it cannot see this. */
 #define BUNDLE "/dev/shm/gvisor"
@@ -151,6 +152,43 @@ static json_t *pack_words(char *const *words)
 	return json_incref(all);
 }
 
+static void pass_signal(const char *pid_file, int number)
+{
+	AUTO_FREE char *pid = file_read(AT_FDCWD, pid_file);
+	AUTO_FREE char *signal = xformat("%d", number);
+
+	if (pid && fork() == 0) {
+		execve(RUNSC_PROGRAM, RUNSC("kill", "--pid", pid, SANDBOX, signal), no_variables);
+		_exit(1);
+	}
+}
+
+/* runsc passes signals on only from a terminal. Returns in a child that they do not reach. */
+static int stay_for_signals(const char *pid_file)
+{
+	static const int passed[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+	sigset_t set;
+	int number, status = 0;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < COUNT(passed); i++)
+		sigaddset(&set, passed[i]);
+
+	const pid_t child = sigprocmask(SIG_BLOCK, &set, NULL) < 0 ? -1 : fork();
+	if (child <= 0)
+		return child < 0 || setpgid(0, 0) < 0 ? -1 : sigprocmask(SIG_UNBLOCK, &set, NULL);
+	closefrom(STDIN_FILENO);
+	while (waitpid(child, &status, WNOHANG) == 0 && sigwait(&set, &number) == 0) {
+		/* Until the command has started, there is only runsc to end. */
+		if (number != SIGCHLD && file_exists(pid_file))
+			pass_signal(pid_file, number);
+		else if (number != SIGCHLD)
+			kill(child, number);
+	}
+	unlink(pid_file);
+	_exit(shell_status(status));
+}
+
 int gvisor_exec(char *const *argv, const struct strings *variables, const char *home,
 		struct error *err)
 {
@@ -169,7 +207,13 @@ int gvisor_exec(char *const *argv, const struct strings *variables, const char *
 	/* In a file, since anyone on the host can read a process's arguments. */
 	AUTO_CLOSE int file = memfd_create("process", 0);
 	AUTO_FREE char *path = xformat("/proc/self/fd/%d", file);
-	if (file >= 0 && json_dumpfd(process, file, 0) == 0)
-		execve(RUNSC_PROGRAM, RUNSC("exec", "--process", path, SANDBOX), no_variables);
+	AUTO_FREE char *pid_file = xformat(BUNDLE "/pid-%d", getpid());
+	const bool has_terminal = isatty(STDIN_FILENO);
+	if (file >= 0 && json_dumpfd(process, file, 0) == 0 &&
+	    (has_terminal || stay_for_signals(pid_file) == 0))
+		execve(RUNSC_PROGRAM,
+		       RUNSC("exec", "--process", path, "--internal-pid-file",
+			     has_terminal ? "" : pid_file, SANDBOX),
+		       no_variables);
 	return fail_errno(err, "run the command under gVisor");
 }

@@ -24,6 +24,16 @@ setup() {
 	says "its kernel is gVisor's" agentjail verify subject
 }
 
+@test "a signal reaches a command that has no terminal" {
+	policy 'runtime = gvisor' 'scope = account'
+	connect subject
+	agentjail run --as subject -- sleep 3018 </dev/null 3>&- &
+	eventually as subject pgrep -xf "'sleep 3018'"
+	kill $!
+	exits 143 wait $!
+	eventually exits 1 as subject pgrep -xf "'sleep 3018'"
+}
+
 @test "eight first commands at once start one sandbox, and one that has died is started again" {
 	connect subject
 	local each all=()
