@@ -14,7 +14,8 @@ enum {
 	RULE_READ = 'r',
 	RULE_WRITE = 'w',
 	RULE_NAMED = 'n', /* the admin has named this very path for writing */
-	RULE_VIEW = 'v',  /* a ceiling that the coverer can see in PINS_DIR */
+	RULE_VIEW = 'v',  /* a writable path that the coverer can see whole in PINS_DIR */
+	RULE_HOME = '~',  /* a person's home that overlaps a writable path */
 };
 
 enum cover { COVER_NONE, COVER_WRITABLE, COVER_READ_ONLY, COVER_HIDDEN };
@@ -34,5 +35,5 @@ bool cover_is_copy(const struct strings *rules, const char *path);
 /* Whether the same names are covered beneath both, so that a directory may move between them. */
 bool cover_alike(const struct strings *rules, const char *from, const char *to);
 
-/* The name in PINS_DIR of the view of a ceiling's path. Allocated. */
+/* The name in PINS_DIR of the view of that path. Allocated. */
 char *cover_view_name(const char *path);

@@ -9,6 +9,7 @@
 #include "lib/base/escape.h"
 #include "lib/base/layout.h"
 #include "lib/base/letters.h"
+#include "lib/base/path.h"
 #include "lib/base/path_parse.h"
 #include "lib/base/pattern.h"
 #include "lib/base/quantity_parse.h"
@@ -86,6 +87,9 @@ static int parse_hidden(const char *text, struct value *value, struct error *err
 		return -1;
 	if (strchr(text, '{') && strchr(text, ','))
 		return fail(err, "\"%.60s\" has a list in braces; name each by itself", text);
+	if (path_is_kernels(value->text) && !pattern_is_plain(value->text))
+		return fail(err,
+			    "in /proc, /sys and /dev a wildcard hides nothing; name each path");
 	return pattern_fits(value->text)
 		       ? 0
 		       : fail(err, "the path has more than %d names; hide a parent",

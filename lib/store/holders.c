@@ -61,11 +61,29 @@ static bool thread_holds(const struct search *search, int tasks, const char *nam
 		any_holds(search, thread, "fdinfo", has_waiting_files));
 }
 
-static void list_members(const struct holders *holders, struct strings *pids)
+static bool maps_hold(const struct search *search, int tasks, const char *name)
+{
+	AUTO_FREE char *path = xformat("/proc/%s/map_files", name);
+
+	(void)tasks;
+	return any_holds(search, AT_FDCWD, path, link_holds);
+}
+
+/* A process whose first thread has exited shows its memory only under the others' numbers. */
+static bool process_holds(const struct search *search, int process)
+{
+	return any_holds(search, process, "task", thread_holds) ||
+	       (readlinkat(process, "exe", &(char){ 0 }, 1) < 0
+			? any_holds(search, process, "task", maps_hold)
+			: any_holds(search, process, "map_files", link_holds));
+}
+
+static int list_members(const struct holders *holders, struct strings *pids)
 {
 	AUTO_FREE char *members = file_read(holders->cgroup, "cgroup.procs");
 
 	text_split(members ? members : "", "\n", pids);
+	return members ? 0 : -1;
 }
 
 /* Its directory in /proc, which also takes a signal. Not the init, sshd's child or the broker. */
@@ -88,12 +106,12 @@ int holders_signal(const struct holders *holders, int signal)
 	AUTO_STRINGS struct strings pids = { 0 };
 	int found = 0;
 
-	list_members(holders, &pids);
+	if (list_members(holders, &pids) < 0)
+		return -1;
 	for (size_t i = 0; i < pids.count && clock_ms() < search.deadline_ms; i++) {
 		AUTO_CLOSE int process = open_command(holders, pids.item[i]);
 
-		if (process >= 0 && (any_holds(&search, process, "task", thread_holds) ||
-				     any_holds(&search, process, "map_files", link_holds)))
+		if (process >= 0 && process_holds(&search, process))
 			found += pidfd_send_signal(process, signal, NULL, 0) == 0;
 	}
 	errno = ETIMEDOUT;

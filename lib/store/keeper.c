@@ -1,6 +1,7 @@
 #include "lib/store/keeper.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
@@ -94,7 +95,7 @@ static int expect(int keeper, uint32_t type, int timeout_ms, struct message *ans
 
 /*
  * Pauses the account's jails until the keeper has read the files. Had we died meanwhile, they would
- * stay frozen, so signals wait.
+ * stay frozen, so signals wait, also the one for our parent's death.
  */
 static int hold_still(const char *account, int keeper, struct error *err)
 {
@@ -102,8 +103,12 @@ static int hold_still(const char *account, int keeper, struct error *err)
 	int result = registry_list(account, &registry, err);
 	AUTO_FREE struct pause *pauses = xcalloc(registry.count, sizeof(*pauses));
 	struct message resume;
+	const pid_t parent = getppid();
 	sigset_t all, saved;
+	int on_death = 0;
 
+	prctl(PR_GET_PDEATHSIG, &on_death, 0, 0, 0);
+	prctl(PR_SET_PDEATHSIG, 0, 0, 0, 0);
 	sigfillset(&all);
 	sigdelset(&all, SIGRTMIN); /* it ends a wait for a lock */
 	sigprocmask(SIG_BLOCK, &all, &saved);
@@ -123,6 +128,8 @@ static int hold_still(const char *account, int keeper, struct error *err)
 		result = expect(keeper, MSG_RESUME, PAUSE_MS, &resume, err);
 	for (size_t i = 0; i < registry.count; i++)
 		cgroup_resume(account, registry.jails[i].id, &pauses[i]);
+	if (on_death && (prctl(PR_SET_PDEATHSIG, on_death, 0, 0, 0) < 0 || getppid() != parent))
+		_exit(1);
 	sigprocmask(SIG_SETMASK, &saved, NULL);
 	return result;
 }

@@ -183,3 +183,10 @@ int share_check_room(int fd, const char *path, struct error *err)
 			    path);
 	return 0;
 }
+
+int share_gauge(int fd, const char *path, struct error *err)
+{
+	const int copy = mount_copy(fd, "", MOUNT_READ_ONLY, -1);
+
+	return copy < 0 ? fail_errno(err, "keep %s open", path) : copy;
+}

@@ -33,3 +33,6 @@ int share_mount(int source, const char *path, uint64_t attributes, int userns, s
 /* Fails once half of its filesystem's reserve is gone. Until then the agent may delete its files.
  */
 int share_check_room(int fd, const char *path, struct error *err);
+
+/* A descriptor by which to measure that filesystem, and which lets the host unmount it. */
+int share_gauge(int fd, const char *path, struct error *err);

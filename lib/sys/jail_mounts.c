@@ -71,6 +71,5 @@ int mount_mark(int group, int mount)
 	if (group < 0 || fanotify_mark(group, FAN_MARK_ADD | FAN_MARK_MOUNT,
 				       FAN_OPEN_PERM | FAN_ONDIR, mount, ".") == 0)
 		return 0;
-	/* If root cannot enter it, the agent cannot either. */
-	return errno == ENOTDIR || errno == EACCES ? 0 : -1;
+	return errno == ENOTDIR ? 0 : -1;
 }

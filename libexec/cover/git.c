@@ -14,17 +14,20 @@
 #include "lib/policy/cover.h"
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
+#include "lib/sys/memfile.h"
 #include "lib/sys/mounts.h"
 #include "libexec/cover/look.h"
 #include "libexec/cover/orders.h"
 
 #define LINKS_MAX 40
 #define INCLUDE_DEPTH_MAX 10 /* git's own */
+#define INCLUDE "[include"
 
 struct repository {
 	struct coverer *coverer;
 	const char *path; /* of the .git, or of a bare repository */
 	char *worktree;	  /* where git runs its commands */
+	json_t *read;	  /* the files of settings, as a set */
 };
 
 static void depend_on(const struct repository *repository, const char *path)
@@ -39,11 +42,13 @@ static void depend_on(const struct repository *repository, const char *path)
 /* Where we can see what the host has at that path. Allocated. */
 static char *seen_at(const struct coverer *coverer, const char *path)
 {
+	const enum cover cover = cover_judge(&coverer->rules, path);
+
 	for (size_t i = 0; i < coverer->rules.count; i++) {
 		const char *rule = coverer->rules.item[i];
 
 		if (rule[0] != RULE_VIEW || !path_within(path, rule + 1) ||
-		    cover_judge(&coverer->rules, path) != COVER_NONE)
+		    (cover != COVER_NONE && cover != COVER_HIDDEN))
 			continue;
 
 		AUTO_FREE char *view = cover_view_name(rule + 1);
@@ -162,12 +167,31 @@ static void protect_hooks(const struct repository *repository, const char *base,
 			free(protect(repository, dir, names.item[i]));
 }
 
+/* A ~ is the home of whoever runs git, and ~alice is hers. Only some homes reach into the jail. */
+static void expand(const struct repository *repository, const char *text, struct strings *paths)
+{
+	const struct strings *rules = &repository->coverer->rules;
+	const size_t end = strcspn(text, "/");
+
+	if (text[0] != '~')
+		strings_add(paths, text);
+	for (size_t i = 0; text[0] == '~' && i < rules->count; i++) {
+		AUTO_FREE char *person = xstrndup(text + 1, end - 1);
+		const char *rule = rules->item[i];
+
+		if (rule[0] == RULE_HOME && (!person[0] || text_equal(basename(rule), person)))
+			strings_take(paths, xformat("%s%s", rule + 1, text + end));
+	}
+}
+
 /* A program that is named by a path, and each file that it is given, such as a script. */
 static void protect_command(const struct repository *repository, const char *command)
 {
-	AUTO_STRINGS struct strings words = { 0 };
+	AUTO_STRINGS struct strings typed = { 0 }, words = { 0 };
 
-	text_split(command + (command[0] == '!'), " \t\n\"';|&()<>=`", &words);
+	text_split(command + (command[0] == '!'), " \t\n\"';|&()<>=`", &typed);
+	for (size_t i = 0; i < typed.count; i++)
+		expand(repository, typed.item[i], &words);
 	for (size_t i = 0; i < words.count; i++) {
 		const char *word = words.item[i];
 		AUTO_FREE char *path =
@@ -177,7 +201,8 @@ static void protect_command(const struct repository *repository, const char *com
 
 		if (reached(stat(seen, &status), path)
 			    ? S_ISREG(status.st_mode)
-			    : i == 0 && strchr(word, '/') && !strchr("~$", word[0]))
+			    : i == 0 && strchr(word, '/') && word[0] != '$' &&
+				      typed.item[0][0] != '~')
 			free(protect(repository, "/", path));
 	}
 }
@@ -200,39 +225,69 @@ static bool names_command(const char *key, const char *value)
 	return value[0] == '!';
 }
 
+/*
+ * libgit2 would follow the file's includes, and wait for ever at a FIFO. So it gets a copy in which
+ * those sections are called "xnclude". What it cannot parse, git refuses too.
+ */
+static git_config_iterator *parse_settings(const struct coverer *coverer, char *text,
+					   const char *path, git_config **settings)
+{
+	git_config_iterator *entries = NULL;
+
+	for (char *at = text; (at = strcasestr(at, INCLUDE));)
+		*++at = 'x';
+
+	AUTO_CLOSE int copy = memfile_make(text, strlen(text));
+	AUTO_FREE char *name = xformat("%d", copy);
+	if (copy < 0 || fchdir(coverer->descriptors) < 0 ||
+	    faccessat2(AT_FDCWD, name, R_OK, AT_EACCESS) < 0)
+		give_up("copy the git settings in", path);
+
+	const bool failed = git_config_open_ondisk(settings, name) < 0 ||
+			    git_config_iterator_new(&entries, *settings) < 0;
+	errno = EIO;
+	if ((failed && git_error_last() && git_error_last()->klass != GIT_ERROR_CONFIG) ||
+	    chdir("/") < 0)
+		give_up("read the git settings in", path);
+	return entries;
+}
+
 static void protect_settings(const struct repository *repository, const char *base,
 			     const char *text, int depth)
 {
 	AUTO_FREE char *path = protect(repository, base, text);
 	AUTO_FREE char *seen = path ? seen_at(repository->coverer, path) : NULL;
-	git_config_iterator *entries = NULL;
 	git_config *settings = NULL;
 	struct stat status;
 
-	if (!path || depth > INCLUDE_DEPTH_MAX || !reached(stat(seen, &status), path) ||
-	    !S_ISREG(status.st_mode))
+	if (!path || depth > INCLUDE_DEPTH_MAX || json_object_get(repository->read, path) ||
+	    !reached(stat(seen, &status), path) || !S_ISREG(status.st_mode))
 		return;
-	/* What libgit2 cannot parse, git refuses too. */
-	if ((git_config_open_ondisk(&settings, seen) < 0 ||
-	     git_config_iterator_new(&entries, settings) < 0) &&
-	    git_error_last() && git_error_last()->klass != GIT_ERROR_CONFIG &&
-	    reached(faccessat2(AT_FDCWD, seen, R_OK, AT_EACCESS), path)) {
-		errno = EIO;
-		give_up("read the git settings in", path);
-	}
+	json_object_set_new_nocheck(repository->read, path, json_true());
+
+	AUTO_FREE char *lines = file_read(AT_FDCWD, seen);
+	if (!reached(lines ? 0 : -1, path) || !lines)
+		return;
+
+	git_config_iterator *entries = parse_settings(repository->coverer, lines, path, &settings);
 	path_up(path);
 	for (git_config_entry *entry; entries && git_config_next(&entry, entries) == 0;) {
 		const char *key = entry->name, *value = entry->value;
+		const bool includes =
+			text_equal(key, "xnclude.path") || fnmatch("xncludeif.*.path", key, 0) == 0;
+		AUTO_STRINGS struct strings paths = { 0 };
 
-		/* An included file is read in its own turn. A home is not in the jail. */
-		if (entry->include_depth || !value || !value[0] || value[0] == '~')
+		if (!value || !value[0])
 			continue;
-		if (text_equal(key, "include.path") || fnmatch("includeif.*.path", key, 0) == 0)
-			protect_settings(repository, path, value, depth + 1);
-		else if (text_equal(key, "core.hookspath"))
-			protect_hooks(repository, repository->worktree, value);
+		if (includes || text_equal(key, "core.hookspath"))
+			expand(repository, value, &paths);
 		else if (names_command(key, value))
 			protect_command(repository, value);
+		for (size_t i = 0; i < paths.count; i++)
+			if (includes)
+				protect_settings(repository, path, paths.item[i], depth + 1);
+			else
+				protect_hooks(repository, repository->worktree, paths.item[i]);
 	}
 	git_config_iterator_free(entries);
 	git_config_free(settings);
@@ -282,7 +337,9 @@ void git_protect(struct coverer *coverer, const char *path)
 		return;
 	if (strcasecmp(strrchr(path, '/'), "/.git") == 0)
 		path_up(worktree);
-	protect_directory(&(struct repository){ coverer, path, worktree }, "/", path, false);
+
+	AUTO_JSON json_t *read = json_object();
+	protect_directory(&(struct repository){ coverer, path, worktree, read }, "/", path, false);
 }
 
 bool git_is_bare(int dir)

@@ -49,7 +49,7 @@ static bool is_anothers(int dir, const char *name)
 /* One that `write` names is meant to be written. */
 static void note_repository(struct coverer *coverer, const char *path)
 {
-	if (cover_judge(&coverer->rules, path) == COVER_WRITABLE &&
+	if (cover_judge(&coverer->rules, path) != COVER_NONE &&
 	    !cover_names(&coverer->rules, RULE_NAMED, path))
 		json_object_set_new_nocheck(coverer->unsettled, path, json_true());
 }
@@ -63,18 +63,20 @@ static void visit(struct coverer *coverer, int dir, const char *dir_path, const 
 	static const char *const of_git[] = { "HEAD", "objects", "refs" };
 	const struct strings *rules = &coverer->rules;
 	const bool is_git = strcasecmp(name, ".git") == 0;
-	char path[PATH_MAX];
+	AUTO_FREE char *path = xformat("%s/%s", dir_path[1] ? dir_path : "", name);
 
 	/* An entry whose path is longer than this cannot be named, by a person's git either. */
-	if (strlen(dir_path) + strlen(name) + 2 > sizeof(path))
+	if (strlen(path) >= PATH_MAX)
 		return;
-	stpcpy(stpcpy(stpcpy(path, dir_path), dir_path[1] ? "/" : ""), name);
 
 	const enum cover cover = cover_judge(rules, path);
 	struct stat status;
 	if ((cover == COVER_HIDDEN || cover == COVER_READ_ONLY) && is_served(dir) &&
 	    look_at(dir, name, &status))
 		opens_unmake(path, status.st_ino);
+	json_object_update(coverer->unsettled, json_object_get(coverer->depended, path));
+	if (is_git && is_anothers(dir, name))
+		note_repository(coverer, path);
 	if (cover == COVER_HIDDEN) {
 		hide(coverer, dir, name, path);
 		return;
@@ -83,9 +85,6 @@ static void visit(struct coverer *coverer, int dir, const char *dir_path, const 
 		order_cover(coverer, COVER_READ_ONLY_COPY, dir, path);
 		opens_forget(coverer->opens);
 	}
-	json_object_update(coverer->unsettled, json_object_get(coverer->depended, path));
-	if (is_git && is_anothers(dir, name))
-		note_repository(coverer, path);
 	if (text_among(name, of_git, COUNT(of_git)) && git_is_bare(dir))
 		note_repository(coverer, dir_path);
 	if ((type == DT_DIR || type == DT_UNKNOWN) &&

@@ -5,6 +5,7 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/path.h"
 #include "lib/base/text.h"
 
 /* An open file. */
@@ -12,7 +13,7 @@ struct handle {
 	LIST_ENTRY(handle) link;
 	int fd;
 	ino_t inode;
-	char *path; /* when it was opened */
+	char *path;
 };
 
 static LIST_HEAD(, handle) handles;
@@ -72,13 +73,44 @@ int handle_take(const char *path, struct fuse_file_info *file, int fd)
 	return 0;
 }
 
-int handle_look(const char *path, const struct fuse_file_info *file, struct stat *status)
+char *handle_path(const struct fuse_file_info *file)
 {
+	pthread_mutex_lock(&mutex);
+
+	char *path = xstrdup(handle_of(file)->path);
+	pthread_mutex_unlock(&mutex);
+	return path;
+}
+
+static bool move_handle(struct handle *handle, const char *from, const char *to)
+{
+	if (!path_within(handle->path, from))
+		return false;
+
+	AUTO_FREE char *old = handle->path;
+	handle->path = xformat("%s%s", to, old + strlen(from));
+	return true;
+}
+
+void handles_move(const char *from, const char *to, bool exchanged)
+{
+	struct handle *each;
+
+	pthread_mutex_lock(&mutex);
+	LIST_FOREACH(each, &handles, link)
+		if (!move_handle(each, from, to) && exchanged)
+			move_handle(each, to, from);
+	pthread_mutex_unlock(&mutex);
+}
+
+int handle_look(const struct fuse_file_info *file, struct stat *status)
+{
+	AUTO_FREE char *path = handle_path(file);
 	struct stat named;
 
 	if (fstat(handle_fd(file), status) < 0)
 		return -errno;
-	return path && fstatat(served()->top, beneath(path), &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+	return fstatat(served()->top, beneath(path), &named, AT_SYMLINK_NOFOLLOW) == 0 &&
 			       named.st_ino != status->st_ino
 		       ? -ESTALE
 		       : 0;
@@ -94,8 +126,9 @@ static int read_file(const char *path, char *data, size_t size, off_t offset,
 		     struct fuse_file_info *file)
 {
 	struct stat status;
-	const int problem = handle_look(path, file, &status);
+	const int problem = handle_look(file, &status);
 
+	(void)path;
 	return problem ? problem : outcome(pread(handle_fd(file), data, size, offset));
 }
 
@@ -135,14 +168,6 @@ static int sync_file(const char *path, int only_data, struct fuse_file_info *fil
 	return outcome(only_data ? fdatasync(handle_fd(file)) : fsync(handle_fd(file)));
 }
 
-static int sync_dir(const char *path, int only_data, struct fuse_file_info *file)
-{
-	AUTO_CLOSE int dir = openat(served()->top, beneath(path), O_RDONLY | O_DIRECTORY);
-
-	(void)only_data, (void)file;
-	return outcome(dir < 0 ? -1 : fsync(dir));
-}
-
 void handles_fill(struct fuse_operations *operations)
 {
 	operations->open = open_file;
@@ -151,5 +176,4 @@ void handles_fill(struct fuse_operations *operations)
 	operations->flush = flush;
 	operations->release = release;
 	operations->fsync = sync_file;
-	operations->fsyncdir = sync_dir;
 }

@@ -22,7 +22,6 @@ static size_t count;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 struct attempt {
-	const char *path;
 	const struct fuse_file_info *file;
 	int command;
 	struct flock *range; /* NULL for flock() */
@@ -39,7 +38,8 @@ static struct holder *find_holder(const struct attempt *attempt, const struct st
 
 static struct holder *add_holder(const struct attempt *attempt, const struct stat *status)
 {
-	const char *name = beneath(attempt->path);
+	AUTO_FREE char *path = handle_path(attempt->file);
+	const char *name = beneath(path);
 	const int flags = O_NOFOLLOW | O_NONBLOCK;
 	int fd = count == HOLDERS_MAX ? -1 : openat(served()->top, name, O_RDWR | flags);
 
@@ -67,7 +67,7 @@ static int lock_range(const struct attempt *attempt)
 	if (attempt->command == F_GETLK)
 		return outcome(
 			fcntl(holder ? holder->fd : handle_fd(attempt->file), F_OFD_GETLK, range));
-	if (!holder && (frees || !attempt->path || !(holder = add_holder(attempt, &status))))
+	if (!holder && (frees || !(holder = add_holder(attempt, &status))))
 		return frees ? 0 : -ENOLCK;
 	if (!frees || range->l_start || range->l_len)
 		return outcome(fcntl(holder->fd, F_OFD_SETLK, range));
@@ -109,12 +109,14 @@ static int try_lock(const struct attempt *attempt, bool waits)
 static int lock_record(const char *path, struct fuse_file_info *file, int command,
 		       struct flock *range)
 {
-	return try_lock(&(struct attempt){ path, file, command, range }, command == F_SETLKW);
+	(void)path;
+	return try_lock(&(struct attempt){ file, command, range }, command == F_SETLKW);
 }
 
 static int lock_file(const char *path, struct fuse_file_info *file, int command)
 {
-	return try_lock(&(struct attempt){ path, file, command, NULL }, !(command & LOCK_NB));
+	(void)path;
+	return try_lock(&(struct attempt){ file, command, NULL }, !(command & LOCK_NB));
 }
 
 void locks_fill(struct fuse_operations *operations)

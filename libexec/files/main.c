@@ -33,6 +33,8 @@ static void *configure(struct fuse_conn_info *connection, struct fuse_config *co
 	connection->want |= connection->capable & FUSE_CAP_DONT_MASK;
 	connection->want &= ~(unsigned)(FUSE_CAP_READDIRPLUS | FUSE_CAP_READDIRPLUS_AUTO);
 	config->use_ino = 1;
+	/* For a path, libfuse would lock that name while a caller waits for a file's lock. */
+	config->nullpath_ok = 1;
 	config->entry_timeout = config->attr_timeout = config->negative_timeout = 0;
 	return fuse_get_context()->private_data;
 }

@@ -12,14 +12,14 @@
 #define TRUSTED_BYTES ((int64_t)(8 * MIB))
 
 /* Whether that much more leaves the host its reserve. */
-static bool has_room(int64_t bytes)
+static bool has_room(int fd, int64_t bytes)
 {
 	static _Atomic int64_t trusted;
 
 	if (!served()->plan.keeps_reserve || atomic_fetch_sub(&trusted, bytes) >= bytes)
 		return true;
 
-	const int64_t left = disk_room(served()->top, DISK_WHOLE_RESERVE) - bytes;
+	const int64_t left = disk_room(fd, DISK_WHOLE_RESERVE) - bytes;
 	trusted = MAX(MIN(left, TRUSTED_BYTES), 0);
 	return left >= 0;
 }
@@ -32,7 +32,7 @@ static int make(const char *path, mode_t mode, int flags)
 
 	if (!S_ISDIR(mode) && mode_has_set_id(mode))
 		return -EPERM;
-	if (!has_room(DISK_BYTES_PER_INODE))
+	if (!has_room(top, DISK_BYTES_PER_INODE))
 		return -ENOSPC;
 	pthread_mutex_lock(&lock);
 	umask(fuse_get_context()->umask);
@@ -62,7 +62,7 @@ static int make_file(const char *path, mode_t mode, struct fuse_file_info *file)
 
 static int make_symlink(const char *target, const char *path)
 {
-	return has_room(DISK_BYTES_PER_INODE)
+	return has_room(served()->top, DISK_BYTES_PER_INODE)
 		       ? outcome(symlinkat(target, served()->top, beneath(path)))
 		       : -ENOSPC;
 }
@@ -78,20 +78,22 @@ static int write_file(const char *path, const char *data, size_t size, off_t off
 	struct stat status;
 	/* Such a write would pass through the cache, which is the new file's by now. */
 	const int problem = (file->flags & O_ACCMODE) == O_RDWR && !file->writepage
-				    ? handle_look(path, file, &status)
+				    ? handle_look(file, &status)
 				    : 0;
 
+	(void)path;
 	if (problem)
 		return problem;
-	return has_room((int64_t)size) ? outcome(pwrite(handle_fd(file), data, size, offset))
-				       : -ENOSPC;
+	return has_room(handle_fd(file), (int64_t)size)
+		       ? outcome(pwrite(handle_fd(file), data, size, offset))
+		       : -ENOSPC;
 }
 
 static int allocate(const char *path, int mode, off_t offset, off_t size,
 		    struct fuse_file_info *file)
 {
 	(void)path;
-	return mode & FALLOC_FL_PUNCH_HOLE || has_room(size)
+	return mode & FALLOC_FL_PUNCH_HOLE || has_room(handle_fd(file), size)
 		       ? outcome(fallocate(handle_fd(file), mode, offset, size))
 		       : -ENOSPC;
 }

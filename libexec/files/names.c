@@ -22,7 +22,7 @@ static int check_listable(const char *path)
 static int look(const char *path, struct stat *status, struct fuse_file_info *file)
 {
 	const struct serve_plan *plan = &served()->plan;
-	const int problem = file ? handle_look(path, file, status) : check_listable(path);
+	const int problem = file ? handle_look(file, status) : check_listable(path);
 
 	if (problem)
 		return problem;
@@ -51,10 +51,10 @@ static int read_link(const char *path, char *target, size_t size)
 static int list(const char *path, void *list, fuse_fill_dir_t add, off_t offset,
 		struct fuse_file_info *file, enum fuse_readdir_flags flags)
 {
-	AUTO_CLOSE int fd = openat(served()->top, beneath(path), O_RDONLY | O_DIRECTORY);
+	AUTO_CLOSE int fd = openat((int)file->fh, ".", O_RDONLY | O_DIRECTORY);
 	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
 
-	(void)offset, (void)file, (void)flags;
+	(void)path, (void)offset, (void)flags;
 	if (!dir)
 		return -errno;
 	take_fd(&fd);
@@ -75,8 +75,22 @@ static int list(const char *path, void *list, fuse_fill_dir_t add, off_t offset,
 
 static int open_dir(const char *path, struct fuse_file_info *file)
 {
-	(void)file;
-	return try_access(path, R_OK);
+	const int dir = openat(served()->top, beneath(path), O_RDONLY | O_DIRECTORY);
+
+	file->fh = (uint64_t)dir;
+	return dir < 0 ? -errno : 0;
+}
+
+static int sync_dir(const char *path, int only_data, struct fuse_file_info *file)
+{
+	(void)path, (void)only_data;
+	return outcome(fsync((int)file->fh));
+}
+
+static int close_dir(const char *path, struct fuse_file_info *file)
+{
+	(void)path;
+	return outcome(close((int)file->fh));
 }
 
 static int remove_file(const char *path)
@@ -93,7 +107,10 @@ static int move(const char *from, const char *to, unsigned flags)
 {
 	const int top = served()->top;
 
-	return outcome(renameat2(top, beneath(from), top, beneath(to), flags));
+	if (renameat2(top, beneath(from), top, beneath(to), flags) < 0)
+		return -errno;
+	handles_move(from, to, flags & RENAME_EXCHANGE);
+	return 0;
 }
 
 /*
@@ -123,9 +140,9 @@ static int set_owner(const char *path, uid_t uid, gid_t gid, struct fuse_file_in
 {
 	const struct serve_plan *plan = &served()->plan;
 
-	(void)file;
-	return outcome(fchownat(served()->top, beneath(path), own_id(&plan->uids, uid),
-				own_id(&plan->gids, gid), AT_SYMLINK_NOFOLLOW));
+	return outcome(fchownat(file ? handle_fd(file) : served()->top, file ? "" : beneath(path),
+				own_id(&plan->uids, uid), own_id(&plan->gids, gid),
+				AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH));
 }
 
 static int set_times(const char *path, const struct timespec times[2], struct fuse_file_info *file)
@@ -147,6 +164,8 @@ void names_fill(struct fuse_operations *operations)
 	operations->readlink = read_link;
 	operations->opendir = open_dir;
 	operations->readdir = list;
+	operations->fsyncdir = sync_dir;
+	operations->releasedir = close_dir;
 	operations->unlink = remove_file;
 	operations->rmdir = remove_dir;
 	operations->rename = move;

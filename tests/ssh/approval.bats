@@ -143,3 +143,14 @@ notifier() {
 	prints "subject on lab-host: read:$SHARE/&lt;!channel&gt; $ID" jq -r .text "$BATS_TEST_TMPDIR/posted"
 	agentjail deny "$ID"
 }
+
+@test "no length of paths hides a jail's grants from the admin" {
+	local id
+	policy "may_request = read:$SHARE auto"
+	as subject "agentjail request read:$SHARE; for n in {10..40}; do
+		agentjail request read:$SHARE/\$n/$(printf "$(printf 'é%.0s' {1..100})/%.0s" {1..9})$(printf 'é%.0s' {1..90}) || exit; done" >/dev/null
+	policy_has() { agentjail requests --json | jq "$1"; }
+	prints 32 policy_has '.grants | length'
+	id=$(policy_has '.grants[-1].id')
+	agentjail revoke "${id//\"/}"
+}

@@ -35,6 +35,30 @@ free_percent() {
 	between 10 25 "$(free_percent "$SHARE" -i)"
 }
 
+@test "so is one that fills a filesystem within a share" {
+	make_share
+	mkdir "$SHARE"/inner
+	small_disk "$SHARE"/inner 800M
+	chmod 777 "$SHARE"/inner
+	policy "write = $SHARE"
+	fails "the host's disk is nearly full" once subject "cat /dev/zero >$SHARE/inner/large"
+	between 10 25 "$(free_percent "$SHARE"/inner)"
+}
+
+@test "a filesystem no longer counts once its grant has ended, or its share has gone" {
+	make_share
+	small_disk "$SHARE" 100M
+	default_lifetime "may_request = write:$SHARE auto"
+	as subject agentjail request "write:$SHARE"
+	fails 'No space' as subject fallocate -l 120M /tmp/large
+	as subject agentjail release --all
+	as subject fallocate -l 120M /tmp/large
+	change "write = $SHARE"
+	fails 'No space' as subject fallocate -l 120M /tmp/large
+	umount "$SHARE"
+	as subject fallocate -l 120M /tmp/large
+}
+
 @test "fallocate gets only what leaves the host its part, unless disk is unlimited" {
 	small_disk "$WORK/subject" 400M
 	fails 'No space' once subject fallocate -l 390M large

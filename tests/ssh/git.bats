@@ -91,3 +91,37 @@ setup() {
 	as subject "agentjail request write:$REPO/.git -- git -C $REPO config user.name other"
 	is_read_only .git/config
 }
+
+@test "what hidden or read-only settings name is read-only too" {
+	local line
+	hers 'mkdir hooks && touch hooks/pre-commit && git config core.hooksPath hooks'
+	for line in "hide = $REPO/.git/config" "hide = $SHARE/**/.git" "hide = $SHARE/team/*/.*" "read = $REPO/.git"; do
+		policy "write = $SHARE" "$line"
+		is_read_only hooks/pre-commit
+		[[ $line = read* ]] || fails 'Permission denied' as subject "cat $REPO/.git/config"
+		as subject "echo more >>$REPO/file"
+	done
+	withholds hooksPath as subject 'cat /run/agentjail/*/view-*/team/app/.git/config'
+}
+
+@test "a ~ in the settings leads into a share in her home, and elsewhere does no harm" {
+	afterwards rm -rf /home/alice/app
+	hers 'git config include.path "~/.gitconfig.local"'
+	is_read_only .git/config
+	REPO=/home/alice/app
+	hers 'git init -q && mkdir hooks && touch hooks/pre-commit more pager file && git config core.hooksPath "~/app/hooks" &&
+		git config include.path "~alice/app/more" && git config core.pager "~/app/pager -R"'
+	policy "write = $REPO"
+	is_read_only hooks/pre-commit more pager
+	as subject "echo more >>$REPO/file"
+}
+
+@test "no include and no depth of directories stops the search for repositories" {
+	hers 'mkdir ../fifo ../fan'
+	as subject "cd $SHARE/team/fifo && mkfifo pipe && printf '[include]\npath=pipe\n' >config && touch HEAD objects refs
+		cd ../fan && for n in {1..50}; do printf '[Include]\npath=config\n'; done >config && touch HEAD objects refs
+		cd $SHARE && mkdir -p $(printf 'a/%.0s' {1..2030})"
+	hers 'git init -q --shared=0666 ../later'
+	eventually is_read_only ../later/.git/config
+	once subject true
+}

@@ -154,6 +154,34 @@ open('/tmp/passed', 'w'); time.sleep(600)\"")
 	withholds prices once subject sudo cat /srv/aside/data/file
 }
 
+@test "the agent cannot keep a share by making it look closed" {
+	chown subject: "$SHARE"/out
+	policy "read = $SHARE" "write = $SHARE/out"
+	once subject "chmod 0 $SHARE/out"
+	leave_running "until [ -e /tmp/go ]; do sleep 0.1; done; chmod 755 $SHARE/out; touch $SHARE/out/late; touch /tmp/tried"
+	change "read = $SHARE"
+	as subject 'touch /tmp/go; until [ -e /tmp/tried ]; do sleep 0.1; done'
+	prints '' ls "$SHARE"/out
+}
+
+@test "nor by a mapping of a process whose first thread has exited" {
+	local pid
+	install -m 666 "$SHARE"/data/file "$SHARE"/out
+	policy "write = $SHARE/out"
+	once subject 'cat >/tmp/map.py' <<-EOF
+		import ctypes, os, threading, time
+		libc, file = ctypes.CDLL(None), os.open("$SHARE/out/file", os.O_RDWR)
+		libc.mmap(None, 1, 3, 1, file, 0)
+		os.close(file)
+		threading.Thread(target=time.sleep, args=[600]).start()
+		libc.pthread_exit(None)
+	EOF
+	pid=$(leave_running 'exec python3 /tmp/map.py')
+	eventually as subject "grep -q '^State:.Z' /proc/$pid/status"
+	change
+	eventually as subject "test ! -e /proc/$pid"
+}
+
 @test "hide comes and goes, and holds by name while the host replaces the file" {
 	local reader
 	policy "read = $SHARE/data"

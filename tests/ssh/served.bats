@@ -54,6 +54,13 @@ setup() {
 	prints $'first\nsecond' cat "$SHARE/log.1"
 }
 
+@test "a lock's file can go while another waits for it, and open files outlast their names" {
+	policy "write = $SHARE"
+	as subject "cd $SHARE; exec 9>lock; flock 9; timeout 20 flock lock true 9>&- & sleep 0.5; rm lock; exec 9>&-; wait \$!"
+	prints old as subject "cd $SHARE; mkdir d; echo old >d/log; exec 8<d/log; mv d e; mkdir d; echo new >d/log; sed '' <&8"
+	as subject "cd $SHARE; mkdir gone; exec 7<gone; rmdir gone; python3 -c 'import os; os.fsync(7)'"
+}
+
 @test "the server is the account, with no files, a filter and no capability; if it dies the share is shut" {
 	echo text >"$SHARE/file"
 	policy "read = $SHARE"

@@ -112,3 +112,34 @@ setup() {
 	policy 'write = /opt/app'
 	says 'every other jail sees it' agentjail check
 }
+
+@test "hide holds in a read-only share that the agent enters by its group, or else the login is refused" {
+	local lines
+	mkdir "$SHARE"/inner
+	echo secret | tee "$SHARE"/{,inner/}.env >/dev/null
+	echo plain | tee "$SHARE"/{,inner/}plain >/dev/null
+	chown alice:subject "$SHARE"/{,inner}
+	chmod 750 "$SHARE"/{,inner}
+	for lines in "read = $SHARE|hide = $SHARE/.env $SHARE/inner/.env" "read = $SHARE|hide = $SHARE/**/.env" \
+		"may_request = read:$SHARE auto|hide = $SHARE/.env $SHARE/inner/.env"; do
+		policy "${lines%|*}" "${lines#*|}"
+		[[ $lines = read* ]] || as subject agentjail request "read:$SHARE"
+		prints $'plain\nplain' as subject "cat $SHARE/{,inner/}{.env,plain}; true"
+		sed -i s/x/y/ "$SHARE"/{,inner/}.env
+		prints $'plain\nplain' as subject "cat $SHARE/{,inner/}{.env,plain}; true"
+	done
+	as subject agentjail release --all
+	fails 'No such file' as subject "cat $SHARE/plain"
+	chmod 711 "$SHARE"
+	policy "read = $SHARE" "hide = $SHARE/**/.env"
+	refused "nothing can be hidden in $SHARE"
+	policy "read = $SHARE"
+	prints plain as subject "cat $SHARE/plain"
+}
+
+@test "a wildcard that would hide nothing of the kernel's files is refused" {
+	policy 'hide = /proc/cpu*'
+	refused 'name each path'
+	policy 'hide = /proc/cpuinfo'
+	withholds processor as subject cat /proc/cpuinfo
+}

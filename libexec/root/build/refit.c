@@ -14,6 +14,7 @@
 #include "lib/sys/memfile_read.h"
 #include "lib/sys/strings_file.h"
 #include "libexec/root/build/coverer.h"
+#include "libexec/root/build/disks.h"
 #include "libexec/root/build/fitted.h"
 #include "libexec/root/build/host_watch.h"
 #include "libexec/root/build/monitor.h"
@@ -217,6 +218,9 @@ static int run(struct refit *refit, const struct monitor_plan *before, struct me
 	    (hold(refit, mounts || covers, err) < 0 || (mounts && change_mounts(refit, err) < 0)))
 		return -1;
 	if (refit->reloads && (coverer_catch_up(jail, err) < 0 || policy_apply(refit, err) < 0))
+		return -1;
+	/* At MSG_HOLD the monitor has forgotten them. */
+	if ((mounts || refit->reloads) && disks_list(jail, &refit->host, err) < 0)
 		return -1;
 	if (fitted_save(jail, err) < 0 || hand_over_all(jail, before, err) < 0 ||
 	    ((mounts || refit->reloads) && update_record(refit, marks, err) < 0))

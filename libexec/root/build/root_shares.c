@@ -15,6 +15,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/mount_new.h"
 #include "lib/sys/mounts.h"
+#include "libexec/root/build/disks.h"
 #include "libexec/root/build/fitted.h"
 #include "libexec/root/build/namespaces.h"
 #include "libexec/root/build/quota.h"
@@ -76,25 +77,9 @@ static int label_workspace(const struct jail *jail, int dir)
 	return fsetxattr(dir, "security.selinux", label, strlen(label) + 1, 0);
 }
 
-/* Has the monitor keep the jail from filling the filesystem of `fd`. */
-static int guard_disk(struct jail *jail, int fd, const char *path, struct error *err)
+static int check_room(const struct jail *jail, int fd, const char *path, struct error *err)
 {
-	struct monitor_plan *plan = jail->plan;
-	struct stat status, other;
-
-	if (jail_setting(jail, KEY_DISK) == UNLIMITED)
-		return 0;
-	if (share_check_room(fd, path, err) < 0)
-		return -1;
-	if (fstat(fd, &status) < 0)
-		return fail_errno(err, "look at %s", path);
-	for (size_t i = 0; i < plan->disk_count; i++)
-		if (fstat(plan->disks[i], &other) == 0 && other.st_dev == status.st_dev)
-			return 0;
-	if (plan->disk_count == DISKS_MAX)
-		return fail(err, "the writable shares are on more than %d filesystems", DISKS_MAX);
-	plan->disks[plan->disk_count] = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	return plan->disks[plan->disk_count++] < 0 ? fail_errno(err, "keep %s open", path) : 0;
+	return jail_setting(jail, KEY_DISK) == UNLIMITED ? 0 : share_check_room(fd, path, err);
 }
 
 int workspace_open(struct jail *jail, struct error *err)
@@ -113,7 +98,7 @@ int workspace_open(struct jail *jail, struct error *err)
 			    jail->account.name);
 
 	const int quota = quota_apply(jail, workspace, err);
-	if (quota < 0 || (!quota && guard_disk(jail, workspace, path, err) < 0))
+	if (quota < 0 || (!quota && check_room(jail, workspace, path, err) < 0))
 		return -1;
 	jail->plan->has_quota = quota;
 	return take_fd(&workspace);
@@ -193,7 +178,7 @@ int share_copy(struct jail *jail, const struct value *share, struct error *err)
 				   err);
 	if (copy < 0)
 		return fail_errno(err, "mount %s", share->text);
-	return writable && guard_disk(jail, source, share->text, err) < 0 ? -1 : take_fd(&copy);
+	return writable && check_room(jail, source, share->text, err) < 0 ? -1 : take_fd(&copy);
 }
 
 static int add_share(const struct stage *stage, const struct mount_table *host,
@@ -226,7 +211,7 @@ int stage_shares(struct stage *stage, struct error *err)
 	for (size_t i = 0; i < count; i++)
 		if (add_share(stage, &host, shares[i], err) < 0)
 			return fail_at(err, &shares[i]->origin);
-	return 0;
+	return disks_list(stage->jail, &host, err);
 }
 
 int ceilings_map_ids(struct jail *jail, struct error *err)
@@ -312,6 +297,10 @@ static int hide(const struct stage *stage, const char *written, struct error *er
 			       ? fail(err, "with %s, a hidden path must exist",
 				      nesting_cause(access->policy))
 			       : 0;
+	/* A read-only share's directory may be closed to root. The coverer still judges each open.
+	 */
+	if (place < 0 && errno == EACCES && is_shared(stage, path) && !nests)
+		return 0;
 	/*
 	 * The overlay for `user = root` keeps us out of a closed directory, which the host may
 	 * open.

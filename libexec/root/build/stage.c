@@ -1,6 +1,7 @@
 #include "libexec/root/build/stage.h"
 
 #include <linux/openat2.h>
+#include <sys/statvfs.h>
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
@@ -67,13 +68,25 @@ char *stage_read_public(const struct stage *stage, const char *path)
 	return file_read_fd(file, NULL);
 }
 
+/* By its filesystem too, since the agent can give any directory of its own the mode 0. */
+static bool is_mask(const struct stage *stage, int place, const struct stat *status)
+{
+	struct stat first, later;
+	struct statvfs mount;
+
+	return !(status->st_mode & 07777) && mount_is_root(place, "") > 0 &&
+	       fstatvfs(place, &mount) == 0 && mount.f_flag & ST_RDONLY &&
+	       fstat(stage->root.top, &first) == 0 && fstat(stage->live->pins, &later) == 0 &&
+	       (status->st_dev == first.st_dev || status->st_dev == later.st_dev);
+}
+
 int stage_mask(const struct stage *stage, int place, bool readable)
 {
 	struct stat status;
 
 	if (place < 0 || fstat(place, &status) < 0)
 		return -1;
-	if (stage->live && !(status.st_mode & 07777) && mount_is_root(place, "") > 0)
+	if (stage->live && is_mask(stage, place, &status))
 		return 0;
 
 	AUTO_FREE char *name = xformat("masks/%s-%s", readable ? "empty" : "closed",

@@ -141,16 +141,22 @@ static bool is_outermost(const struct exception *all, size_t count, size_t which
 	return true;
 }
 
+/* What we cannot reach in a read-only share is left to the coverer, which judges each open. */
+static bool needs_no_mask(const struct exception *exception)
+{
+	return exception->hidden && (errno == ENOENT || errno == ENOTDIR || errno == EACCES);
+}
+
 static int restore(const struct site *site, const struct grant *grant, struct exception *exception)
 {
 	if (grant->kind == GRANT_WRITE && pin(site, grant->subject, exception->path) < 0)
-		return exception->hidden && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;
+		return needs_no_mask(exception) ? 0 : -1;
 
 	AUTO_CLOSE int place = open_beneath(site->root, exception->path, O_PATH);
 	if (attach(site, PIECE_COVER, exception->path,
 		   exception->hidden ? jail_mounts_mask(&site->job->mounts, place)
 				     : take_fd(&exception->mount)) < 0)
-		return exception->hidden && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;
+		return needs_no_mask(exception) ? 0 : -1;
 	return 0;
 }
 
@@ -207,19 +213,16 @@ static int check_single(const char *path, struct error *err)
 	return 0;
 }
 
-/* The repository that a granted path belongs to may lie above it, where the jail sees nothing. */
-static int add_view(const struct job *job, int top, const struct ceiling *ceiling,
-		    struct error *err)
+int view_add(const struct job *job, int top, const char *path, struct error *err)
 {
 	const int pins = job->mounts.pins;
-	AUTO_FREE char *name = cover_view_name(ceiling->grant.subject);
+	AUTO_FREE char *name = cover_view_name(path);
 
 	if (mount_is_root(pins, name) > 0)
 		return 0;
 
-	AUTO_CLOSE int view =
-		copy_share(job, &(struct serving){ ceiling->grant.subject, top, false, false },
-			   job->plan->fds[FD_WRITE_IDS], err);
+	AUTO_CLOSE int view = copy_share(job, &(struct serving){ path, top, false, false },
+					 job->plan->fds[FD_WRITE_IDS], err);
 	if (view < 0)
 		return -1;
 
@@ -228,7 +231,7 @@ static int add_view(const struct job *job, int top, const struct ceiling *ceilin
 				      : open_beneath(pins, name, O_PATH);
 	const bool done = jail_mounts_enter(&job->mounts) == 0 && mount_attach(view, spot) == 0;
 	jail_mounts_leave(&job->mounts);
-	return done ? 0 : fail_errno(err, "look for repositories in %s", ceiling->grant.subject);
+	return done ? 0 : fail_errno(err, "look for repositories in %s", path);
 }
 
 /* The path is reached only beneath the directory that the admin has named, and through no link. */
@@ -239,7 +242,8 @@ static int copy_source(const struct job *job, const struct grant *grant,
 	const char *path = grant->subject, *rest = path + strlen(ceiling->grant.subject);
 	AUTO_CLOSE int top = share_open(ceiling->grant.subject, writable, job->plan->account, err);
 
-	if (top < 0 || (writable && rest[0] && add_view(job, top, ceiling, err) < 0))
+	/* Its repository may lie above it, where the jail sees nothing. */
+	if (top < 0 || (writable && rest[0] && view_add(job, top, ceiling->grant.subject, err) < 0))
 		return -1;
 
 	/* With the account's own ids, so that a grant passes no directory that it could not. */
@@ -261,9 +265,13 @@ static int copy_source(const struct job *job, const struct grant *grant,
 	if (served && writable && !strchr(path + 1, '/'))
 		return fail(err, "%s has no idmapped mounts; ask for a path within it", path);
 	if (share.keeps_reserve && !served) {
-		if (share_check_room(source, path, err) < 0)
+		AUTO_CLOSE int gauge = share_check_room(source, path, err) < 0
+					       ? -1
+					       : share_gauge(source, path, err);
+
+		if (gauge < 0)
 			return -1;
-		tell_piece(PIECE_DISK, source, path, 0);
+		tell_piece(PIECE_DISK, gauge, path, 0);
 	}
 	return copy_share(job, &share, ids, err);
 }

@@ -30,7 +30,7 @@ static LIST_HEAD(, pending) all;
 
 void request_mask(const struct request_order *order, char *text, size_t length)
 {
-	for (size_t i = 0; i < length; i++)
+	for (size_t i = 0; order->masked && i < length; i++)
 		if (text[i] && order->stars[i] == '*')
 			text[i] = '*';
 }

@@ -35,7 +35,8 @@ static void hear_admin(int admin, const struct request *request)
 	if (request->verb == VERB_GRANTS ||
 	    (request->verb >= VERB_APPROVE && request->verb <= VERB_REVOKE)) {
 		AUTO_JSON json_t *answer = decide(request, &err);
-		AUTO_FREE char *line = json_line(answer);
+		AUTO_FREE char *line =
+			json_dumps(answer, JSON_COMPACT); /* as ASCII, it could overflow */
 
 		send(admin, line, strlen(line), MSG_NOSIGNAL);
 	} else if (notices_have_room()) {

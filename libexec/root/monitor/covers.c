@@ -38,8 +38,11 @@ static int put_cover(const struct jail_mounts *mounts, enum cover_kind kind, int
 	AUTO_CLOSE int place = open_beneath(dir, name, O_PATH | O_NOFOLLOW);
 	const bool masks = kind == COVER_WITH_MASK;
 
-	if (place < 0 || kind == COVER_PIN)
-		return place < 0 ? -1 : jail_mounts_pin(mounts, place);
+	/* A read-only share may be closed to root. The coverer still judges each open there. */
+	if (place < 0)
+		return masks && errno == EACCES ? 0 : -1;
+	if (kind == COVER_PIN)
+		return jail_mounts_pin(mounts, place);
 	if (is_covered(place, masks))
 		return 0;
 

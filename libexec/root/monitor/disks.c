@@ -16,30 +16,27 @@
 
 static struct disk {
 	int fd;
-	dev_t device;
+	const void *grant;
 	int64_t most; /* room that it has had lately */
-} disks[DISKS_MAX];
+} disks[DISKS_MAX + GRANTS_MAX];
 static size_t count;
 static uint64_t last_cpu_us; /* at the last look */
 static uint64_t promised;    /* to fallocate since then */
 static struct wakeup *timer;
 
-int disks_add(int fd)
+void disks_add(int fd, const void *grant)
 {
-	AUTO_CLOSE int owned = fd;
-	struct stat status;
+	if (count < COUNT(disks))
+		disks[count++] = (struct disk){ fd, grant, disk_room(fd, DISK_WHOLE_RESERVE) };
+	else
+		loop_end("error");
+}
 
-	if (fstat(fd, &status) < 0)
-		return -1;
-	for (size_t i = 0; i < count; i++)
-		if (disks[i].device == status.st_dev)
-			return 0;
-	errno = EMFILE;
-	if (count == DISKS_MAX)
-		return -1;
-	disks[count++] =
-		(struct disk){ take_fd(&owned), status.st_dev, disk_room(fd, DISK_WHOLE_RESERVE) };
-	return 0;
+void disks_forget(const void *grant)
+{
+	for (size_t i = count; i--;)
+		if (disks[i].grant == grant && close(disks[i].fd) == 0)
+			disks[i] = disks[--count];
 }
 
 static void look(void *unused)
@@ -76,8 +73,7 @@ void disks_start(void)
 {
 	timer = loop_timer(look, NULL);
 	for (size_t i = 0; i < jail->disk_count; i++)
-		if (disks_add(jail->disks[i]) < 0)
-			loop_end("error");
+		disks_add(jail->disks[i], NULL);
 }
 
 void disks_watch(void)

@@ -8,10 +8,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "lib/policy/access.h"
+
 void disks_start(void);
 
-/* Guards the filesystem of `fd` too, and takes over the descriptor. */
-int disks_add(int fd);
+/* Guards the filesystem of `fd` too, and takes it over. `grant` is NULL for the policy's. */
+void disks_add(int fd, const void *grant);
+void disks_forget(const void *grant);
 
 /* Checks the free space from now on, for as long as the jail has processes. */
 void disks_watch(void);

@@ -29,22 +29,21 @@ static int put_in(const struct grant_order *grant, struct pieces *pieces, struct
 {
 	AUTO_HELPER struct helper helper = HELPER_INIT;
 	struct message answer = { 0 };
-	int result = task_start(&helper, &(struct task_order){ TASK_MOUNT, .grant = *grant }, -1,
-				err),
-	    unguarded = 0;
+	int result =
+		task_start(&helper, &(struct task_order){ TASK_MOUNT, .grant = *grant }, -1, err);
 
 	while (result == 0 && (result = task_hear(&helper, &answer, err)) == 0 &&
 	       answer.type == MSG_PIECE) {
 		answer.piece.parent = answer.fds[0];
 		if (answer.piece.kind != PIECE_DISK)
 			pieces_add(pieces, &answer.piece);
-		else if (disks_add(answer.fds[0]) < 0)
-			unguarded = fail_errno(err, "guard its filesystem");
+		else
+			disks_add(answer.fds[0], pieces);
 	}
 	/* A helper that has failed may have mounted something that it never told us of. */
 	if (result < 0 && helper.pid > 0 && answer.type != MSG_REFUSED)
 		loop_end("grant_stuck");
-	return result < 0 ? -1 : unguarded;
+	return result;
 }
 
 /* From the last made to the first. Our descriptors would keep the earlier ones busy. */

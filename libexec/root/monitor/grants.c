@@ -256,6 +256,7 @@ int grants_request(const struct request_order *order, const char *id, const char
 
 	AUTO_FREE char *masked = xstrdup(judged.result.text);
 	request_mask(order, masked, strlen(masked));
+	memcpy(masked, judged.result.text, strcspn(judged.result.text, ":") + 1); /* its kind */
 	if (judged.result.number & JUDGED_ASKS && !approver) {
 		AUTO_FREE char *shown = text_escape_word(masked);
 

@@ -30,13 +30,8 @@ struct session {
 
 static LIST_HEAD(, session) sessions;
 static unsigned attached;
-static bool began;
+bool logins_began;
 static struct wakeup *linger, *max_time, *review;
-
-bool logins_began(void)
-{
-	return began;
-}
 
 void login_refuse(int socket, const struct login *login, const char *reason)
 {
@@ -75,7 +70,7 @@ void logins_set_timers(void)
 	loop_delay(review, jail->review_ms);
 	linger = linger ? linger : loop_timer(on_time, &linger);
 	max_time = max_time ? max_time : loop_timer(on_time, &max_time);
-	loop_delay(linger, began ? jail->linger_ms : UNLIMITED);
+	loop_delay(linger, logins_began ? jail->linger_ms : UNLIMITED);
 	loop_delay(max_time, jail->max_time_ms);
 }
 
@@ -85,7 +80,7 @@ static void leave(struct session *session, const char *reason)
 	struct error ignored;
 
 	/* The last login's socket closes only with the jail: the module waits for that. */
-	if (last && !(began && (jail->linger_ms || jail_is_frozen()))) {
+	if (last && !(logins_began && (jail->linger_ms || jail_is_frozen()))) {
 		loop_end(reason);
 		return;
 	}
@@ -107,12 +102,12 @@ static int attach(struct session *session, const struct login *login, struct err
 {
 	AUTO_MESSAGE struct message forced = { 0 };
 
-	if (task_run(&(struct task_order){ TASK_LOGIN, began, attached, .login = *login }, &forced,
-		     err) < 0)
+	if (task_run(&(struct task_order){ TASK_LOGIN, logins_began, attached, .login = *login },
+		     &forced, err) < 0)
 		return -1;
 	forced.type = MSG_LOGIN;
 	notice_send(&forced);
-	session->attached = began = true;
+	session->attached = logins_began = true;
 	attached++;
 	return message_send_bare(session->socket, MSG_OK) < 0 ? fail_errno(err, "answer sshd") : 0;
 }

@@ -17,7 +17,7 @@ void login_refuse(int socket, const struct login *login, const char *reason);
 void logins_set_timers(void);
 
 /* Whether some login has gone through. */
-bool logins_began(void);
+extern bool logins_began;
 
 /* When the jail ends: refuses logins that are not yet in, and waits that long for the rest. */
 void logins_end(uint64_t wait_ms);

@@ -155,6 +155,6 @@ int main(int argc, char **argv)
 	}
 	while (!loop_ended())
 		loop_turn(true);
-	dismantle(started && (jail->is_tool || logins_began()));
+	dismantle(started && (jail->is_tool || logins_began));
 	return !started;
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/base/alloc.h"
+#include "libexec/root/monitor/disks.h"
 #include "libexec/root/monitor/jail.h"
 
 static LIST_HEAD(, pieces) all;
@@ -19,6 +20,7 @@ void pieces_free(struct pieces *pieces)
 {
 	while (pieces->count)
 		close(pieces->item[--pieces->count].parent);
+	disks_forget(pieces);
 	LIST_REMOVE(pieces, link);
 	free(pieces->item);
 	free(pieces);

@@ -15,13 +15,16 @@
 static int obey(int builder, const struct message *order, struct pause *pause, struct error *err)
 {
 	if (order->type == MSG_HOLD) {
+		disks_forget(NULL);
 		grants_end_some(order->hold.ending, "changed");
 		if (order->hold.freezes && (jail_pause(pause, err) < 0 || covers_pause() < 0))
 			return -1;
 		return message_send_bare(builder, MSG_OK);
 	}
-	if (order->slot < 0)
-		return disks_add(order->fds[0]);
+	if (order->slot < 0) {
+		disks_add(order->fds[0], NULL);
+		return 0;
+	}
 	if (order->slot == FD_PROXY_BRIEF)
 		servant_kill(&proxy, NULL);
 	close(jail->fds[order->slot]);
