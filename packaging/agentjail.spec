@@ -1,5 +1,5 @@
 Name:           agentjail
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Jail for AI agents that log in over SSH
 License:        MIT
@@ -90,5 +90,5 @@ fi
 %{_mandir}/man[58]/*
 
 %changelog
-* Fri Dec 25 2026 The agentjail authors <maintainers@agentjail.example> - 0.2.0-1
-- Package agentjail 0.2.0.
+* Fri Jan 01 2027 The agentjail authors <maintainers@agentjail.example> - 0.3.0-1
+- Package agentjail 0.3.0.

@@ -9,9 +9,8 @@ declare -A sets=(
 	[build]='gcc make libc6-dev libpam0g-dev libseccomp-dev libcap-dev libinih-dev libjansson-dev
 		libevent-dev libsystemd-dev libmd-dev libgit2-dev libbpf-dev libssl-dev libnghttp2-dev
 		libhttp-parser-dev libfuse3-dev zlib1g-dev clang scdoc'
-	[demo]='openssh-client iproute2 mount passwd procps git'
-	[test]='libcmocka-dev bats jq rsync tmux python3 binutils acl xz-utils openssl strace curl
-		ca-certificates'
+	[demo]='openssh-client iproute2 mount passwd procps git python3 openssl curl ca-certificates'
+	[test]='libcmocka-dev bats jq rsync tmux binutils acl xz-utils strace'
 	[tools]='ansible-core python3-paramiko python3-venv cargo golang-go default-jdk-headless chromium
 		gdb strace vim less ripgrep sqlite3 curl openssl libnss-extrausers mmdebstrap asciinema
 		bash-completion zsh man-db podman crun skopeo umoci busybox-static gh python3-grpcio python3-requests

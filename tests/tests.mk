@@ -56,6 +56,7 @@ prepare = tests/packages.sh build $(1) && $(MAKE) -s $(JOBS) $(2)
 
 demo:
 	+@$(call prepare,demo,all $(B)/tests/probe)
+	@$(SUDO)
 	@B=$(B) tests/lab/lab.sh tests/lab/demo.sh
 
 # It is set-uid only on a test host.

@@ -68,8 +68,8 @@ The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 	file can be tried, with the others and against this host, before it takes effect. Each _NAME_
 	that is no agent yet is checked as one, with no group but *agentjail-agents*.
 
-	*--strict* also fails on what is valid but unsafe, unless *waive* names it. _grants.md_ lists
-	those findings.
+	*--strict* also fails on what is valid but unsafe, unless *waive* names it.
+	_configuration.md_ lists those findings.
 
 *show* [*--json*] _NAME_
 	Prints the policy that the agent's next login gets, and where each value was set. JSON has
@@ -143,7 +143,7 @@ A name has up to 63 letters, digits or any of "\_ . @ - + \\"; *useradd*(8) take
 
 *key set* _NAME_ [*--key*] _FILE_
 	Replaces all keys, in one step, with those of a file as for *add*. It ends the jails of each
-	key that goes or gets other options, and prints "Nothing to change" if that is so.
+	key that goes or gets other options. If the keys are the same, it prints "Nothing to change".
 
 *disable* _NAME_
 	Ends the agent's jails and refuses its logins. Its keys and workspace stay.
@@ -208,7 +208,7 @@ lock.
 
 # DECISIONS
 
-_grants.md_ describes requests, grants and learning.
+_grants.md_ describes requests and grants, and _configuration.md_ learning.
 
 *requests* [*-f* | *--follow*] [*--json*]
 	Lists the requests that wait, the grants, and the requests that were refused outright in the last
@@ -327,7 +327,7 @@ are.
 	forms of a _GRANT_, and the usual times. JSON has *id*, *grant* and *seconds*.
 
 *release* _GRANT_ | _ID_ | *--all*
-	Gives grants back, and withdraws requests for which nothing waits any more.
+	Gives grants back, and withdraws pending requests whose caller has gone.
 
 *tool* [*--reason* _TEXT_] [*--wait* _TIME_] [_TOOL_ [_ARGUMENT_...]]
 	Runs one of the admin's tools, in a jail of its own, or lists them. The exit status is the
@@ -335,7 +335,7 @@ are.
 
 *mcp*
 	Serves *status*, *why*, *request*, *release* and the tools by the Model Context Protocol, on
-	stdin and stdout. See _grants.md_.
+	stdin and stdout. See _tools.md_.
 
 *restart*
 	Ends this jail, with all its processes and its _/tmp_. The next login gets a fresh one.
@@ -395,4 +395,4 @@ agentjail verify bot
 
 *agentjail.conf*(5), *jailsh*(8), *pam_agentjail*(8), *sshd*(8)
 
-_recipes.md_, _runbook.md_, _threat-model.md_
+_tutorial.md_, _troubleshooting.md_, _threat-model.md_

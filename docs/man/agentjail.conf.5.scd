@@ -37,7 +37,7 @@ after the built-in values, and the later wins.
 	For the agents in that Unix group. Two groups of one account that disagree are an error, since
 	groups have no order. Where _nsswitch.conf_ names a directory server for groups, a group that
 	cannot be found may be one that the server is failing to report. Its section then refuses all
-	agents, unless it only adds shares, hosts, system calls, devices or tools.
+	agents, unless it only adds shares, hosts, system calls, devices, tools or credentials.
 
 *[account* _NAME_*]*
 	For that agent.
@@ -203,9 +203,10 @@ These need a new jail:
 - A change of *scope*, *base*, *device*, *workspace*, *user*, *capabilities*, *nesting*, *runtime*,
   *settings_for*, *shell*, *forward_agent*, *syscalls*, *allow_syscalls*, *deny_syscalls*, *watch*,
   *log_programs* or the account's groups.
-- The first of *tools* or *notify*, and the start of *mode = learn*.
+- Setting *tools*, *notify* or *mode = learn* in a jail that started without it.
 - A new *host* of a credential, and the first credential with a *command*.
-- The first *hide* or *read* within something writable. The old jail loses that path too.
+- A *hide* or *read* within something writable, in a jail that started without any. The old jail
+  loses that path too.
 - A writable path directly below _/_, in _/etc_, _/opt_, _/run_ or _/usr_, or in a read-only share
   directly below _/_. Without root inside, a jail has room for twelve other new places.
 - Taking back a *hide* outside the shares, and a *scratch* below what is in use.
@@ -323,9 +324,7 @@ check only catches mistakes: serial ports and all other drivers are yours to jud
 	goes to a server over HTTPS, use *credentials*.
 
 *forward_agent* = *yes* | *no* (default: no)
-	Makes the client's ssh-agent (*ssh -A*) usable inside. It needs an sshd that makes the socket
-	in _/tmp_, as OpenSSH up to 10.0 does. With one that makes it in _~/.ssh/agent_, the jail gets
-	no agent.
+	Makes the client's ssh-agent (*ssh -A*) usable inside. 
 
 Under *user = root*, root inside is the account outside: that is who owns its files in the workspace
 and in shares. Without *chown*, "tar -x" and "cp -a" cannot keep owners. PostgreSQL and Claude Code
@@ -429,7 +428,7 @@ _credentials.md_ describes these. All but the first are only for a *[credential]
 
 ## Requests
 
-_grants.md_ describes these, and tools.
+_grants.md_ describes these, and _tools.md_ tools.
 
 *may_request* = _GRANT_ *auto* | _GRANT_ *ask*
 	A ceiling: the most that the agent can ask for, at once or with an admin's approval. A _GRANT_

@@ -50,6 +50,9 @@ A command's environment is built anew, and the later wins:
 . PATH, HOME, USER, LOGNAME, SHELL, XDG_RUNTIME_DIR, and at a terminal SSH_TTY.
 . The policy's *env* and *secret*.
 
+A *base* adds its image's variables. A credential adds its *variable*, and SSL_CERT_FILE and the
+like, which lead to the jail's authority.
+
 The session's umask holds, and its resource limits where they are lower than the jail's.
 
 # EXIT STATUS

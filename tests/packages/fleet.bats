@@ -23,7 +23,7 @@ setup_file() {
 	local name needs
 	needs=$(dpkg-deb --field "$DEB" Depends | sed 's/ ([^)]*)//g')
 	[ -e "$B/fleet.tar" ] || tests/bootstrap.sh "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" \
-		"$B/fleet.tar" --include="$needs, python3-apt, iproute2, hostname, mount, sudo"
+		"$B/fleet.tar" --include="$needs, python3-apt, iproute2, hostname, mount, sudo, git"
 	for name in admin bot later authority holder; do ssh-keygen -q -t ed25519 -N '' -C "$name" -f "$HERE/$name"; done
 	ssh-keygen -q -s "$HERE/authority" -I holder -n certified,root "$HERE/holder.pub"
 	printf '%s\n' 'BatchMode yes' 'IdentitiesOnly yes' 'StrictHostKeyChecking accept-new' 'LogLevel error' \
@@ -114,5 +114,14 @@ changes_nothing() {
 	says strict login admin root@two runuser -u dora -- agentjail agents
 	says Gave login admin root@two runuser -u dora -- agentjail grant hers memory:1G
 	fails 'max_agents = 1' login admin root@two runuser -u dora -- agentjail add more --key none
+	changes_nothing
+}
+
+@test "a secret and a profile reach an agent, and the secret is in no output" {
+	sed -i 's/- name: bot$/&\n    profile: debug/' "$HERE/wanted.yml"
+	echo 'agentjail_secrets: [{name: forge, content: dummy-0f3a9c41}]' >>"$HERE/wanted.yml"
+	omits dummy-0f3a9c41 play -v --diff
+	prints $'600\ndummy-0f3a9c41' login admin root@one 'cd /etc/agentjail-secrets && stat -c %a forge && cat forge'
+	says 'under the profile debug' login admin root@two agentjail run --as bot -- agentjail status
 	changes_nothing
 }

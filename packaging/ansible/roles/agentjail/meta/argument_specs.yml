@@ -33,6 +33,9 @@ argument_specs:
           owner:
             description: The person, or the %group, who may run it without root.
             type: str
+          profile:
+            description: Its profile, such as claude.
+            type: str
           state:
             description: With present, an agent that was disabled on a host stays so.
             type: str
@@ -62,6 +65,21 @@ argument_specs:
             description: The most that they can give their agents, as grants.
             type: list
             elements: str
+      agentjail_secrets:
+        description: The files in /etc/agentjail-secrets. Those that are not listed are left alone.
+        type: list
+        elements: dict
+        default: []
+        options:
+          name:
+            description: The file's name.
+            type: str
+            required: true
+          content:
+            description: The secret.
+            type: str
+            required: true
+            no_log: true
       agentjail_ca_keys:
         description: The public keys of the authorities whose certificates admit agents.
         type: list

@@ -27,7 +27,7 @@
 
 - name: Apply it to the owners' rule for sudo, and to live jails
   ansible.builtin.command: agentjail reload
-  when: _agentjail_written is changed
+  when: _agentjail_written is changed or _agentjail_secrets is changed
   changed_when: true
 
 - name: Add agents

@@ -5,7 +5,11 @@
 - name: Bring the host into line
   when: not (ansible_check_mode and (_agentjail_installed is changed or _agentjail_sent is changed))
   block:
-    # Apart from the package, nothing changes until this has passed.
+    - name: Put the secrets in place
+      ansible.builtin.import_tasks: secrets.yml
+      when: agentjail_secrets | length > 0
+
+    # Apart from the package and the secrets, nothing changes until this has passed.
     - name: Check what is to be applied
       ansible.builtin.import_tasks: check.yml
 

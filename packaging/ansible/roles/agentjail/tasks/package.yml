@@ -19,7 +19,7 @@
   register: _agentjail_installed
   when: not agentjail_package.endswith('.deb')
 
-- name: Install sudo, for owners
+- name: Install sudo and git, for owners and their projects
   ansible.builtin.package:
-    name: sudo
+    name: [sudo, git]
   when: agentjail_owners | length > 0 or _agentjail_owned | length > 0
