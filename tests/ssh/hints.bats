@@ -187,7 +187,7 @@ time.sleep(600)'"
 	serve 4118 hello
 	follow_advice 'probe call 4118' 'grep hello </dev/tcp/host.internal/4118'
 	follow_advice 'sudo true'
-	fails $'sandbox off\n' as subject 'unshare -U true; echo .; false'
+	fails $'sandbox off\n' as subject 'exec 2>&1; unshare -U true; echo .; false'
 	RULES=()
 	policy
 	follow_advice 'unshare -Urm true'

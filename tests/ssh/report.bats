@@ -175,3 +175,9 @@ upload up/sub/small' sort <(events transfer '[.act, .path, .to // empty] | join(
 	sh -c "${said##*run: }"
 	prints 'two two two' once subject 'echo $(cat notes/{a,b,new})'
 }
+
+@test "git's own files come after those that the agent has changed" {
+	afterwards once subject rm -rf repo
+	once subject 'mkdir repo && cd repo && touch work && sleep 1.1 && git init -q --template= && git add .'
+	agentjail report subject --since 1m | grep '^Files changed ~/repo/work'
+}
