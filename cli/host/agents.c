@@ -282,6 +282,7 @@ int agent_delete_data(const char *name, unsigned with, struct error *err)
 	strings_take(&paths, xformat("%s/%s", STATE_PROBLEMS_DIR, name));
 	strings_take(&paths, xformat("%s/%s", LAST_JAILS_DIR, name));
 	strings_take(&paths, xformat("%s/%s", GIVEN_DIR, name));
+	strings_take(&paths, xformat("%s/%s", PLACES_DIR, name));
 	if (with & WITH_EARLIER) {
 		strings_take(&paths, xformat("%s/%s", REMOVED_DIR, name));
 		strings_take(&paths, xformat("%s/%s", ADOPTED_DIR, name));

@@ -6,12 +6,9 @@ import difflib
 import re
 import sys
 
-from trials import ACCOUNTS, OURS, Login, sample, survey, try_all
+from trials import ACCOUNTS, INFALLIBLE, OURS, Login, portraits, sample, survey, try_all
 
 CAUSE = "Input/output error"
-# The kernel has no error for these, or none for the use that we make of them.
-INFALLIBLE = re.compile(r"close|close_range|get\w*id|setfs.id|rt_sig.*|exit.*|umask|alarm|futex|set_.*|arch_prctl"
-                        r"|setitimer|brk|munmap|clock_.*|kill")
 SERVING = "accept4", "epoll_ctl", "epoll_wait", "poll", "recvmsg", "sendmsg"
 # Where a library keeps the errno to itself: a process and its call, and what the client is told.
 INDIRECT = [
@@ -61,9 +58,9 @@ def main(which, refusal=None):
     accounts = ["subject"] if refusal else ACCOUNTS
     calls = setting_up(survey(accounts[0], refusal)[0])
     if which.isdigit():
-        outcomes = try_all(sample(calls, int(which)), trial, accounts, refusal)
+        outcomes = try_all(sample(calls, int(which)), trial, portraits(accounts, refusal))
         return "BAD" in outcomes or not outcomes["refused with the error"]
-    outcomes = try_all([call for call in calls if call.name == which], trial, accounts, refusal)
+    outcomes = try_all([call for call in calls if call.name == which], trial, portraits(accounts, refusal))
     return "BAD" in outcomes or not outcomes.keys() - {"not made again"}
 
 

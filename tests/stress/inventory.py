@@ -25,7 +25,7 @@ def namespaces():
 
 def files(*tops):
     """Without what is made once for the host or an account, and stays by design."""
-    lasting = re.compile(r"/run/agentjail/(lock|freezes|stage|jails|(budgets|alerts|holds|stopped)(/[^/]*)?)")
+    lasting = re.compile(r"/run/agentjail/(lock|freezes|places|stage|jails|(budgets|paces|alerts|holds|stopped)(/[^/]*)?)")
     return [path for top in tops for path in map(str, Path(top).rglob("*"))
             if not lasting.fullmatch(path) and not path.startswith("/tmp/bats")]
 

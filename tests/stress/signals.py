@@ -1,34 +1,15 @@
 """signals.py kill|stop MOST: signals sshd's processes and ours ahead of their calls, in turn."""
-import os
-import signal
-import subprocess
 import sys
-import time
-from contextlib import suppress
 
-from trials import ACCOUNTS, OURS, Login, sample, survey, try_all
+from trials import ACCOUNTS, OURS, Login, portraits, sample, survey, try_all, while_stopped
 
 ACT, MOST = sys.argv[1], int(sys.argv[2])
 
 
-def others_go_on():
-    """A person logs in. Another agent does too, or is told whose lock is in its way."""
-    subprocess.run(["ssh", "-n", "-S", "none", "alice@host", "true"], check=True)
-    other = subprocess.run(["ssh", "-n", "-S", "none", "peer@host", "true"], text=True, stderr=subprocess.PIPE, timeout=90)
-    assert other.returncode == 0 or "another process has held /run/agentjail/lock" in other.stderr, other.stderr
-    return other.returncode == 0
-
-
 def trial(account, portrait, call):
     login = Login(account, call, ACT)
-    pid, note = int(login.report()[-1]), ""
-    if pid and ACT == "stop":
-        try:
-            note = "" if others_go_on() else ", and kept other agents out meanwhile"
-        finally:
-            time.sleep(0.01)
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGCONT)
+    pid = int(login.report()[-1])
+    note = while_stopped(pid) if pid and ACT == "stop" else ""
     login.finish()
     if not pid:
         return "not made again"
@@ -41,5 +22,5 @@ def trial(account, portrait, call):
 
 
 calls = [call for call in survey("bot")[0] if OURS.match(call.process) or call.process.startswith("sshd")]
-outcomes = try_all(sample(calls, MOST), trial, ACCOUNTS if ACT == "kill" else ["bot"])
+outcomes = try_all(sample(calls, MOST), trial, portraits(ACCOUNTS if ACT == "kill" else ["bot"]))
 sys.exit("BAD" in outcomes or not outcomes["ended" if ACT == "kill" else "ran in the jail"])

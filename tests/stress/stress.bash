@@ -27,7 +27,11 @@ leaves_nothing() {
 
 rich_policy() {
 	make_share
-	mkdir -p "$SHARE"/out /srv/granted
+	mkdir -p "$SHARE"/out /srv/{granted,served}
+	chmod 777 /srv/granted
+	afterwards umount -l /srv/served
+	mount -t ramfs none /srv/served
+	echo served >/srv/served/open
 	echo open >"$SHARE"/open
 	echo hidden >"$SHARE"/hidden
 	(umask 077 && echo dummy >/etc/agentjail-token)

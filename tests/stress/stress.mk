@@ -6,6 +6,7 @@ $(B)/tests/tamper: tests/stress/tamper.c
 
 stress:
 	+@$(call prepare,demo test,all $(B)/tests/probe $(B)/tests/tamper)
+	@$(SUDO)
 	@B=$(B) SHORT=$(SHORT) tests/run.sh $(or $(FILES),$(wildcard tests/stress/*.bats))
 
 .PHONY: stress
