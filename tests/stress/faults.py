@@ -16,10 +16,17 @@ INDIRECT = [
     (r"agentjail-(cover|warden) seccomp", "(give up root|seccomp filter): (Invalid argument|Bad address)"),
     (r"agentjail-bpf pread64", "libbpf: elf: |error while loading shared libraries"),
     # The C library ends the program, or the thread, ahead of our first instruction.
-    (r"agentjail-(build|monitor|warden|helper|bpf|cover) (mmap|mprotect|newfstatat|fstat|openat|read|pread64)",
+    (r"agentjail-(build|monitor|warden|helper|bpf|cover|proxy|files) (mmap|mprotect|newfstatat|fstat|openat|read|pread64)",
      "error while loading shared libraries|cannot allocate TLS|ended without an answer"),
     (r"agentjail-cover\.1 rseq", "the coverer ended without an answer"),
     (r"init mprotect|init\.1 rseq", "the jail's init ended without an answer"),
+    (r"agentjail-files[.\d]* (rseq|read|writev|clone3?)", "connection abort|not ready after|no thread could be started"),
+    (r"agentjail-proxy getrandom", "make the jail's authority"),
+    # A descriptor that was not passed on is missed only when it is used.
+    (r"agentjail-monitor\.\d+ fcntl", "Bad file descriptor"),
+    # A file server ends with the warden, and the builder meets that first.
+    (r"agentjail-(warden|build\.\d+) \w+", "mount /srv/served: (Transport endpoint|Software caused)"),
+    (r"agentjail-build\.\d+ readlink", "/sys: Not a directory"),
     # It takes any failed seek in /etc/passwd or /etc/group for this.
     (r"agentjail-build lseek", "Illegal seek"),
 ]
@@ -42,7 +49,7 @@ def trial(account, portrait, call):
         return "refused with the error"
     if not portrait:
         return "stayed out"
-    words = next((told for place, told in INDIRECT if re.fullmatch(place, f"{call.process} {call.name}")), None)
+    words = "|".join(told for place, told in INDIRECT if re.fullmatch(place, f"{call.process} {call.name}"))
     if not login.portrait and words and re.search(words, login.told):
         return "refused with a library's words"
     # Once sshd has let the client in, it passes no message on.

@@ -63,6 +63,7 @@ unaccepted() {
 	refused 'peer has 256 connections already' peer
 	once bot true
 	echo 'max_jails = 300' >>/etc/agentjail.conf.d/shared.conf
-	connect peer
-	prints 257 jails_of peer connections
+	# With no command, since the jail has no channel left.
+	ssh -S none -fN peer@host </dev/null >/dev/null 2>&1 3>&- 4>&-
+	eventually prints 257 jails_of peer connections
 }

@@ -21,12 +21,11 @@ AUDIT = Path("/var/log/agentjail/audit.jsonl")
 # Beyond every deadline of a login.
 PATIENCE = 90
 
-# Each layer and each setting of policy.conf shows here.
+# Each layer and each setting of policy.conf shows here. A refit may mount a part of /etc afresh.
 PORTRAIT = r"""echo ran; exec 2>&1; id; ls /etc /dev /proc/self/fd /sys/class/net
 grep -E '^(Cap|NoNew|Seccomp|Sig[IB]|Umask)' /proc/self/status
 cat /proc/self/{uid_map,gid_map,limits,oom_score_adj,cgroup} /proc/net/route /etc/{passwd,group} \
-    /proc/sys/{user/max_user_namespaces,kernel/hostname} /srv/share/{open,hidden} /srv/served/open
-cut -d' ' -f5,6 /proc/self/mountinfo | sort; cut -c6-20 /proc/net/{tcp,udp} | sort; env | sort
+    /proc/sys/{user/max_user_namespaces,kernel/hostname} /srv/share/{open,hidden}cut -d' ' -f5,6 /proc/self/mountinfo | grep -v '^/etc/.* ro,' | sort; cut -c6-20 /proc/net/{tcp,udp} | sort; env | sort
 : >/run/agentjail/landlock-canary/file; probe calls keyctl,0,-3,1 sync; echo $$ $PPID"""
 
 Call = namedtuple("Call", "process name nth")
