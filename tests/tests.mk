@@ -19,7 +19,7 @@ UNDER_TEST = $(wildcard lib/*/*.c) jailsh/single.c jailsh/transfers.c libexec/ro
 	libexec/root/monitor/checks.c libexec/root/owner/order.c \
 	$(addprefix cli/host/,changes.c pam_stack.c ranges.c)
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-TEST_LIBRARIES = -linih -lseccomp -ljansson -levent_core -lresolv -lmd -lcrypto -lnghttp2 -lhttp_parser -lz
+TEST_LIBRARIES = -linih -lseccomp -ljansson -levent_core -lresolv -lmd -lcrypto -lnghttp2 -lhttp_parser -lz -lrt
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 $(B)/tests/probe: tests/ssh/probe.c
