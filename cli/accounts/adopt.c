@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "cli/host/agent_data.h"
+#include "cli/host/agent_jobs.h"
 #include "cli/host/agents.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"

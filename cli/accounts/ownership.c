@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <string.h>
 
+#include "cli/host/agent_drop_in.h"
 #include "cli/host/agents.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"

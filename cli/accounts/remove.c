@@ -3,6 +3,7 @@
 #include <sys/statvfs.h>
 
 #include "cli/common/command.h"
+#include "cli/host/agent_data.h"
 #include "cli/host/agents.h"
 #include "cli/host/caller.h"
 #include "cli/host/changes.h"

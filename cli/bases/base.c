@@ -4,7 +4,7 @@
 
 #include "cli/bases/unpack.h"
 #include "cli/common/command.h"
-#include "cli/host/agents.h"
+#include "cli/host/agent_data.h"
 #include "cli/host/mac.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"

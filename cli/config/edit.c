@@ -5,6 +5,7 @@
 
 #include "cli/common/command.h"
 #include "cli/config/review.h"
+#include "cli/host/agent_drop_in.h"
 #include "cli/host/agents.h"
 #include "cli/host/changes.h"
 #include "cli/host/reloading.h"

@@ -4,8 +4,8 @@
 #include "cli/common/command.h"
 #include "cli/grants/pending.h"
 #include "cli/host/caller.h"
+#include "cli/host/questions.h"
 #include "cli/host/reloading.h"
-#include "cli/host/wardens.h"
 #include "cli/log/events.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
@@ -176,7 +176,7 @@ static int decide(const struct arguments *arguments, struct error *err)
 	question.word = json_get_text(entry, "id");
 
 	AUTO_JSON json_t *answers =
-		wardens_ask(json_get_text(entry, "account"), question.word, &question, err);
+		question_put_all(json_get_text(entry, "account"), question.word, &question, err);
 	const json_t *answer = json_array_get(answers, 0);
 	if (!answer)
 		return answers && !err->text[0]

@@ -6,7 +6,7 @@
 
 #include "cli/common/colour.h"
 #include "cli/host/caller.h"
-#include "cli/host/wardens.h"
+#include "cli/host/questions.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
@@ -67,7 +67,7 @@ static int add_given(const char *account, json_t *given, struct error *err)
 json_t *pending_gather(const char *account, struct error *err)
 {
 	AUTO_JSON json_t *answers =
-		wardens_ask(account, NULL, &(struct question){ .verb = VERB_GRANTS }, err);
+		question_put_all(account, NULL, &(struct question){ .verb = VERB_GRANTS }, err);
 	AUTO_JSON json_t *all = json_pack("{s[] s[] s[]}", "waiting", "grants", "given");
 	json_t *answer, *grant;
 	size_t index, each;

@@ -2,9 +2,9 @@
 
 #include "cli/common/answers.h"
 #include "cli/host/caller.h"
+#include "cli/host/questions.h"
 #include "cli/host/rights.h"
 #include "cli/host/session.h"
-#include "cli/host/wardens.h"
 #include "cli/log/events.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
@@ -125,14 +125,14 @@ static int ask(const struct arguments *arguments, const struct account *account,
 				       ? path_normalise(arguments->operands[1], err)
 				       : NULL;
 	const struct question asking = { VERB_WHY, .word = question };
-	AUTO_JSON json_t *live = wardens_ask(account->name, NULL, &asking, err);
+	AUTO_JSON json_t *live = question_put_all(account->name, NULL, &asking, err);
 
 	/* Only a real jail knows where the host's links and repositories are. */
 	if (path && !json_array_size(live) && way_in(access, path) &&
 	    session_admit(&trial, account->name, err) == 0) {
 		json_decref(own);
 		json_decref(live);
-		live = wardens_ask(account->name, NULL, &asking, err);
+		live = question_put_all(account->name, NULL, &asking, err);
 		own = json_array_size(live) ? json_incref(json_array_get(live, 0))
 					    : why_answer(access, question, err);
 		json_object_del(own, "jail");

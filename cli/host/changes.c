@@ -22,7 +22,7 @@ static int put(const char *path, const char *text, struct error *err)
 {
 	if (text)
 		return file_replace(path, text, 0644, err);
-	return unlink(path) < 0 && errno != ENOENT ? fail_errno(err, "remove %s", path) : 0;
+	return file_remove(path, err);
 }
 
 int change_file(struct changes *changes, const char *path, const char *text, struct error *err)

@@ -72,7 +72,7 @@ static int put(const char *path, const char *text, mode_t mode, struct error *er
 {
 	if (text[0])
 		return file_replace(path, text, mode, err);
-	return unlink(path) < 0 && errno != ENOENT ? fail_errno(err, "remove %s", path) : 0;
+	return file_remove(path, err);
 }
 
 static int check_sudo(struct error *err)

@@ -1,7 +1,7 @@
 #include "cli/jails/usage.h"
 
 #include "cli/host/caller.h"
-#include "cli/host/wardens.h"
+#include "cli/host/questions.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/store/registry_sweep.h"
@@ -29,7 +29,7 @@ static json_t *measure(const struct jail_entry *jail)
 	AUTO_FREE char *io = file_read(cgroup, "io.stat");
 	struct error ignored;
 	AUTO_JSON json_t *told =
-		warden_ask(jail, &(struct question){ .verb = VERB_USAGE }, &ignored);
+		question_put(jail, &(struct question){ .verb = VERB_USAGE }, &ignored);
 	json_t *usage = json_pack("{so so so so so}", "cpu_us",
 				  json_counter(cgroup, "cpu.stat", "usage_usec"), "memory",
 				  json_counter(cgroup, "memory.current", NULL), "tasks",

@@ -12,7 +12,7 @@
 #include "lib/sys/dir.h"
 #include "lib/sys/presence.h"
 
-void show_text(const char *text, size_t length)
+static void show_text(const char *text, size_t length)
 {
 	for (size_t at = 0, size; at < length; at += size ? size : 1) {
 		size = text[at] == '\t' ? 1 : text_printable(text + at, length - at);

@@ -5,10 +5,7 @@
 
 #include "cli/project/trees.h"
 
-/* Prints bytes, with all but tabs and printable characters as \xNN. */
-void show_text(const char *text, size_t length);
-
-/* The same for each line of a patch, in colour. */
+/* Prints a patch in colour, with all but tabs and printable characters as \xNN. */
 void show_patch(const char *patch, size_t length);
 
 /* A list with an object for each, the alarming ones first. */

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "cli/host/admission.h"
-#include "cli/host/agents.h"
+#include "cli/host/agent_jobs.h"
 #include "cli/host/ranges.h"
 #include "cli/host/sshd.h"
 #include "cli/log/events.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/host/agents.h"
+#include "cli/host/agent_data.h"
 #include "cli/host/mac.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"

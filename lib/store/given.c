@@ -74,7 +74,7 @@ int given_write(const char *account, const json_t *entries, struct error *err)
 		if (given_has_expired(json_array_get(left, i)))
 			given_end(account, left, i, "expired");
 	if (!json_array_size(left))
-		return unlink(path) < 0 && errno != ENOENT ? fail_errno(err, "remove %s", path) : 0;
+		return file_remove(path, err);
 
 	AUTO_JSON json_t *stored = json_pack("{si sO}", "version", GIVEN_VERSION, "grants", left);
 	AUTO_FREE char *line = json_line(stored);

@@ -7,6 +7,7 @@
 #include "lib/base/json.h"
 #include "lib/base/layout.h"
 #include "lib/sys/file.h"
+#include "lib/sys/file_replace.h"
 #include "lib/sys/lock.h"
 
 #define LEARNED_VERSION 1
@@ -64,5 +65,5 @@ int learned_forget(const char *account, struct error *err)
 {
 	AUTO_FREE char *path = path_of(account);
 
-	return unlink(path) < 0 && errno != ENOENT ? fail_errno(err, "remove %s", path) : 0;
+	return file_remove(path, err);
 }

@@ -47,3 +47,8 @@ int file_replace(const char *path, const char *text, mode_t mode, struct error *
 	AUTO_CLOSE int dir = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	return dir < 0 || fsync(dir) < 0 ? fail_errno(err, "sync %s", parent) : 0;
 }
+
+int file_remove(const char *path, struct error *err)
+{
+	return unlink(path) < 0 && errno != ENOENT ? fail_errno(err, "remove %s", path) : 0;
+}

@@ -22,18 +22,28 @@ int sandbox_enter_root(int root)
 	return umount2(".", MNT_DETACH);
 }
 
+int sandbox_take_ids(const struct file_ids *ids)
+{
+	if (setgroups(ids->group_count, ids->groups) < 0 ||
+	    setresgid(ids->gid, ids->gid, ids->gid) < 0 ||
+	    setresuid(ids->uid, ids->uid, ids->uid) < 0 ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
+		return -1;
+
+	const bool dropped = setuid(0) < 0;
+	errno = EPERM;
+	return dropped ? 0 : -1;
+}
+
 int sandbox_become(uid_t uid, gid_t gid)
 {
 	const pid_t parent = getppid();
 
-	if (setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0 ||
-	    setresuid(uid, uid, uid) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-	    prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
+	if (sandbox_take_ids(&(struct file_ids){ uid, gid, NULL, 0 }) < 0 ||
+	    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
 		return -1;
-
-	const bool dropped = setuid(0) < 0 && getppid() == parent;
 	errno = EPERM;
-	return dropped ? 0 : -1;
+	return getppid() == parent ? 0 : -1;
 }
 
 int sandbox_filter(const struct syscall_set *allowed, int (*more)(void *filter))

@@ -4,11 +4,15 @@
 #include <sys/types.h>
 
 #include "lib/base/syscall_names.h"
+#include "lib/sys/ids.h"
 
 /* Makes a detached mount the root of a new mount namespace, in which there is nothing else. */
 int sandbox_enter_root(int mount);
 
-/* Takes these ids for good, shuts out debuggers, and asks to die with the parent. */
+/* Takes these ids for good, and shuts out debuggers. */
+int sandbox_take_ids(const struct file_ids *ids);
+
+/* The same without groups. It also asks to die with the parent. */
 int sandbox_become(uid_t uid, gid_t gid);
 
 /*

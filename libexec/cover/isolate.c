@@ -25,17 +25,11 @@ static int become_agent(const struct cover_plan *plan)
 	const uint32_t kept = 1U << CAP_DAC_READ_SEARCH;
 
 	if (prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) < 0 ||
-	    setgroups(plan->group_count, plan->groups) < 0 ||
-	    setresgid(plan->gid, plan->gid, plan->gid) < 0 ||
-	    setresuid(plan->uid, plan->uid, plan->uid) < 0 ||
-	    syscall(SYS_capset, &header, (struct __user_cap_data_struct[2]){ { kept, kept, 0 } }) <
-		    0 ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
+	    sandbox_take_ids(&(struct file_ids){ plan->uid, plan->gid, plan->groups,
+						 plan->group_count }) < 0)
 		return -1;
-
-	const bool dropped = setuid(0) < 0;
-	errno = EPERM;
-	return dropped ? 0 : -1;
+	return (int)syscall(SYS_capset, &header,
+			    (struct __user_cap_data_struct[2]){ { kept, kept, 0 } });
 }
 
 int isolate(const struct cover_plan *plan, int mounts, struct error *err)

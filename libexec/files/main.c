@@ -1,9 +1,7 @@
-#include <grp.h>
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "lib/base/alloc.h"
@@ -73,19 +71,6 @@ static void *work(void *session)
 	}
 }
 
-static int become_account(const struct serve_plan *plan)
-{
-	if (setgroups(plan->group_count, plan->groups) < 0 ||
-	    setresgid(plan->gid, plan->gid, plan->gid) < 0 ||
-	    setresuid(plan->uid, plan->uid, plan->uid) < 0 ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
-		return -1;
-
-	const bool dropped = setuid(0) < 0;
-	errno = EPERM;
-	return dropped ? 0 : -1;
-}
-
 /* An agent can keep us busy at will, and we are outside its limits. */
 static int isolate(const struct serve_plan *plan, struct error *err)
 {
@@ -101,7 +86,9 @@ static int isolate(const struct serve_plan *plan, struct error *err)
 	    setrlimit(RLIMIT_AS, &(struct rlimit){ MEMORY_MAX, MEMORY_MAX }) < 0 ||
 	    nice(NICENESS) < -NZERO || sandbox_enter_root(empty) < 0)
 		return fail_errno(err, "leave the host's files");
-	if (become_account(plan) < 0 || sandbox_filter(&allowed, sandbox_allow_threads) < 0)
+	if (sandbox_take_ids(&(struct file_ids){ plan->uid, plan->gid, plan->groups,
+						 plan->group_count }) < 0 ||
+	    sandbox_filter(&allowed, sandbox_allow_threads) < 0)
 		return fail_errno(err, "give up root");
 	return 0;
 }

@@ -13,8 +13,11 @@
 #include "lib/sys/memfile_read.h"
 #include "lib/sys/sandbox.h"
 #include "lib/sys/strings_file.h"
+#include "libexec/root/helper/broker_files.h"
 #include "libexec/root/helper/credential.h"
+#include "libexec/root/helper/ending.h"
 #include "libexec/root/helper/judge.h"
+#include "libexec/root/helper/learn.h"
 #include "libexec/root/helper/login.h"
 #include "libexec/root/helper/marks.h"
 #include "libexec/root/helper/mount.h"
@@ -23,7 +26,6 @@
 #include "libexec/root/helper/review.h"
 #include "libexec/root/helper/slots.h"
 #include "libexec/root/helper/undo.h"
-#include "libexec/root/helper/upkeep.h"
 
 static const struct {
 	int (*run)(const struct job *job, struct message *done, struct error *err);

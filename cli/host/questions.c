@@ -1,4 +1,4 @@
-#include "cli/host/wardens.h"
+#include "cli/host/questions.h"
 
 #include "cli/common/answers.h"
 #include "cli/host/caller.h"
@@ -28,8 +28,8 @@ static bool is_safe_to_show(json_t *value)
 	return safe;
 }
 
-json_t *warden_ask(const struct jail_entry *jail, const struct question *question,
-		   struct error *err)
+json_t *question_put(const struct jail_entry *jail, const struct question *question,
+		     struct error *err)
 {
 	const enum verb verb = question->verb;
 	struct message message = { .type = MSG_ADMIN,
@@ -69,8 +69,8 @@ static void insert_by_age(json_t *answers, json_t *answer)
 	json_array_insert_new(answers, at, answer);
 }
 
-json_t *wardens_ask(const char *account, const char *id, const struct question *question,
-		    struct error *err)
+json_t *question_put_all(const char *account, const char *id, const struct question *question,
+			 struct error *err)
 {
 	AUTO_REGISTRY struct registry registry = REGISTRY_INIT;
 	AUTO_JSON json_t *records = json_array();
@@ -95,7 +95,7 @@ json_t *wardens_ask(const char *account, const char *id, const struct question *
 		const json_t *record = json_array_get(records, i);
 		json_t *answer = json_is_null(record) || json_object_get(record, "tool")
 					 ? NULL
-					 : warden_ask(&registry.jails[i], question, err);
+					 : question_put(&registry.jails[i], question, err);
 
 		if (!answer)
 			continue;

@@ -15,13 +15,13 @@ struct question {
 };
 
 /* NULL for a refusal, or for no answer. */
-json_t *warden_ask(const struct jail_entry *jail, const struct question *question,
-		   struct error *err);
+json_t *question_put(const struct jail_entry *jail, const struct question *question,
+		     struct error *err);
 
 /*
  * Asks the wardens of an account's jails, of those that an id can be from, or for NULL of all that
  * the caller may see. Returns their answers, each with "account" and "jail", the newest jail's
  * last. If there are none, err has the last refusal, or is empty.
  */
-json_t *wardens_ask(const char *account, const char *id, const struct question *question,
-		    struct error *err);
+json_t *question_put_all(const char *account, const char *id, const struct question *question,
+			 struct error *err);
