@@ -94,24 +94,24 @@ rounds() {
 
 @test "read within write stays read-only while the host replaces it" {
 	# A rename needs a place outside the share, but on its filesystem.
-	local outside=$SHARE SHARE=$SHARE/app
-	mkdir -m 777 "$SHARE"
-	mv "$outside"/{.env,conf,sub} "$SHARE"
-	policy "write = $SHARE" "read = $SHARE/.env $SHARE/conf"
-	poll 'echo tried; echo agent >>.env; echo agent >>conf/key; echo agent >conf/new; mkdir conf/dir; rm conf/key; echo agent >own; mv own .env'
+	local app=$SHARE/app
+	mkdir -m 777 "$app"
+	mv "$SHARE"/{.env,conf,sub} "$app"
+	policy "write = $app" "read = $app/.env $app/conf"
+	poll "cd $app; echo tried; echo agent >>.env; echo agent >>conf/key; echo agent >conf/new; mkdir conf/dir; rm conf/key; echo agent >own; mv own .env"
 	for _ in $(rounds); do
-		sed -i s/x/y/ "$SHARE/.env"
-		install -d -m 777 "$outside/next"
-		install -m 666 "$SHARE/sub/deep/.env" "$outside/next/key"
-		mv "$SHARE/conf" "$(mktemp -ud "$outside/old.XXXXXX")"
-		mv -T "$outside/next" "$SHARE/conf"
+		sed -i s/x/y/ "$app/.env"
+		install -d -m 777 "$SHARE/next"
+		install -m 666 "$app/sub/deep/.env" "$SHARE/next/key"
+		mv "$app/conf" "$(mktemp -ud "$SHARE/old.XXXXXX")"
+		mv -T "$SHARE/next" "$app/conf"
 	done
 	stop_polling
-	prints secret sh -c "cat $SHARE/.env $SHARE/conf/* $outside/old.*/* | sort -u"
-	prints '' find "$SHARE/conf" "$outside"/old.* -mindepth 1 -type d
-	exits 1 as subject "echo agent >>$SHARE/conf/key"
-	eventually fails 'Read-only' as subject "mkdir $SHARE/conf/dir"
-	prints secret as subject "cat $SHARE/conf/key && echo agent >$SHARE/other"
+	prints secret sh -c "cat $app/.env $app/conf/* $SHARE/old.*/* | sort -u"
+	prints '' find "$app/conf" "$SHARE"/old.* -mindepth 1 -type d
+	exits 1 as subject "echo agent >>$app/conf/key"
+	eventually fails 'Read-only' as subject "mkdir $app/conf/dir"
+	prints secret as subject "cat $app/conf/key && echo agent >$app/other"
 }
 
 @test "a hidden path in a grant holds when the host replaces it, and the grant still ends" {
