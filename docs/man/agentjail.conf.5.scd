@@ -516,7 +516,7 @@ These are shipped. To change one, make your own that inherits from it.
 	*dev* and ptrace within the jail, for gdb, strace and AddressSanitizer.
 
 *strict*
-	A shell and coreutils, on at most 90 calls. No sockets and no threads. The *timeout* and *cp -a* of
+	A shell and coreutils, on at most 92 calls. No sockets and no threads. The *timeout* and *cp -a* of
 	uutils also need *allow_syscalls = socketpair recvfrom rt_sigtimedwait fchown fgetxattr fsetxattr*.
 
 *single*

@@ -6,6 +6,8 @@ load helpers
 		chmod 600 f && touch e && ls -l >/dev/null && sort -r i && wc -l <f && cd && rm -r d'
 	prints 'socket,1,1,0 ok' as bot probe calls socket,1,1,0
 	prints 'socket,1,1,0 ENOSYS' as subject probe calls socket,1,1,0
+	# Without a clock, sort waits for ever.
+	prints 'clock_gettime,0,0 EFAULT' as subject probe calls clock_gettime,0,0
 	equal $'/dev/pts/0\r' "$(once subject -qtt -- tty)"
 }
 

@@ -31,7 +31,7 @@ static unsigned size_of(const char *name)
 
 TEST(the_short_lists_are_as_short_as_promised)
 {
-	assert_in_range(size_of("strict"), 60, 90);
+	assert_in_range(size_of("strict"), 60, 92);
 	assert_in_range(size_of("single"), 50, 60);
 	assert_false(shipped("single").has[SYS_clone]);
 	assert_false(shipped("strict").has[SYS_socket]);

@@ -9,7 +9,7 @@ since() {
 	policy 'watch = yes' 'profile = debug' 'env = PASSWORD=hunter2'
 	as subject 'mkdir -p .ssh && echo >.ssh/key && sh -c "cat .ssh/key; /bin/echo \"a b\" \"\$(printf \"\\033\")\""; echo >>.profile; cat .profile
 		su --help; cp /usr/bin/true /tmp/true; chmod u+s /tmp/true; sleep 5 & probe calls ptrace,0x4206,$!,0,0' >/dev/null
-	says '["/usr/bin/echo",["/bin/echo","a b","\\x1b"]]' since exec '[.path, .arguments] | tojson'
+	says '["'"$(realpath /bin/echo)"'",["/bin/echo","a b","\\x1b"]]' since exec '[.path, .arguments] | tojson'
 	prints $'write /home/subject/.ssh/key\nread /home/subject/.ssh/key\nwrite /home/subject/.profile' since sensitive '"\(.act) \(.path)"'
 	prints $'set_id_program /usr/bin/su\nset_id_mode chmod\nptrace probe' since privilege '"\(.act) \(.path // .process)"'
 	omits hunter2 since exec .arguments
@@ -23,7 +23,7 @@ since() {
 	local name='/memfd:x'
 	# AppArmor refuses a memfd by itself, which would leave nothing to compare with.
 	if [ "$(mac)" = AppArmor ]; then
-		memory='cp /usr/bin/true /dev/shm/x && { rm /dev/shm/x && /proc/self/fd/5; } 5</dev/shm/x' name=/dev/shm/x
+		memory='cp /bin/sh /dev/shm/x && { rm /dev/shm/x && /proc/self/fd/5 -c true; } 5</dev/shm/x' name=/dev/shm/x
 	fi
 	local -a common=("read = $SHARE" "hide = $SHARE/later")
 	policy "${common[@]}"
