@@ -16,7 +16,7 @@ const char *const bundle_paths[] = {
 static const char *find(void)
 {
 	for (const char *const *path = bundle_paths; *path; path++)
-		if (file_exists(*path))
+		if (file_exists(*path) || errno != ENOENT)
 			return *path;
 	return NULL;
 }

@@ -45,9 +45,9 @@ static int add_thread(void *session)
 	pthread_attr_t attributes;
 	pthread_t thread;
 
-	if (threads >= THREADS_MAX || pthread_attr_init(&attributes) ||
-	    pthread_attr_setstacksize(&attributes, STACK_SIZE) ||
-	    pthread_create(&thread, &attributes, work, session))
+	if (threads >= THREADS_MAX || (errno = pthread_attr_init(&attributes)) ||
+	    (errno = pthread_attr_setstacksize(&attributes, STACK_SIZE)) ||
+	    (errno = pthread_create(&thread, &attributes, work, session)))
 		return -1;
 	return ++threads;
 }
@@ -108,10 +108,10 @@ static int start(struct served *share, int device, struct error *err)
 
 	struct fuse *fuse = fuse_new(&arguments, &operations, sizeof(operations), share);
 	if (!fuse || fuse_mount(fuse, mounted) < 0)
-		return fail(err, "libfuse could not start");
+		return fail_errno(err, "start libfuse");
 	if (isolate(&share->plan, err) < 0)
 		return -1;
-	return add_thread(fuse_get_session(fuse)) < 0 ? fail(err, "no thread could be started") : 0;
+	return add_thread(fuse_get_session(fuse)) < 0 ? fail_errno(err, "start a thread") : 0;
 }
 
 int main(void)
@@ -133,7 +133,8 @@ int main(void)
 		message_send_text(PARENT_FD, MSG_REFUSED, 0, err.text);
 		return 1;
 	}
-	message_send_bare(PARENT_FD, MSG_OK);
+	if (message_send_bare(PARENT_FD, MSG_OK) < 0)
+		message_give_up(PARENT_FD, "answer the builder");
 	TEMP_FAILURE_RETRY(poll(&(struct pollfd){ order.fds[SERVE_WARDEN], POLLIN, 0 }, 1, -1));
 	/* First, since a thread may be waiting for a dead server, and the jail for that thread. */
 	close(order.fds[SERVE_DEVICE]);

@@ -33,7 +33,9 @@ static int answer_builder(int file, struct error *err)
 {
 	AUTO_STRINGS struct strings order = { 0 }, hosts = { 0 }, made = { 0 };
 
-	if (strings_read(file, 0, &order) < 0 || order.count < AUTHORITY_HOSTS)
+	if (strings_read(file, 0, &order) < 0)
+		return fail_errno(err, "read the order for an authority");
+	if (order.count < AUTHORITY_HOSTS)
 		return fail(err, "the order for an authority is malformed");
 	for (size_t i = AUTHORITY_HOSTS; i < order.count; i++)
 		strings_add(&hosts, order.item[i]);
@@ -140,9 +142,10 @@ static int run(struct error *err)
 	if (order.type != MSG_AUTHORITY && order.type != MSG_BRIEF)
 		return fail(err, "its parent spoke out of turn");
 	/* The host's settings for OpenSSL count, and are read while there are files. */
-	if (!OPENSSL_init_ssl(OPENSSL_INIT_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, NULL) ||
-	    getrlimit(RLIMIT_NOFILE, &files) < 0)
+	if (!OPENSSL_init_ssl(OPENSSL_INIT_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, NULL))
 		return fail(err, "OpenSSL does not start");
+	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return fail_errno(err, "ask for the limit on open files");
 	files.rlim_cur = MIN(files.rlim_max, FILES_MAX);
 	if (setrlimit(RLIMIT_NOFILE, &files) < 0)
 		return fail_errno(err, "allow more connections");

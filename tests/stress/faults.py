@@ -6,27 +6,29 @@ import difflib
 import re
 import sys
 
-from trials import ACCOUNTS, INFALLIBLE, OURS, Login, portraits, sample, survey, try_all
+from trials import ACCOUNTS, OURS, Login, open_to, portraits, sample, survey, try_all
 
 CAUSE = "Input/output error"
 SERVING = "accept4", "epoll_ctl", "epoll_wait", "poll", "recvmsg", "sendmsg"
 # Where a library keeps the errno to itself: a process and its call, and what the client is told.
 INDIRECT = [
     # libseccomp probes the kernel with calls that are meant to fail, and reports one of those.
-    (r"agentjail-(cover|warden) seccomp", "(give up root|seccomp filter): (Invalid argument|Bad address)"),
+    (r"agentjail-(cover|warden|proxy|files\.1) seccomp", "(give up root|seccomp filter): (Invalid argument|Bad address)"),
     (r"agentjail-bpf pread64", "libbpf: elf: |error while loading shared libraries"),
     # The C library ends the program, or the thread, ahead of our first instruction.
     (r"agentjail-(build|monitor|warden|helper|bpf|cover|proxy|files) (mmap|mprotect|newfstatat|fstat|openat|read|pread64)",
      "error while loading shared libraries|cannot allocate TLS|ended without an answer"),
     (r"agentjail-cover\.1 rseq", "the coverer ended without an answer"),
     (r"init mprotect|init\.1 rseq", "the jail's init ended without an answer"),
-    (r"agentjail-files[.\d]* (rseq|read|writev|clone3?)", "connection abort|not ready after|no thread could be started"),
+    (r"agentjail-files[.\d]* (rseq|read|writev)", "connection abort|Transport endpoint|not ready after"),
+    (r"agentjail-files\.1 (mmap|mprotect|clone3?)", "start a thread|start libfuse"),
     (r"agentjail-proxy getrandom", "make the jail's authority"),
     # A descriptor that was not passed on is missed only when it is used.
-    (r"agentjail-monitor\.\d+ fcntl", "Bad file descriptor"),
+    (r"agentjail-monitor\.\d+ fcntl", "Bad file descriptor|helper ended without an answer"),
     # A file server ends with the warden, and the builder meets that first.
     (r"agentjail-(warden|build\.\d+) \w+", "mount /srv/served: (Transport endpoint|Software caused)"),
-    (r"agentjail-build\.\d+ readlink", "/sys: Not a directory"),
+    # Without the link that names its owner, an account's cgroup has a path that cannot be used.
+    (r"agentjail-build[.\d]* readlink", "(/sys|cgroup .*|is frozen): Not a directory|look for .*: Bad file descriptor"),
     # It takes any failed seek in /etc/passwd or /etc/group for this.
     (r"agentjail-build lseek", "Illegal seek"),
 ]
@@ -34,7 +36,9 @@ INDIRECT = [
 
 def setting_up(calls):
     end = next((at for at, call in enumerate(calls) if call.process == "bash"), len(calls))
-    return [call for call in calls[:end] if OURS.match(call.process) and not INFALLIBLE.fullmatch(call.name)]
+    # The monitor's ioctl answers a waiting call, and fails only if the caller has gone.
+    return [call for call in open_to("fail", calls[:end])
+            if OURS.match(call.process) and call[:2] != ("agentjail-monitor", "ioctl")]
 
 
 def trial(account, portrait, call):
