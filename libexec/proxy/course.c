@@ -45,7 +45,8 @@ static void report(const struct exchange *exchange, enum use_outcome outcome, in
 	const struct decision *decision = &course->decision;
 	struct message message = {
 		.type = MSG_USE,
-		.use = { outcome, course->destination->port, (uint16_t)status, course->serial },
+		.use = { outcome, course->destination->port, (uint16_t)status,
+			 .serial = course->serial },
 	};
 	struct credential_use *use = &message.use;
 	AUTO_FREE char *refs = NULL;

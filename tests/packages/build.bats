@@ -51,7 +51,7 @@ make_afresh() {
 @test "it cross-compiles for arm64" {
 	local program built=0 sysroot=$B/sysroot-arm64
 	# shellcheck disable=SC2046 # a list of packages
-	tests/packages/sysroot.sh arm64 "$sysroot" libc6-dev $(grep -o 'lib[a-z0-9]*-dev' packaging/debian/control)
+	tests/packages/sysroot.sh arm64 "$sysroot" libc6-dev $(grep -o 'z\?lib[a-z0-9-]*-dev' packaging/debian/control)
 	make_afresh CC="aarch64-linux-gnu-gcc --sysroot=$sysroot" AR=aarch64-linux-gnu-ar \
 		PAMDIR=/usr/lib/aarch64-linux-gnu/security install DESTDIR="$BATS_TEST_TMPDIR/root"
 	for program in "$BATS_TEST_TMPDIR"/root/usr/{local/{bin,libexec/agentjail}/*,lib/*/security/*.so}; do

@@ -61,7 +61,7 @@ static void tell_warden(const struct seccomp_notif *call, enum call_verdict verd
 static void allow_program(const struct seccomp_notif *call, unsigned place)
 {
 	struct message notice = { .type = MSG_PROGRAM,
-				  .program = { 0, call->data.args[place], call->pid } };
+				  .program = { 0, call->data.args[place], .pid = call->pid } };
 	struct program_notice *program = &notice.program;
 	AUTO_FREE char *limits = xformat("/proc/%u/limits", call->pid);
 	uint64_t argv[1024] = { 0 };

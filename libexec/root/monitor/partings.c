@@ -60,7 +60,7 @@ void partings_take(const struct seccomp_notif *call)
 	static struct wakeup *late;
 	const bool exits = call->data.nr == SYS_exit_group;
 	struct message notice = { .type = exits ? MSG_FAILING : MSG_CLOSING,
-				  .parting = { call->id, call->pid },
+				  .parting = { call->id, .pid = call->pid },
 				  .fd_count = PARTING_FDS };
 
 	describe(call, exits, &notice);

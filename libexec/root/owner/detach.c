@@ -21,7 +21,7 @@
 /* A jail's monitor inherits them from `run`. Those of PID 1 are what a service gets. */
 static int reset_limits(void)
 {
-	for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
+	for (unsigned resource = 0; resource < RLIM_NLIMITS; resource++) {
 		struct rlimit usual, now;
 
 		if (prlimit(1, resource, NULL, &usual) < 0 || getrlimit(resource, &now) < 0)
