@@ -177,7 +177,7 @@ upload up/sub/small' sort <(events transfer '[.act, .path, .to // empty] | join(
 }
 
 @test "git's own files come after those that the agent has changed" {
-	afterwards once subject rm -rf repo
-	once subject 'mkdir repo && cd repo && touch work && sleep 1.1 && git init -q --template= && git add .'
-	agentjail report subject --since 1m | grep '^Files changed ~/repo/work'
+	add_agent writer
+	once writer 'sleep 1.1 && mkdir repo && cd repo && touch work && sleep 1.1 && git init -q --template= && git add .'
+	agentjail report writer --since 1m | grep '^Files changed ~/repo/work'
 }
