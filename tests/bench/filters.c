@@ -10,7 +10,7 @@
 
 int filters_apply(const char *program)
 {
-	const struct ruleset_attributes handled = { (FS_REFER << 1) - 1 };
+	const struct ruleset_attributes handled = { (FS_REFER << 1) - 1, 0, 0 };
 	const struct path_beneath all = { handled.handled_fs, open("/", O_PATH | O_CLOEXEC) };
 	const long rules = landlock_create_ruleset(&handled, sizeof(uint64_t), 0);
 	static struct sock_filter code[BPF_MAXINSNS];
