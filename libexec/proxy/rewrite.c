@@ -7,8 +7,10 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 
+/* http-parser, which servers use too, takes any name that starts so for Transfer-Encoding. */
 #define OF_THE_CONNECTION                                                                          \
-	"connection keep-alive proxy-* transfer-encoding content-length upgrade http2-settings te"
+	"connection keep-alive proxy-* transfer-encoding* content-length upgrade http2-settings "  \
+	"te"
 
 /* With any of these, the agent could act as an account of its own. */
 #define CREDENTIALS                                                                                \
