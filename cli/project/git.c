@@ -91,21 +91,21 @@ static void set_environment(const struct project *project, const struct git_call
 }
 
 /* From git 2.54, her settings can name hooks too, which core.hooksPath does not stop. */
-static void disable_hooks(const struct project *project, const struct git_call *call)
+static int disable_hooks(const struct project *project, const struct git_call *call,
+			 struct error *err)
 {
 	static const char *const with_hooks[] = { "clone", "fetch", "update-ref" };
 	AUTO_BYTES struct bytes events = { 0 };
-	struct error ignored;
 	unsigned count = 0;
 
 	if (call->place == IN_STORE || !text_among(call->argv[0], with_hooks, COUNT(with_hooks)))
-		return;
+		return 0;
 	if (git_run(project,
 		    (struct git_call){ ARGV("config", "-z", "--name-only", "--get-regexp",
 					    "^hook\\..*\\.event$"),
 				       .place = call->place, .output = &events, .tolerated = 1 },
-		    &ignored) < 0)
-		return;
+		    err) < 0)
+		return -1;
 	/* By variables, since -c cannot take a name with = in it. */
 	FOR_EACH_RECORD(key, &events) {
 		setenv(xformat("GIT_CONFIG_KEY_%u", count),
@@ -113,6 +113,7 @@ static void disable_hooks(const struct project *project, const struct git_call *
 		setenv(xformat("GIT_CONFIG_VALUE_%u", count), "false", 1);
 		setenv("GIT_CONFIG_COUNT", xformat("%u", ++count), 1);
 	}
+	return 0;
 }
 
 __attribute__((noreturn)) static void become_git(const struct project *project,
@@ -127,8 +128,12 @@ __attribute__((noreturn)) static void become_git(const struct project *project,
 						"merge.directoryRenames=false" };
 	const bool is_there = chdir(project->dir) == 0;
 	struct strings argv = { 0 };
+	struct error err;
 
-	disable_hooks(project, call);
+	if (disable_hooks(project, call, &err) < 0) {
+		(void)dprintf(stdio[2], "%s\n", err.text);
+		_exit(255);
+	}
 	set_environment(project, call);
 	strings_add(&argv, "git");
 	if (call->place != IN_HERS) {

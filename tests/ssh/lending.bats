@@ -44,17 +44,17 @@ setup() {
 }
 
 @test "diff shows all that it has changed, with the alarming things first, and paths narrow it" {
-	her 'git config core.hooksPath tools; git config include.path ../shared.cfg'
+	her 'git config core.hooksPath tools; git config include.path ../project.cfg'
 	lend
 	its 'echo x >>src/a.c; git commit -qam "Add an x"; rm README; ln -s /etc/passwd link; chmod +x src/b.c; printf "\0" >blob
-		echo evil | tee .envrc shared.cfg; mkdir tools bare; echo evil | tee tools/pre-commit bare/HEAD; git init -q inner; git -C inner -c user.name=a -c user.email=a@b commit -qm a --allow-empty'
+		echo evil | tee .envrc project.cfg; mkdir tools bare; echo evil | tee tools/pre-commit bare/HEAD; git init -q inner; git -C inner -c user.name=a -c user.email=a@b commit -qm a --allow-empty'
 	prints 'mine has changed 9 files
  added +1 -0 [runs by itself] .envrc
  deleted +0 -1 README
  added +1 -0 [runs by itself] bare/HEAD
  added +0 -0 [binary] blob
  added +1 -0 [link] link -> /etc/passwd
- added +1 -0 [runs by itself] shared.cfg
+ added +1 -0 [runs by itself] project.cfg
  changed +0 -0 [made executable] src/b.c
  added +1 -0 [runs by itself] tools/pre-commit
  changed +1 -0 src/a.c
@@ -93,10 +93,10 @@ Its commits:' sed '$d; s/  */ /g' <(project diff --stat)
 
 @test "nothing that the agent wrote runs on her side, and her git never opens its repository" {
 	her 'git config --global filter.mine.smudge "touch /tmp/ran; cat"; git config --global diff.mine.textconv "touch /tmp/ran; cat"
-		git config core.hooksPath tools; git config include.path ../shared.cfg'
+		git config core.hooksPath tools; git config include.path ../project.cfg'
 	lend
 	its 'mkdir tools bin; for hook in tools/{reference-transaction,post-checkout,post-index-change} bin/git; do printf "#!/bin/sh\ntouch /tmp/ran\n" >$hook; chmod +x $hook; done
-		printf "[core]\nfsmonitor = touch /tmp/ran\npager = touch /tmp/ran\n" >shared.cfg; echo "* filter=mine diff=mine" >.gitattributes
+		printf "[core]\nfsmonitor = touch /tmp/ran\npager = touch /tmp/ran\n" >project.cfg; echo "* filter=mine diff=mine" >.gitattributes
 		git add .; git commit -qm traps; git config filter.mine.clean "touch /tmp/ran; cat"; git config uploadpack.packObjectsHook "touch /tmp/ran;"'
 	take --commits
 	its 'echo again >>README; git commit -qam again'
@@ -370,10 +370,10 @@ forge() {
 }
 
 @test "the summary flags what her own hooks and includes lead to" {
-	her 'touch check shared.cfg; ln -s ../../check .git/hooks/pre-commit; git config include.path "~/app/shared.cfg"'
+	her 'touch check project.cfg; ln -s ../../check .git/hooks/pre-commit; git config include.path "~/app/project.cfg"'
 	lend
-	its 'echo "# more" | tee check shared.cfg README'
-	prints 'check shared.cfg' her "agentjail project diff mine --stat | sed -n 's/.*runs by itself] //p' | xargs"
+	its 'echo "# more" | tee check project.cfg README'
+	prints 'check project.cfg' her "agentjail project diff mine --stat | sed -n 's/.*runs by itself] //p' | xargs"
 }
 
 @test "an interruption leaves her tree as it was or complete" {
@@ -435,4 +435,15 @@ forge() {
 @test "with random changes on both sides, apply gives the agent's tree merged with hers" {
 	lend
 	python3 /src/tests/ssh/lending.py "$APP" "$WORK/mine/app"
+}
+
+@test "apply stops if git cannot list the hooks that her settings name" {
+	lend
+	its 'echo more >>README; git -c user.name=a -c user.email=a@b commit -qam later'
+	project diff
+	her 'mkdir ~/broken
+		printf "#!/bin/sh\ncase \"\$*\" in *^hook*) echo no list >&2; exit 3;; esac\nexec %s \"\$@\"\n" "$(command -v git)" >~/broken/git
+		chmod +x ~/broken/git'
+	fails 'no list' her 'PATH=~/broken:$PATH agentjail project apply mine --commits'
+	project apply --commits
 }
