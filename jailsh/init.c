@@ -157,7 +157,7 @@ static void reap(struct init *init, int signals)
 			.outcome = { microseconds(usage.ru_utime) + microseconds(usage.ru_stime),
 				     (uint64_t)usage.ru_maxrss * 1024, status },
 		};
-		/* Or its client would wait for ever. */
+		/* Without this message, the child's client would wait for ever. */
 		if (message_send(init->jail.warden, &exited) < 0 && errno != EPIPE)
 			_exit(1);
 		child->pid = 0;

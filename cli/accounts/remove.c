@@ -35,7 +35,7 @@ static void mention_sections(const char *name)
 }
 
 /* A removed agent is its adder's alone, which it must not become again once it was passed on. */
-static bool is_adders(const char *name, const struct account_record *record)
+static bool adder_still_owns(const char *name, const struct account_record *record)
 {
 	AUTO_CONFIG struct config config = { 0 };
 	AUTO_ACCOUNT struct account adder = { 0 };
@@ -63,7 +63,7 @@ static int stop_logins(const char *name, struct error *err)
 	     (!text_equal(account.shell, JAILSH_PATH) &&
 	      fail(err, "%s was not made by \"agentjail add\"", name))))
 		return -1;
-	if (recorded && record.added_by && !record.removed && !is_adders(name, &record))
+	if (recorded && record.added_by && !record.removed && !adder_still_owns(name, &record))
 		record.added_by = 0;
 	record.removed = true;
 	return recorded ? account_record_write(name, &record, err) : 0;

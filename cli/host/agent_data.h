@@ -18,10 +18,10 @@ int agent_make_workspace(const struct account *account, const char *path, struct
 /* Makes a new directory for what is set aside, on the workspaces' filesystem. Allocated. */
 char *agent_make_aside(const char *name, struct error *err);
 
-/* Moves them out of any account's reach, and says where to. */
+/* Moves the agent's data out of any account's reach, and says where to. */
 int agent_set_aside(const char *name, unsigned with, struct error *err);
 
-/* Deletes them for good. */
+/* Deletes the agent's data for good. */
 int agent_delete_data(const char *name, unsigned with, struct error *err);
 
 int agent_delete_record(const char *name, struct error *err);

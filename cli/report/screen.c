@@ -182,7 +182,7 @@ static size_t fit(char *text, size_t most)
 }
 
 /* One commit changes dozens of these. */
-static bool is_gits(const json_t *item)
+static bool is_change_in_git_dir(const json_t *item)
 {
 	return strstr(json_get_text(item, "path"), "/.git/") && json_object_get(item, "change");
 }
@@ -193,8 +193,8 @@ static int by_rank(const void *left, const void *right, void *field)
 	const uint64_t first = field ? json_get_quantity(a, field) : 0,
 		       second = field ? json_get_quantity(b, field) : 0;
 
-	if (is_gits(a) != is_gits(b))
-		return is_gits(a) - is_gits(b);
+	if (is_change_in_git_dir(a) != is_change_in_git_dir(b))
+		return is_change_in_git_dir(a) - is_change_in_git_dir(b);
 	return first != second ? (first < second) - (first > second)
 			       : strcmp(json_get_text(b, "last"), json_get_text(a, "last"));
 }

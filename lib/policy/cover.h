@@ -15,7 +15,7 @@ enum {
 	RULE_WRITE = 'w',
 	RULE_NAMED = 'n', /* the admin has named this very path for writing */
 	RULE_VIEW = 'v',  /* a writable path that the coverer can see whole in PINS_DIR */
-	RULE_HOME = '~',  /* a person's home that overlaps a writable path */
+	RULE_HOME = '~',  /* the home of the person who owns a writable path */
 };
 
 enum cover { COVER_NONE, COVER_WRITABLE, COVER_READ_ONLY, COVER_HIDDEN };

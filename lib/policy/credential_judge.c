@@ -134,7 +134,7 @@ static bool is_exact(const char *method, const char *pattern)
 	       !strchr(strrchr(pattern, '/'), '*') && pattern[strlen(pattern) - 1] != '/';
 }
 
-/* Then a path of an unknown API can pass for that of a repository's LFS, which takes JSON too. */
+/* With ** in a push line's repository, any API path could pass for that repository's LFS. */
 static bool pushes_at_any_depth(const struct credential *credential)
 {
 	for (size_t i = 0; i < credential->push.count; i++)

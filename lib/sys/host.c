@@ -157,7 +157,7 @@ bool host_has_controller(const struct host *host, const char *name)
 	return strstr(host->controllers, word) != NULL;
 }
 
-/* When in doubt it does not, so that a failure to attach refuses the login. */
+/* False if we cannot tell: a failure to attach then refuses the login. */
 static bool kernel_lacks(const char *function)
 {
 	FILE *file = fopen(KERNEL_TYPES, "re");

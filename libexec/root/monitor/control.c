@@ -35,10 +35,11 @@ static void hear_admin(int admin, const struct request *request)
 	if (request->verb == VERB_GRANTS ||
 	    (request->verb >= VERB_APPROVE && request->verb <= VERB_REVOKE)) {
 		AUTO_JSON json_t *answer = decide(request, &err);
-		AUTO_FREE char *line =
-			json_dumps(answer, JSON_COMPACT); /* as ASCII, it could overflow */
+		/* In UTF-8, since ASCII escapes could make it too long for one message. */
+		AUTO_FREE char *line = json_dumps(answer, JSON_COMPACT);
 
-		send(admin, line, strlen(line), MSG_NOSIGNAL);
+		if (line)
+			send(admin, line, strlen(line), MSG_NOSIGNAL);
 	} else if (notices_have_room()) {
 		notice_send(&(struct message){
 			.type = MSG_QUESTION, .request = *request, .fds = { admin } });
