@@ -19,10 +19,23 @@ void reports_go_to(int socket)
 	warden = socket;
 }
 
+static void send_report(const struct report *report)
+{
+	if (message_send(warden,
+			 &(struct message){ .type = report->type, .net_event = report->event }) < 0)
+		_exit(1);
+}
+
 void broker_tell(uint32_t type, const struct net_event *event)
 {
+	const struct report report = { type, *event };
+
+	if (sent == count && poll(&(struct pollfd){ warden, POLLOUT, 0 }, 1, 0) > 0) {
+		send_report(&report);
+		return;
+	}
 	backlog = xgrow(backlog, count, sizeof(*backlog));
-	backlog[count++] = (struct report){ type, *event };
+	backlog[count++] = report;
 }
 
 bool reports_send(int orders)
@@ -32,9 +45,7 @@ bool reports_send(int orders)
 
 		if (TEMP_FAILURE_RETRY(poll(sources, COUNT(sources), -1)) > 0 && sources[1].revents)
 			return false;
-		if (message_send(warden, &(struct message){ .type = backlog[sent].type,
-							    .net_event = backlog[sent].event }) < 0)
-			_exit(1);
+		send_report(&backlog[sent]);
 	}
 	free(backlog);
 	backlog = NULL;

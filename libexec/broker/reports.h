@@ -5,7 +5,7 @@
 
 void reports_go_to(int socket);
 
-/* Notes a refusal or a finished connection. */
+/* Reports a refusal or a finished connection: at once, or if the warden is behind, in its turn. */
 void broker_tell(uint32_t type, const struct net_event *event);
 
 /* Waits until the warden has taken all of them. Returns false if `orders` is readable first. */

@@ -76,6 +76,15 @@ follow_advice() {
 		'python3 -c "import urllib.request as u; u.urlopen(\"http://web.test/\")"'
 }
 
+@test "a denied host is explained also when the broker stalls right after its answer" {
+	policy 'allow = other.test:443'
+	as subject getent hosts other.test
+	strace -qo /dev/null -p "$(broker_of subject)" -e inject=sendto:delay_exit=2000000 3>&- &
+	afterwards kill $!
+	eventually says $'TracerPid:\t'$! cat "/proc/$(broker_of subject)/status"
+	fails 'denied net web.test' as subject getent ahostsv4 web.test
+}
+
 @test "a host under quiet is denied and logged, with no hint" {
 	policy 'quiet = *.other.test'
 	hinted_once 'denied net web.test' as subject 'cat </dev/tcp/web.test/25'
