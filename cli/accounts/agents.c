@@ -57,7 +57,8 @@ static void note_time(const char *path, time_t *latest)
 }
 
 /* A jail's record changes with each login and logout. */
-static const char *state_of_jails(const char *name, const struct registry *registry, time_t *used)
+static const char *state_of_jails(const char *name, const struct registry *registry, time_t now,
+				  time_t *used)
 {
 	bool frozen = false, running = false, live = false;
 	struct error ignored;
@@ -74,7 +75,7 @@ static const char *state_of_jails(const char *name, const struct registry *regis
 		running = running || (record && json_get_quantity(record, "connections"));
 		frozen = frozen || cgroup_frozen(name, jail->id) > 0;
 	}
-	*used = running && !frozen ? time(NULL) : *used;
+	*used = running && !frozen ? now : *used;
 	return frozen || registry_check_stopped(name, &ignored) < 0 ? "frozen"
 	       : running					    ? "running"
 	       : live						    ? "lingering"
@@ -89,8 +90,9 @@ static json_t *describe(const char *name, const struct config *config,
 	AUTO_POLICY struct policy policy = { 0 };
 	struct account_record record = { 0 };
 	struct error problem = { "" };
+	const time_t now = time(NULL);
 	time_t used = 0;
-	const char *state = state_of_jails(name, registry, &used);
+	const char *state = state_of_jails(name, registry, now, &used);
 	const bool resolved = config && account_lookup_agent(name, &account, &problem) == 0 &&
 			      policy_resolve(config, name, &account.groups, &policy, &problem) == 0;
 
@@ -107,9 +109,8 @@ static json_t *describe(const char *name, const struct config *config,
 		resolved ? policy_name(&policy, KEY_OWNER) : NULL, "profile",
 		resolved && !record.removed ? policy_value(&policy, KEY_PROFILE)->text : NULL,
 		"state", state, "problem", problem.text[0] ? json_text(problem.text) : json_null(),
-		"seconds_since_use",
-		json_quantity(used ? (uint64_t)MAX(time(NULL) - used, 0) : UNLIMITED), "disk",
-		json_quantity(disk_use(name, deadline_ms)));
+		"seconds_since_use", json_quantity(used ? (uint64_t)MAX(now - used, 0) : UNLIMITED),
+		"disk", json_quantity(disk_use(name, deadline_ms)));
 }
 
 static const char *or_dash(const json_t *agent, const char *field)
