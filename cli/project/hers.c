@@ -12,7 +12,6 @@
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
 #include "lib/sys/file_replace.h"
-#include "lib/sys/presence.h"
 
 /* Untracked, these stay behind even if she does not ignore them. */
 #define SECRETS                                                                                    \
@@ -31,16 +30,28 @@ static bool is_secret_env(const char *path)
 	return false;
 }
 
+/* A list in the store, which is empty until it is first written. Allocated, or NULL. */
+static char *read_list(const char *path, struct error *err)
+{
+	char *lines = file_read(AT_FDCWD, path);
+
+	if (!lines && errno != ENOENT)
+		fail_errno(err, "read %s", path);
+	else if (!lines)
+		lines = xstrdup("");
+	return lines;
+}
+
 /* All that she would lend without naming it. */
 static int list_files(const struct project *project, struct bytes *list, struct error *err)
 {
 	AUTO_FREE char *kept = xformat("%s/left-out", project->store);
-	AUTO_FREE char *earlier = file_exists(kept) ? file_read(AT_FDCWD, kept) : xstrdup("");
+	AUTO_FREE char *earlier = read_list(kept, err);
 	AUTO_STRINGS struct strings patterns = { 0 }, argv = { 0 };
 	AUTO_BYTES struct bytes tagged = { 0 };
 
 	if (!earlier)
-		return fail_errno(err, "read %s", kept);
+		return -1;
 	/* Only on the command line does a pattern beat a .gitignore that the agent has changed. */
 	text_split(SECRETS, "\n", &patterns);
 	text_split(earlier, "\n", &patterns);
@@ -113,11 +124,8 @@ char *hers_snapshot(const struct project *project, const struct strings *named, 
 static char *read_named(const struct project *project, struct error *err)
 {
 	AUTO_FREE char *path = xformat(NAMED, project->store);
-	char *lines = file_exists(path) ? file_read(AT_FDCWD, path) : xstrdup("");
 
-	if (!lines)
-		fail_errno(err, "read %s", path);
-	return lines;
+	return read_list(path, err);
 }
 
 int hers_note_named(const struct project *project, const struct strings *named, struct error *err)
