@@ -7,14 +7,15 @@
 
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
+#include "lib/sys/presence.h"
 #include "libexec/cover/orders.h"
 
 #define NEW_ENTRIES (IN_CREATE | IN_MOVED_TO)
 
 bool is_out_of_reach(int problem)
 {
-	return problem == ENOENT || problem == ENOTDIR || problem == ELOOP || problem == EACCES ||
-	       problem == ESTALE || problem == ENAMETOOLONG;
+	return means_absent(problem) || problem == EACCES || problem == ESTALE ||
+	       problem == ENAMETOOLONG;
 }
 
 bool reached(int result, const char *path)

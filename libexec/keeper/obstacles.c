@@ -5,6 +5,7 @@
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "libexec/keeper/gaps.h"
 #include "libexec/keeper/git_error.h"
 #include "libexec/keeper/scope.h"
@@ -24,7 +25,7 @@ static int examine(const struct keeper *keeper, const char *path, struct statx *
 {
 	AUTO_CLOSE int place = open_beneath(keeper->workspace, path, O_PATH | O_NOFOLLOW);
 
-	if (place < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+	if (place < 0 && means_absent(errno))
 		return 0;
 	if (place < 0 || statx(place, "", AT_EMPTY_PATH, STATX_BASIC_STATS, status) < 0)
 		return fail_errno(err, "examine %.200s", path);

@@ -7,6 +7,7 @@
 #include "lib/base/text.h"
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "libexec/keeper/gaps.h"
 
 /* A file that is this new could change again without a new ctime. */
@@ -66,9 +67,7 @@ static int scan_entry(struct scan *scan, int dir, const char *prefix, const char
 	AUTO_FREE char *below = xformat("%s/", entry->path);
 	AUTO_CLOSE int inner = open_beneath(dir, name, O_PATH | O_DIRECTORY);
 	if (inner < 0)
-		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP
-			       ? 0
-			       : fail_errno(err, "open %.200s", below);
+		return means_absent(errno) ? 0 : fail_errno(err, "open %.200s", below);
 
 	const int gap = scan_directory(scan, inner, below, whole, depth + 1, err);
 	if (gap > 0)

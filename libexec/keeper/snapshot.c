@@ -10,6 +10,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/proto/message.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "libexec/keeper/cache.h"
 #include "libexec/keeper/format.h"
 #include "libexec/keeper/gaps.h"
@@ -33,8 +34,7 @@ static int read_content(const struct keeper *keeper, const struct entry *entry, 
 	ssize_t got = 1;
 
 	if (file < 0 || fstat(file, &status) < 0)
-		return errno == ENOENT || errno == ELOOP || errno == ENOTDIR || errno == ENXIO ? 0
-											       : -1;
+		return means_absent(errno) || errno == ENXIO ? 0 : -1;
 	if ((status.st_mode & S_IFMT) != (entry->mode & S_IFMT))
 		return 0;
 	errno = EFBIG;

@@ -10,6 +10,7 @@
 #include "lib/base/text.h"
 #include "lib/store/share.h"
 #include "lib/store/share_server.h"
+#include "lib/sys/presence.h"
 
 /* A path that is gone is closed to the jail too. */
 static int add_disk(struct jail *jail, const char *path, struct error *err)
@@ -19,7 +20,7 @@ static int add_disk(struct jail *jail, const char *path, struct error *err)
 	struct stat status, other;
 	struct statvfs mount;
 
-	if (top < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+	if (top < 0 && means_absent(errno))
 		return 0;
 	if (top < 0 || fstat(top, &status) < 0 || fstatvfs(top, &mount) < 0)
 		return fail_errno(err, "look at %s", path);

@@ -12,6 +12,7 @@
 #include "lib/store/holders.h"
 #include "lib/sys/file.h"
 #include "lib/sys/mounts.h"
+#include "lib/sys/presence.h"
 #include "libexec/root/build/fitted.h"
 #include "libexec/root/build/refit_landlock.h"
 #include "libexec/root/build/root_shares.h"
@@ -195,7 +196,7 @@ static int close_place(const struct refit *refit, const char *path)
 	AUTO_CLOSE int place = open_beneath(refit->stage.root.top, path, O_PATH);
 
 	if (place < 0)
-		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
+		return means_absent(errno) ? 0 : -1;
 
 	/* The host may remove the place at any moment. */
 	const bool failed = jail_mounts_enter(&refit->mounts) < 0 ||

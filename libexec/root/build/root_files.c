@@ -10,6 +10,7 @@
 #include "lib/base/text.h"
 #include "lib/sys/dir.h"
 #include "lib/sys/file.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/trusted.h"
 #include "libexec/root/build/fitted.h"
 
@@ -135,7 +136,7 @@ static char *stamp_at(int dir, const char *path, int flags)
 	struct stat status;
 
 	if (fstatat(dir, path, &status, flags) < 0)
-		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? xstrdup("") : NULL;
+		return means_absent(errno) ? xstrdup("") : NULL;
 	if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
 		return xstrdup("");
 	return xformat("%jx %jx.%lx", (uintmax_t)status.st_ino, (uintmax_t)status.st_ctime,

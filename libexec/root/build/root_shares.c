@@ -15,6 +15,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/mount_new.h"
 #include "lib/sys/mounts.h"
+#include "lib/sys/presence.h"
 #include "libexec/root/build/disks.h"
 #include "libexec/root/build/fitted.h"
 #include "libexec/root/build/namespaces.h"
@@ -51,7 +52,7 @@ static int pin_parents(const struct stage *stage, const char *path)
 			continue;
 
 		AUTO_CLOSE int dir = open_beneath(stage->root.top, parent, O_PATH | O_DIRECTORY);
-		if (dir < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+		if (dir < 0 && means_absent(errno))
 			continue;
 		if (dir >= 0 && mount_is_root(dir, "") > 0)
 			continue;
@@ -232,8 +233,7 @@ static int allow_ceiling(struct stage *stage, const char *path)
 	struct stat status = { .st_mode = S_IFDIR };
 
 	/* What is missing or a link cannot be granted, and the request says so. */
-	if (source < 0 ? errno != ENOENT && errno != ENOTDIR && errno != ELOOP
-		       : fstat(source, &status) < 0)
+	if (source < 0 ? !means_absent(errno) : fstat(source, &status) < 0)
 		return -1;
 
 	const bool served =
@@ -297,8 +297,7 @@ static int hide(const struct stage *stage, const char *written, struct error *er
 			       ? fail(err, "with %s, a hidden path must exist",
 				      nesting_cause(access->policy))
 			       : 0;
-	/* A read-only share's directory may be closed to root. The coverer still judges each open.
-	 */
+	/* A read-only or served share may be closed to root. The coverer still judges each open. */
 	if (place < 0 && errno == EACCES && is_shared(stage, path) && !nests)
 		return 0;
 	/*

@@ -13,6 +13,7 @@
 #include "lib/sys/file.h"
 #include "lib/sys/mount_table.h"
 #include "lib/sys/mounts.h"
+#include "lib/sys/presence.h"
 #include "libexec/root/build/fitted.h"
 #include "libexec/root/build/namespaces.h"
 #include "libexec/root/build/overlay.h"
@@ -129,7 +130,7 @@ static int add_submount(struct system *system, const char *real, const char *ins
 
 	if (place >= 0)
 		return follow_mount(system, real, place);
-	if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
+	if (means_absent(errno))
 		return 0;
 	/*
 	 * The overlay for `user = root` keeps us out of a closed directory, which the host may

@@ -15,6 +15,7 @@
 #include "lib/sys/ids.h"
 #include "lib/sys/mount_table.h"
 #include "lib/sys/mounts.h"
+#include "lib/sys/presence.h"
 #include "lib/sys/strings_file.h"
 #include "libexec/root/helper/mount.h"
 
@@ -52,8 +53,7 @@ static int mark_mount(int group, const char *point, int unused)
 		open_resolved(AT_FDCWD, point, O_PATH | O_DIRECTORY, RESOLVE_NO_SYMLINKS);
 
 	(void)unused;
-	if (top < 0 ? errno != ENOTDIR && errno != ENOENT && errno != ELOOP
-		    : mount_mark(group, top) < 0)
+	if (top < 0 ? !means_absent(errno) : mount_mark(group, top) < 0)
 		return -1;
 	return fcntl(group, F_DUPFD_CLOEXEC, 0);
 }
@@ -124,10 +124,12 @@ static int add_git_rules(const struct job *job, const char *path, struct strings
 	AUTO_FREE char *view = cover_view_name(path);
 	AUTO_CLOSE int top = share_reach(path, job->plan->account);
 	struct stat status = { 0 };
-	const struct passwd *person = top < 0 || fstat(top, &status) < 0 || !status.st_uid
-					      ? NULL
-					      : getpwuid(status.st_uid);
 
+	/* A ceiling's path may be missing, or closed to the account. Then it cannot be granted. */
+	if (top < 0 ? !means_absent(errno) && errno != EACCES : fstat(top, &status) < 0)
+		return fail_errno(err, "look for repositories in %s", path);
+
+	const struct passwd *person = status.st_uid ? getpwuid(status.st_uid) : NULL;
 	if (person && person->pw_dir[0] == '/' && person->pw_dir[1])
 		strings_take(rules, xformat("%c%s", RULE_HOME, person->pw_dir));
 	if (top >= 0 && S_ISDIR(status.st_mode) && hides_git(job->access, path) &&

@@ -141,7 +141,7 @@ static bool is_outermost(const struct exception *all, size_t count, size_t which
 	return true;
 }
 
-/* What we cannot reach in a read-only share is left to the coverer, which judges each open. */
+/* What root cannot reach in a read-only or served share is left to the coverer. */
 static bool needs_no_mask(const struct exception *exception)
 {
 	return exception->hidden && (errno == ENOENT || errno == ENOTDIR || errno == EACCES);

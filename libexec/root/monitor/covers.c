@@ -38,7 +38,7 @@ static int put_cover(const struct jail_mounts *mounts, enum cover_kind kind, int
 	AUTO_CLOSE int place = open_beneath(dir, name, O_PATH | O_NOFOLLOW);
 	const bool masks = kind == COVER_WITH_MASK;
 
-	/* A read-only share may be closed to root. The coverer still judges each open there. */
+	/* A read-only or served share may be closed to root. The coverer still judges each open. */
 	if (place < 0)
 		return masks && errno == EACCES ? 0 : -1;
 	if (kind == COVER_PIN)

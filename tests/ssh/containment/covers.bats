@@ -54,6 +54,18 @@ rounds() {
 	fails denied as subject "agentjail why read $SHARE/later/on/file"
 }
 
+@test "a hidden path in a directory that is closed to the agent holds when the host opens that" {
+	chown alice "$SHARE/conf"
+	chmod 700 "$SHARE/conf"
+	echo plain >"$SHARE/conf/plain"
+	policy "write = $SHARE" "hide = $SHARE/conf/key"
+	fails 'Permission denied' as subject "cat $SHARE/conf/plain"
+	chmod 777 "$SHARE/conf"
+	eventually prints plain as subject "cat $SHARE/conf/plain"
+	omits secret as subject "cd $SHARE; ln conf/key linked; mv conf/key moved; mv conf away; cat conf/key linked moved away/key; :"
+	prints secret cat "$SHARE/conf/key"
+}
+
 @test "a pattern hides at any depth, also a file that gets the name after it was read" {
 	policy "write = $SHARE" "hide = $SHARE/**/.env $SHARE/*/*.pem"
 	fails 'Permission denied' as subject "cat $SHARE/.env"
