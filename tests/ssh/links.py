@@ -1,4 +1,4 @@
-"""links.py PAGE...: prints each relative link that leads nowhere, and fails if there is one."""
+"""links.py PAGE...: fails for each relative link that leads nowhere, and each page in docs without a title."""
 import re
 import sys
 from pathlib import Path
@@ -26,6 +26,7 @@ def leads_somewhere(page, link):
     return target.exists() and (not anchor or anchor in anchors(target))
 
 
-pages = map(Path, sys.argv[1:])
+pages = [Path(name) for name in sys.argv[1:]]
 broken = [f"{page}: {link}" for page in pages for link in links(page) if not leads_somewhere(page, link)]
+broken += [f"{page}: no title" for page in pages if page.match("docs/*.md") and not page.read_text().startswith("# ")]
 sys.exit("\n".join(broken) or None)

@@ -89,7 +89,9 @@ documents() {
 	python3 /src/tests/ssh/links.py page.md
 	echo '[d](#code) [e](gone.md)' >>page.md
 	fails $'page.md: #code\npage.md: gone.md' python3 /src/tests/ssh/links.py page.md
-	mkdir man
+	mkdir docs man
+	echo '## A part' >docs/part.md
+	fails 'part.md: no title' python3 /src/tests/ssh/links.py docs/part.md
 	echo 'See _page.md_ and _@DOCDIR@/gone.md_.' >man/page.scd
 	fails 'man/page.scd: ../gone.md' python3 /src/tests/ssh/links.py man/page.scd
 }
