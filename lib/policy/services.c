@@ -30,7 +30,9 @@ const struct service services[] = {
 	  .push_options = "ci.skip merge_request.create merge_request.draft merge_request.title=* "
 			  "merge_request.target=*",
 	  .routes_encoded = true },
-	{ "anthropic", "api.anthropic.com:443", "x-api-key: {}", .variables = "ANTHROPIC_API_KEY" },
+	/* Claude Code asks whether to use the first, and suggests no. It then takes the second. */
+	{ "anthropic", "api.anthropic.com:443", "x-api-key: {}",
+	  .variables = "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN" },
 	{ "openai", "api.openai.com:443", BEARER, .variables = "OPENAI_API_KEY CODEX_API_KEY" },
 	{ "gemini", "generativelanguage.googleapis.com:443", "x-goog-api-key: {}",
 	  .variables = "GEMINI_API_KEY" },

@@ -19,3 +19,24 @@ CLAUDE='claude -p go --allowedTools Bash Write'
 @test "Claude Code works with a model key that it cannot read" {
 	works_with_a_credential claude "$CLAUDE" anthropic 'x-api-key: '
 }
+
+screen() {
+	as subject tmux capture-pane -p
+}
+
+@test "at a terminal, Claude Code works with a credential for someone who takes each suggested answer" {
+	default_lifetime 'profile = claude' 'credentials = model' '[credential model]' 'service = anthropic' "file = $TOKEN_FILE"
+	echo 'seq 42 42' >"$FAR/command"
+	: >"$FAR/requests"
+	as subject "rm -rf .claude .claude.json; tmux new-session -d -x 120 -y 50 '${VARIABLES%% *} claude go'"
+	take_answers() {
+		screen | tee -a "$BATS_TEST_TMPDIR/screens" >"$BATS_TEST_TMPDIR/screen"
+		# Whether to trust the directory is the one question to which she must say yes.
+		! grep -q '❯.*No, exit' "$BATS_TEST_TMPDIR/screen" || as subject tmux send-keys Down
+		as subject 'sleep 0.5; tmux send-keys Enter; sleep 0.5'
+		grep -q v1/messages "$FAR/requests"
+	}
+	eventually take_answers || complain "$(screen)"
+	says '❯ No (recommended)' cat "$BATS_TEST_TMPDIR/screens"
+	says "x-api-key: $TOKEN" jq -r 'select(.target | test("v1/messages")) | .headers' "$FAR/requests"
+}
