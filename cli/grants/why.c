@@ -21,6 +21,14 @@ struct recall {
 	json_t *denials; /* by what they are about, oldest first */
 };
 
+static void keep_text(json_t *denial, const json_t *event, const json_t *earlier, const char *field)
+{
+	json_t *text = json_object_get(json_object_get(event, field) ? event : earlier, field);
+
+	if (json_is_string(text))
+		json_object_set(denial, field, text);
+}
+
 static bool recall_denial(json_t *event, void *context)
 {
 	struct recall *recall = context;
@@ -39,12 +47,16 @@ static bool recall_denial(json_t *event, void *context)
 	const uint64_t count = (limit ? 1 : json_get_quantity(event, "count")) +
 			       (earlier ? json_get_quantity(earlier, "count") : 0);
 
+	json_t *denial = json_pack("{ss ss ss so so}", "kind", kind, "what", what, "reason", reason,
+				   "count", json_quantity(count), "seconds_ago",
+				   json_quantity((uint64_t)MAX(time(NULL) - event_time(event), 0)));
+
+	/* Only the proxy knows why it has refused. The count of its repeats does not say it again.
+	 */
+	keep_text(denial, event, earlier, "explanation");
+	keep_text(denial, event, earlier, "setting");
 	json_object_del(recall->denials, key);
-	json_object_set_new(
-		recall->denials, key,
-		json_pack("{ss ss ss so so}", "kind", kind, "what", what, "reason", reason, "count",
-			  json_quantity(count), "seconds_ago",
-			  json_quantity((uint64_t)MAX(time(NULL) - event_time(event), 0))));
+	json_object_set_new(recall->denials, key, denial);
 	if (json_object_size(recall->denials) > DENIALS_MAX)
 		json_object_del(recall->denials,
 				json_object_iter_key(json_object_iter(recall->denials)));
@@ -65,7 +77,9 @@ static int list_denials(const struct arguments *arguments, const struct access *
 			err) < 0)
 		return -1;
 	json_object_foreach(found, key, denial) {
-		json_object_update_new(denial, why_denied(access, json_get_text(denial, "kind"),
+		if (!json_object_get(denial, "explanation"))
+			json_object_update_new(denial,
+					       why_denied(access, json_get_text(denial, "kind"),
 							  json_get_text(denial, "what"),
 							  json_get_text(denial, "reason")));
 		json_object_del(denial, "allowed");

@@ -208,6 +208,8 @@ json_t *why_denied(const struct access *access, const char *kind, const char *wh
 			return answer(false, explanations[i].explanation);
 	if (text_equal(kind, "syscall"))
 		return lacking(access, wanted, listed);
+	if (text_equal(kind, "credential"))
+		return answer(false, "the credential proxy has refused it");
 	if (text_equal(kind, "user"))
 		return lacking_root(access, "nothing in this jail can become root");
 	if (!strchr(what, ':'))

@@ -108,10 +108,8 @@ void denial_note(const char *kind, const char *what, const char *reason, json_t 
 	event_count("denial");
 }
 
-void denial_note_explained(const char *what, const char *reason, const char *explanation,
-			   const char *setting, json_t *details)
+void denial_explain(const char *explanation, const char *setting)
 {
-	denial_note("credential", what, reason, details);
 	json_decref(recent[count - 1].given);
 	recent[count - 1].given = json_pack("{so so*}", "explanation", json_text(explanation),
 					    "setting", setting[0] ? json_text(setting) : NULL);

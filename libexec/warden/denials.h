@@ -7,12 +7,11 @@
 /* `kind` and `reason` are static. Releases `details`, which may be NULL. */
 void denial_note(const char *kind, const char *what, const char *reason, json_t *details);
 
-/* The same for one that the credential proxy has explained. `setting` may be empty. */
-void denial_note_explained(const char *what, const char *reason, const char *explanation,
-			   const char *setting, json_t *details);
-
-/* Only for `why`, where the denial has an event of its own. */
+/* Only for `why` and hints, where the denial has an event of its own. */
 void denial_keep(const char *kind, const char *what, const char *reason);
+
+/* Gives the newest denial an explanation from elsewhere. `setting` may be empty. */
+void denial_explain(const char *explanation, const char *setting);
 
 /* All that are kept, each with its explanation. */
 json_t *denials_describe(void);

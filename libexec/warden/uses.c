@@ -42,6 +42,18 @@ static int64_t note_sent(const struct credential_use *use)
 	return event_log("credential", event, NULL);
 }
 
+/* git would only say that it cannot ask for a password. */
+static void note_rejected(const struct credential_use *use, const char *what)
+{
+	AUTO_FREE char *explanation =
+		xformat("the server has answered 401 to the credential %s; an admin can check that "
+			"its value is right and has not expired",
+			use->credential);
+
+	denial_keep("credential", what, "rejected");
+	denial_explain(explanation, "");
+}
+
 void uses_finish(void)
 {
 	const char *serial;
@@ -69,12 +81,15 @@ int64_t uses_note(const struct credential_use *use)
 		tell_commands(notice);
 		return 0;
 	}
+	AUTO_FREE char *what = xformat("%s %s%s", use->method, use->host, use->path);
+	if (use->outcome == USE_SENT && use->status == 401)
+		note_rejected(use, what);
 	if (use->outcome == USE_SENT || use->outcome == USE_BEGUN)
 		return note_sent(use);
-
-	AUTO_FREE char *what = xformat("%s %s%s", use->method, use->host, use->path);
-	denial_note_explained(what, reasons[use->outcome], use->explanation, use->setting,
-			      json_pack("{so so}", "credential", json_text(use->credential), "refs",
-					optional(use->refs)));
+	denial_note("credential", what, reasons[use->outcome],
+		    json_pack("{so so so so}", "credential", json_text(use->credential), "refs",
+			      optional(use->refs), "explanation", json_text(use->explanation),
+			      "setting", optional(use->setting)));
+	denial_explain(use->explanation, use->setting);
 	return 0;
 }

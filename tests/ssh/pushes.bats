@@ -183,3 +183,19 @@ graphql() {
 	clone_and_commit
 	as subject git -C app push origin HEAD:bot/work
 }
+
+@test "push: an admin's why has the reason that the agent got" {
+	with_pushes 'push = /acme/app.git refs/heads/agent/*'
+	for _ in 1 2; do fails 'may not push' push origin main; done
+	disconnect subject
+	says 'the credential forge may not push refs/heads/main' agentjail why --as subject
+	says 'push = /acme/app.git refs/heads/main' agentjail why --as subject
+}
+
+@test "push: git's user is told when the server rejects the value" {
+	with_pushes
+	omits 401 as subject git -C app fetch
+	afterwards set_token "$TOKEN"
+	echo dummy-newer-value >"$FAR/token"
+	fails 'the server has answered 401 to the credential forge' as subject git -C app fetch
+}
