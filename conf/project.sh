@@ -23,6 +23,16 @@ enter() {
 	cd "$dir"
 }
 
+# A credential is for HTTPS alone. So where the jail has one for its host, an SSH URL becomes that.
+usable_url() {
+	place=$(printf '%s\n' "$1" | sed -n 's|^ssh://[^@/]*@\([^:/]*\)/|\1/|p; s|^[^@/]*@\([^:/]*\):/*|\1/|p')
+	if [ "$place" ] && agentjail status 2>/dev/null | grep 'is added for you' | tr ' ' '\n' | grep -qxF "${place%%/*}:443"; then
+		printf 'https://%s\n' "$place"
+	else
+		printf '%s\n' "$1"
+	fi
+}
+
 # From stdin: lines up to an empty one, and then a pack.
 receive() {
 	: >.git/agentjail/refs-to-set
@@ -32,7 +42,7 @@ receive() {
 		config) git config -- "$first" "$rest" ;;
 		sparse) printf '%s\n' "${rest#S }" >>.git/agentjail/sparse ;;
 		shallow) grep -qsx "$first" .git/shallow || echo "$first" | tee -a .git/agentjail/shallow >>.git/shallow ;;
-		remote) git remote add -- "$first" "$rest" ;;
+		remote) git remote add -- "$first" "$(usable_url "$rest" </dev/null)" ;;
 		esac
 	done
 	git index-pack --stdin >/dev/null

@@ -155,7 +155,8 @@ __attribute__((noreturn)) static void become_git(const struct project *project,
 	if (dup2(stdio[0], STDIN_FILENO) >= 0 && dup2(stdio[1], STDOUT_FILENO) >= 0 &&
 	    dup2(stdio[2], STDERR_FILENO) >= 0 && (is_there || call->place != IN_HERS))
 		execvp("git", argv.item);
-	(void)dprintf(STDERR_FILENO, "%s: %m\n", is_there ? "is it installed?" : project->dir);
+	(void)dprintf(STDERR_FILENO, "%s: %m\n",
+		      is_there ? "projects need git to be installed" : project->dir);
 	_exit(255);
 }
 

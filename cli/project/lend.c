@@ -311,8 +311,8 @@ int project_add(struct project *project, const struct strings *paths,
 							      "lend one made without --filter")
 					   : -1;
 	}
-	printf("%s now has its own ~/%s. To review its changes, run there: agentjail project diff "
-	       "%s\n",
+	printf("%s now has its own ~/%s. To review its changes, run in yours: agentjail project "
+	       "diff %s\n",
 	       project->agent, basename(project->dir), project->agent);
 	say_what_stayed(project, &left_out);
 	if (project->is_repository)

@@ -447,3 +447,14 @@ forge() {
 	fails 'no list' her 'PATH=~/broken:$PATH agentjail project apply mine --commits'
 	project apply --commits
 }
+
+@test "an SSH remote becomes an HTTPS one where the agent has a credential for its host" {
+	preserve /etc/token
+	(umask 077 && echo dummy-value >/etc/token)
+	owners 'profile = team' '[profile team]' 'credentials = forge' '[credential forge]' 'service = github' 'file = /etc/token'
+	her 'git remote add a git@github.com:acme/app.git; git remote add b ssh://git@github.com/acme/app
+		git remote add c git@githubxcom:acme/app.git; git remote add d ssh://git@github.com:2222/acme/app'
+	lend
+	prints 'https://github.com/acme/app.git https://github.com/acme/app git@githubxcom:acme/app.git ssh://git@github.com:2222/acme/app' \
+		its 'for name in a b c d; do git remote get-url $name; done | xargs'
+}
