@@ -19,8 +19,8 @@ declare -A sets=(
 	[lint]='clang-format clang-tidy shellcheck pyflakes3 libcmocka-dev'
 	[fuzz]='clang libclang-rt-dev'
 	[vm]='mmdebstrap e2fsprogs rsync'
-	[deb]='debhelper'
-	[rpm]='rpm'
+	[deb]='debhelper git'
+	[rpm]='rpm git'
 	[cross]='gcc-aarch64-linux-gnu libc6-dev-arm64-cross'
 	[packages]='lintian ansible-core'
 )

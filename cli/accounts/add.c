@@ -242,11 +242,10 @@ static int add(const struct arguments *arguments, struct error *err)
 	if ((caller_owner() && !drop_in) || ledger_read(&ledger, err) < 0 ||
 	    (adopting ? take_over : create)(name, authorized, drop_in, &ledger, err) < 0)
 		return -1;
-	if (caller_owner())
-		printf("Added %s. It can log in by SSH, and you can try: agentjail run --as %s\n",
-		       name, name);
-	else
-		printf("Added %s. Its workspace is %s/%s\n", name, WORK_DIR, name);
+	printf("Added %s. %sFor a shell in its jail, run: agentjail run --as %s\n", name,
+	       authorized[0] ? "It can log in by SSH. " : "", name);
+	if (!caller_owner())
+		printf("Its workspace is %s/%s\n", WORK_DIR, name);
 	(void)fflush(stdout);
 	if (review_prospects(name) && examine_login(name, err) < 0)
 		report("%s cannot log in yet: %s", name, err->text);

@@ -62,7 +62,8 @@ static void review_subject(const struct config *config, const struct section *se
 	} else if ((section->origin.kind == SECTION_GROUP ||
 		    section->origin.kind == SECTION_OWNERS) &&
 		   !getgrnam(section->name)) {
-		fail(&err, "there is no group %s", section->name);
+		fail(&err, "there is no group %s; to make it, run: groupadd -U USER,... %s",
+		     section->name, section->name);
 		note_at(findings, VERDICT_WARN, "section", &section->origin, err.text);
 	} else if (section->origin.kind == SECTION_ACCOUNT &&
 		   account_lookup_agent(section->name, &account, &err) < 0) {
@@ -307,6 +308,22 @@ static void review_agent(const struct config *config, const struct host *host, c
 	review_run_time(host, config, name, &policy, findings);
 }
 
+/* An owner could not mend these when she adds her first agent. */
+static void review_owners(const struct config *config, struct findings *findings)
+{
+	for (size_t i = 0; geteuid() == 0 && i < config->count; i++) {
+		AUTO_POLICY struct policy owners = { 0 }, policy = { 0 };
+		struct error reported;
+
+		if (config->sections[i].origin.kind == SECTION_OWNERS &&
+		    policy_resolve_owners(config, config->sections[i].name, &owners, &reported) ==
+			    0 &&
+		    policy_resolve_profile(config, policy_value(&owners, KEY_PROFILE)->text,
+					   &policy, &reported) == 0)
+			review_credentials(config, &policy, true, findings);
+	}
+}
+
 static void review_host(const struct config *config, const struct strings *newcomers,
 			struct findings *findings)
 {
@@ -329,6 +346,7 @@ static void review_host(const struct config *config, const struct strings *newco
 		if (!text_among(name, (const char *const *)agents.item, agents.count))
 			review_agent(config, &host, name, false, NULL, findings);
 	}
+	review_owners(config, findings);
 	review_crosstalk(&uses, findings);
 }
 
@@ -365,8 +383,10 @@ static void review(const char *path, const struct draft *draft, const struct str
 	if (findings->strict)
 		review_strict(&config, !path, findings);
 	if (!findings->failed)
-		finding(findings, VERDICT_OK, "config", "%s is valid",
-			path ? path : "the configuration");
+		finding(findings, VERDICT_OK, "config", "%s is valid%s",
+			path ? path : "the configuration",
+			path || geteuid() == 0 ? ""
+					       : "; only root can check the files that it names");
 	findings->failed = findings->failed || failed_before;
 }
 
@@ -397,8 +417,7 @@ bool review_prospects(const char *agent)
 		review_agent(&config, &host, agent ? agent : "", agent, NULL, &findings);
 	json_object_foreach(findings.items, text, item)
 		if (text_equal(json_get_text(item, "verdict"), "fail"))
-			report("mend this in %s before %s can work: %s", CONFIG_FILE,
-			       agent ? agent : "agents", text);
+			report("mend this before %s can work: %s", agent ? agent : "agents", text);
 	json_decref(findings.items);
 	return !findings.failed;
 }

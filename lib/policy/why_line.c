@@ -12,7 +12,7 @@ char *why_line(const json_t *answer)
 
 	if (json_object_get(answer, "waiting"))
 		xappend(&line,
-			"; request %s waits for an admin's approval; to wait for that, run: "
+			"; request %s waits for approval; to wait for that, run: "
 			"agentjail request %s",
 			json_get_text(answer, "waiting"), request);
 	else if (json_object_get(answer, "request"))

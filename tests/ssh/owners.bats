@@ -364,3 +364,21 @@ is_refused() {
 	says "Removed $RULE" agentjail reload
 	fails 'password is required' order alice list --
 }
+
+@test "someone who is not yet an owner is told what is missing" {
+	fails 'have an admin add you to the group devs' by carol agents
+	fails 'log in again' setpriv --reuid alice --regid alice --clear-groups agentjail agents
+	echo '[owners carol]' >>"$OWNERS"
+	fails 'until an admin has installed sudo and run: agentjail reload' by carol agents
+	agentjail reload
+	by carol agents
+}
+
+@test "check finds a missing secret before an owner has added an agent" {
+	owners 'profile = team' '[profile team]' 'credentials = api' '[credential api]' 'service = npm' 'file = /etc/absent'
+	fails '[credential api]: ' agentjail check
+	says 'only root can check the files' by alice check
+	preserve /etc/absent
+	(umask 077 && echo dummy-value >/etc/absent)
+	agentjail check
+}

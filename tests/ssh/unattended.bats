@@ -14,7 +14,7 @@ waiting() {
 
 @test "a connection under an ask ceiling asks by itself, once, and works when that is approved" {
 	policy 'may_request = net:web.test:25 ask'
-	fails "waits for an admin's approval" as subject "$GREET"
+	fails "waits for approval" as subject "$GREET"
 	withholds hello as subject "$GREET"
 	prints net:web.test:25 waiting
 	says "$(waiting .id)" as subject agentjail status
