@@ -13,8 +13,8 @@
 /* Using it fails, and not as if the cgroup were absent. */
 #define NOWHERE "/dev/null/the-owner-cannot-be-read"
 
-/* The owner is the text of a link, or empty without one. */
-static bool read_owner(const char *account, char owner[ACCOUNT_NAME_MAX + 1])
+/* The text of a link, or empty. Without an owner, CGROUP_OWNER must not come to mean CGROUP_ALL. */
+static bool read_owner(enum cgroup_level level, const char *account, char *owner)
 {
 	AUTO_FREE char *link = xformat("%s/%s", PLACES_DIR, account);
 	const int before = errno;
@@ -23,7 +23,7 @@ static bool read_owner(const char *account, char owner[ACCOUNT_NAME_MAX + 1])
 	if (readlink(link, owner, ACCOUNT_NAME_MAX) < 0 && errno != ENOENT)
 		return false;
 	errno = before;
-	return true;
+	return level != CGROUP_OWNER || owner[0];
 }
 
 int cgroup_place(const char *account, const char *owner)
@@ -41,7 +41,7 @@ bool cgroup_has_level(enum cgroup_level level, const char *account)
 {
 	char owner[ACCOUNT_NAME_MAX + 1];
 
-	return level != CGROUP_OWNER || !read_owner(account, owner) || owner[0];
+	return level != CGROUP_OWNER || !read_owner(CGROUP_ALL, account, owner) || owner[0];
 }
 
 /* As systemd escapes a name: a dash would nest the slice, and "@" marks a template. */
@@ -74,7 +74,8 @@ char *cgroup_unit(enum cgroup_level level, const char *account, const char *jail
 {
 	char owner[ACCOUNT_NAME_MAX + 1];
 
-	return read_owner(account, owner) ? unit_of(level, owner, account, jail) : xstrdup(NOWHERE);
+	return read_owner(level, account, owner) ? unit_of(level, owner, account, jail)
+						 : xstrdup(NOWHERE);
 }
 
 char *cgroup_path(enum cgroup_level level, const char *account, const char *jail)
@@ -82,7 +83,7 @@ char *cgroup_path(enum cgroup_level level, const char *account, const char *jail
 	const char *root = host_cgroup_root();
 	char owner[ACCOUNT_NAME_MAX + 1];
 
-	if (!read_owner(account, owner))
+	if (!read_owner(level, account, owner))
 		return xstrdup(NOWHERE);
 
 	char *path = xstrdup(root ? root : "/sys/fs/cgroup");
