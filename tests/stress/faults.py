@@ -20,7 +20,7 @@ INDIRECT = [
      "error while loading shared libraries|cannot allocate TLS|ended without an answer"),
     (r"agentjail-cover\.1 rseq", "the coverer ended without an answer"),
     (r"init mprotect|init\.1 rseq", "the jail's init ended without an answer"),
-    (r"agentjail-files[.\d]* (rseq|read|writev)", "connection abort|Transport endpoint|not ready after"),
+    (r"agentjail-files[.\d]* (rseq|read|writev)", "connection abort|Transport endpoint|not ready after|server ended without"),
     (r"agentjail-files\.1 (mmap|mprotect|clone3?)", "start a thread|start libfuse"),
     (r"agentjail-proxy getrandom", "make the jail's authority"),
     # A descriptor that was not passed on is missed only when it is used.
