@@ -278,6 +278,24 @@ mint() {
 	done
 }
 
+@test "credentials: a proxy that ends withdraws its own questions, and no others" {
+	with_api 'http = GET /**' 'http = DELETE /** ask' '[account subject]' 'may_request = net:other.test:25 ask'
+	rm -f /run/agentjail/queues/subject
+	as subject curl -sS -X DELETE https://web.test/issues/7 >/dev/null 2>&1 3>&- &
+	eventually says 'http:api DELETE' agentjail requests
+	ask subject agentjail request net:other.test:25
+	kill -KILL "$(proxy_of subject)"
+	eventually omits 'http:api DELETE' agentjail requests
+	agentjail approve "$ID"
+	answered 0 Granted
+}
+
+@test "credentials: a command cannot print without end" {
+	mint "echo $TOKEN; head -c 1M /dev/zero | tr '\\0' '\\n'; echo \$? >>/tmp/minted"
+	fetch https://web.test/hello || true
+	prints $'0\n1' cat /tmp/minted
+}
+
 @test "credentials: a request that was sent is logged although the proxy dies" {
 	with_api
 	as subject 'sleep 3 | curl -sS -T - https://web.test/count' >/dev/null 2>&1 3>&- &

@@ -113,6 +113,26 @@ setup() {
 	prints alice last_event grant .approver
 }
 
+@test "she approves no path of which the log masks a part" {
+	mkdir -m 700 "$SHARE/dummy-secret-value"
+	mkdir -m 755 "$SHARE/$(printf '*%.0s' {1..18})"
+	preserve /etc/secret
+	(umask 077 && echo dummy-secret-value >/etc/secret)
+	owners 'profile = team' '[profile team]' "may_request = read:$SHARE ask" 'secret = NAME /etc/secret'
+	own mine
+	ask mine "agentjail request read:$SHARE/dummy-secret-value"
+	fails 'only an admin can approve it' by alice approve "$ID"
+	agentjail deny "$ID"
+}
+
+@test "a check of her rights that is killed counts as a no" {
+	owners "may_give = read:$SHARE"
+	own mine
+	fails 'an owner gives only what she can reach' env AGENTJAIL_OWNER=alice \
+		strace -f -o /dev/null -P "$SHARE" -e inject=faccessat2:signal=KILL agentjail grant mine "read:$SHARE" --always
+	says Gave env AGENTJAIL_OWNER=alice agentjail grant mine "read:$SHARE" --always
+}
+
 # keys TEXT: types on the terminal of `requests --follow`, once it asks.
 keys() {
 	eventually says '[q]uit?' sh -c 'tmux capture-pane -p | grep . | tail -n 1 | grep "uit? *$"'

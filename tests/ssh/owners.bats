@@ -335,6 +335,27 @@ is_refused() {
 	answered 0 ''
 }
 
+@test "her orders are slowed once they could fill the log, and nobody else's are" {
+	local word count=0 status=1
+	word=$(head -c 120K /dev/zero | tr '\0' x)
+	rm -rf /run/agentjail/paces
+	afterwards rm -rf /run/agentjail/paces
+	while ((status == 1 && count++ < 40)); do
+		timeout 8 setpriv --reuid alice --regid alice --init-groups agentjail report "$word" 2>/dev/null || status=$?
+	done
+	equal 124 $status
+	between 30 40 $count
+	by bob agents
+}
+
+@test "root takes over none of her limits, also where sudo passes them on" {
+	own mine
+	SUDO_UID=$(id -u alice) prlimit --cpu=7777: /usr/local/libexec/agentjail/agentjail-owner log --follow -- >/dev/null 3>&- &
+	afterwards kill $!
+	eventually says 'agentjail log' ps -o args= $!
+	prints "$(grep 'cpu time' /proc/1/limits)" grep 'cpu time' /proc/$!/limits
+}
+
 @test "root takes over none of her priorities" {
 	local follower
 	own mine

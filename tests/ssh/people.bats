@@ -127,6 +127,14 @@ add_session() {
 	prints hello once peer 'cp /bin/echo . && ./echo hello'
 }
 
+@test "what watches the host for a jail takes none of root's inotify instances" {
+	make_share
+	policy "read = $SHARE"
+	strace -f -qq -o "$BATS_TEST_TMPDIR/trace" -e trace=inotify_init1,setresuid agentjail run --as subject -- true
+	prints other awk '/setresuid\(/ { uid[$1] = $3 + 0 } /inotify_init1\(/ { print uid[$1] ? "other" : "root" }' \
+		"$BATS_TEST_TMPDIR/trace"
+}
+
 @test "a jail's inotify instances are not root's" {
 	local most taken take='ulimit -n $(ulimit -Hn) && python3 -c "
 import ctypes, sys

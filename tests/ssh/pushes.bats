@@ -126,6 +126,16 @@ post() {
 	push origin HEAD:free
 }
 
+@test "push: one with more refs than an approver can be shown is refused" {
+	with_pushes 'push = /acme/app refs/heads/* ask'
+	rm -f /run/agentjail/queues/subject
+	fails 'too long to show for approval' push origin HEAD:refs/heads/branch{1..40}
+	no_push_arrived
+	ask subject git -C app push origin HEAD:refs/heads/branch{1..2}
+	agentjail approve "$ID"
+	answered 0 branch2
+}
+
 # with_service NAME HOSTS [RULE...]
 with_service() {
 	: >"$FAR/requests"

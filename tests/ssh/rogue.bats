@@ -73,6 +73,13 @@ status_of() {
 	prints safe tools_run
 }
 
+@test "it has no builder started for a tool in a jail that has none" {
+	rogue tool safe hello
+	policy
+	connect subject
+	fails "$NOT_THAT" rogue tool safe hello
+}
+
 @test "it cannot approve" {
 	local id
 	id=$(rogue grant "read:$SHARE/asked" 60 | jq -er .done)

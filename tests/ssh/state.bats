@@ -241,6 +241,19 @@ is_reset() {
 	inside 'test ! -e AGENTS.md && touch mine'
 }
 
+@test "a keeper that waits for the history's lock ends with the command that started it" {
+	local command
+	inside 'echo rules >AGENTS.md'
+	flock -F "$REPOSITORY" sleep 300 3>&- &
+	afterwards kill $!
+	eventually grep -q "FLOCK .* $! " /proc/locks
+	agentjail snapshot subject 3>&- &
+	command=$!
+	eventually grep -q -e "-> FLOCK .*:$(stat -c %i "$REPOSITORY") " /proc/locks
+	kill -KILL $command
+	eventually exits 1 pgrep -x agentjail-keepe
+}
+
 @test "a long snapshot shows its progress on a terminal, and nowhere else" {
 	inside 'mkdir memory; touch memory/{1..9}'
 	local slowly='strace -f -o /dev/null -e inject=sync_file_range:delay_enter=100000 agentjail snapshot subject'

@@ -91,6 +91,27 @@ rounds() {
 	as subject "mv $SHARE/conf $SHARE/moved"
 }
 
+@test "no link can take the place of a hidden path's directory, and lead the host's file elsewhere" {
+	policy "write = $SHARE" "hide = $SHARE/later/key"
+	as subject "cd $SHARE && ln -s sub link && ln link other"
+	fails 'Permission denied' as subject "cd $SHARE && ln -s sub later"
+	fails 'Permission denied' as subject "cd $SHARE && ln link later"
+	exits 1 test -L "$SHARE/later"
+}
+
+@test "an open file whose last name was hidden gets no new one" {
+	chmod 666 "$SHARE/plain"
+	policy "write = $SHARE" "hide = $SHARE/later"
+	as subject "cd $SHARE && exec 5<plain && ln -L /proc/self/fd/5 early &&
+		until [ -e go ]; do sleep 0.1; done && ! ln -L /proc/self/fd/5 late" 3>&- &
+	eventually test -e "$SHARE/early"
+	mv "$SHARE"/{plain,later}
+	rm "$SHARE/later"
+	touch "$SHARE/go"
+	wait $!
+	exits 1 test -e "$SHARE/late"
+}
+
 @test "a path is hidden under the names that a link and a bind mount of the host give it" {
 	afterwards rm /srv/link
 	ln -s share /srv/link
