@@ -146,6 +146,6 @@ lint:
 # One after another, since the guests and the benchmark each want the machine to themselves.
 test-all:
 	+@for target in lint demo test test-upgrade test-machine test-tools test-agents stress test-packages \
-		test-vm fuzz bench; do $(MAKE) $$target || exit; done
+		test-vm fuzz bench bench-vm; do $(MAKE) $$target || exit; done
 
 .PHONY: unit demo test test-tools test-agents test-vm test-all lint root-lines

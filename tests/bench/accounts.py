@@ -76,6 +76,8 @@ def add_person(name, shell="/bin/bash"):
     run("useradd", "--create-home", "--shell", shell, "--password", "*", name)
     run("cp", "-r", "/home/alice/.ssh", "/home/alice/.hushlogin", f"/home/{name}")
     run("chown", "-R", f"{name}:", f"/home/{name}")
+    if Path("/sys/fs/selinux/enforce").exists():
+        run("restorecon", "-R", f"/home/{name}")
 
 
 def give_filter(name):

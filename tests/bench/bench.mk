@@ -28,4 +28,12 @@ bench:
 	@B=$(B) tests/lab/lab.sh python3 -Bu tests/bench/bench.py --chart /dev/fd/3 \
 		$(ROUNDS:%=--rounds %) $(JAILS:%=--jails %) $(CASES) 3>$(B)/bench.svg
 
-.PHONY: bench
+# Emulation is slow, so there are fewer cases and rounds.
+bench-vm:
+	@tests/packages.sh vm
+	@for guest in $(or $(GUESTS),debian12-apparmor debian12-selinux); do \
+		TARGET='all build/tests/traffic build/tests/peer' tests/vm/guest.sh $$guest \
+			tests/bench/guest.sh --rounds $(or $(ROUNDS),5) $(or $(CASES),command connection join tasks) || exit; \
+	done
+
+.PHONY: bench bench-vm

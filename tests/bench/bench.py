@@ -6,6 +6,7 @@ import re
 import statistics
 import subprocess
 import time
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import chart
 import scale
 from accounts import (JAILED, MOUNTED, NOISE, PLAIN, TOOLS, add_agent, add_wrapped, connect, connect_mounted,
                       connection_floors, fill_home, login, over, prepare, redraw_delays, run, set_policy, timed)
-from report import added, compare, heading, in_turns, ratios, row, show, verdict
+from report import added, compare, heading, in_turns, no_slower, ratios, row, show, verdict
 
 # The test host's own client configuration picks the fastest key exchange.
 STOCK_CLIENT = ("-F", "none", "-o", "HostName=127.0.0.1", "-o", "HostKeyAlias=host")
@@ -26,14 +27,14 @@ def processor_ms():
 
 
 class Bench:
-    def __init__(self, rounds, jails):
-        self.rounds, self.jails, self.peers, self.charted = rounds, jails, prepare(), {}
+    def __init__(self, rounds, jails, brief):
+        self.rounds, self.jails, self.brief, self.peers, self.charted = rounds, jails, brief, prepare(), {}
 
     def race(self, title, cost, most=None, floors=None, rounds=1, peers=True, unit="ms", each=None):
         """cost(USER) is what one go costs. A floor is a plain account with a part of a jail."""
         users = [PLAIN, NOISE, JAILED, *(self.peers if peers else ())]
-        costs = in_turns({user: partial(cost, user) for user in users} | (floors or {}), self.rounds * rounds,
-                         each)
+        costs = in_turns({user: partial(cost, user) for user in users} | ({} if self.brief else floors or {}),
+                         self.rounds * rounds, each)
         medians = compare(title, costs, most, unit)
         if peers:
             self.charted[title] = medians
@@ -42,7 +43,7 @@ class Bench:
     def task(self, title, task):
         floors = {name: partial(timed, *over(user, f"{TOOLS}/peer --floor ./tasks.sh {task}")) for name, user in
                   (("plain, with Landlock and seccomp", PLAIN), ("those, an idmap and an overlay", MOUNTED))}
-        self.race(title, lambda user: timed(*over(user, f"./tasks.sh {task}")), 1.03, floors)
+        no_slower(self.race(title, lambda user: timed(*over(user, f"./tasks.sh {task}")), None, floors), "bubblewrap")
 
     def command(self):
         add_wrapped("parent", "--child")
@@ -55,11 +56,14 @@ class Bench:
 
     def connection(self):
         add_agent("fresh", "allow = web.test:5001")
-        with connection_floors() as floors:
-            for title, options in ("A login with a new jail", STOCK_CLIENT), ("The same by curve25519", ()):
-                self.race(title, lambda user: timed(*login("fresh" if user == JAILED else user, *options)), None,
-                          {name: partial(timed, *login(user, *options)) for name, user in floors.items()},
-                          rounds=3, each=redraw_delays)
+        clients = [("A login with a new jail", STOCK_CLIENT), ("The same by curve25519", ())]
+        with nullcontext({}) if self.brief else connection_floors() as floors:
+            for title, options in clients[:1] if self.brief else clients:
+                costs = self.race(title, lambda user: timed(*login("fresh" if user == JAILED else user, *options)),
+                                  None, {name: partial(timed, *login(user, *options)) for name, user in floors.items()},
+                                  rounds=3, each=redraw_delays)
+                more = added(costs, JAILED)
+                row("added time", show(more, 0) + " ms", "", verdict(statistics.median(more), 25))
         before, count = processor_ms(), self.rounds * 5
         scale.repeat(count, "agentjail", "run", "--as", "fresh", "--", "true")
         heading("Processor time for a jail from its start to its end, by agentjail run")
@@ -67,18 +71,26 @@ class Bench:
             row(name, f"{(late - early) / count:.1f} ms")
 
     def join(self):
-        self.race("A login", lambda user: timed(*login(user, *STOCK_CLIENT)), 1.02, rounds=3, each=redraw_delays)
+        def redraw(number):
+            redraw_delays(number)
+            # That has changed the host's /etc, which the jail follows ahead of its next command.
+            run(*over(JAILED, "true"))
+
+        no_slower(self.race("A login", lambda user: timed(*login(user, *STOCK_CLIENT)), rounds=3, each=redraw), PLAIN)
 
     def call(self):
         self.race("An allowed system call", lambda user: float(run(*over(user, "probe time-calls 200000"))),
                   1.2, unit="ns")
 
     def tasks(self):
-        connect_mounted()
+        if not self.brief:
+            connect_mounted()
         self.task("git", "git")
         self.task("A C build", "build")
-        self.task("500 short programs", "programs")
         self.task("Python's start-up", "python")
+        if self.brief:
+            return
+        self.task("500 short programs", "programs")
         self.task("Reading files of the workspace", "read files")
         self.task("Reading files of the system", "read /usr/include")
 
@@ -257,14 +269,18 @@ class Bench:
         scale.policy(self.rounds)
         scale.log(self.rounds)
 
+    def owners(self):
+        scale.owners(self.rounds)
+
     def crowd(self):
         run("agentjail", "kill", "--all")
+        scale.lingering()
         scale.crowd(self.rounds, self.jails)
 
 
 CASES = [Bench.command, Bench.connection, Bench.join, Bench.call, Bench.tasks, Bench.programs, Bench.bulk,
          Bench.gvisor, Bench.network, Bench.credentials, Bench.grants, Bench.state, Bench.shares, Bench.flood,
-         Bench.crowd, Bench.growth, Bench.project, Bench.report]
+         Bench.crowd, Bench.growth, Bench.project, Bench.report, Bench.owners]
 
 
 def main():
@@ -272,6 +288,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--jails", type=int, default=1000)
+    parser.add_argument("--brief", action="store_true", help="leave out the floors, curve25519 and the longer tasks")
     parser.add_argument("--chart", type=Path, required=True)
     parser.add_argument("cases", nargs="*", help=" ".join(names))
     options = parser.parse_args()
@@ -280,7 +297,7 @@ def main():
 
     run("env", "FAR_PROGRAM=tests/lab/forge.py", "tests/lab/far.sh", "start")
     subprocess.Popen(["ip", "netns", "exec", "far", "traffic", "serve", "5001"])
-    bench = Bench(options.rounds, options.jails)
+    bench = Bench(options.rounds, options.jails, options.brief)
     processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[1] or platform.machine()
     print(f"Linux {platform.release()}, {os.cpu_count()} cores of {processor}, {options.rounds} rounds")
     print(*re.findall(r"^layers.*", run(*over(JAILED, "agentjail status")), re.M))

@@ -2,7 +2,7 @@
 from html import escape
 
 COLOURS = {"agentjail": "#0b6e4f", "bubblewrap": "#4477aa", "nsjail": "#aa7744",
-           "firejail": "#aa4477", "runsc": "#777777"}
+           "firejail": "#aa4477"}
 WIDTH, LEFT, BAR, GAP, TOP = 760, 250, 12, 12, 76
 LARGEST = 3
 SCALE = (WIDTH - LEFT - 70) / (LARGEST - 1)

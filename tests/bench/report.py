@@ -5,9 +5,6 @@ from collections import namedtuple
 
 from accounts import JAILED, PLAIN
 
-# All its rounds would take longer than the rest of the benchmark.
-SLOW, SLOW_ROUNDS = "runsc", 3
-
 Spread = namedtuple("Spread", "low median high")
 
 
@@ -33,7 +30,7 @@ def in_turns(contenders, rounds, prepare=None):
         if prepare:
             prepare(number)
         shuffler.shuffle(order)
-        for name in (name for name in order if name != SLOW or len(costs[name]) <= SLOW_ROUNDS):
+        for name in order:
             costs[name].append(contenders[name]())
     return {name: values[1:] for name, values in costs.items()}
 
@@ -50,10 +47,15 @@ def verdict(value, most):
     return f"target {most:.3g}: {'met' if value <= most else 'MISSED'}"
 
 
-def certainty(values):
-    """Where the median lies with 95% confidence, by the ranks alone. Empty for too few values."""
+def bounds(values):
+    """Where the median lies with 95% confidence, by the ranks alone. None for too few values."""
     ranked, outside = sorted(values), int(len(values) / 2 - 0.98 * len(values) ** 0.5)
-    return f"(the median is {ranked[outside - 1]:.2f}-{ranked[-outside]:.2f})" if outside > 0 else ""
+    return (ranked[outside - 1], ranked[-outside]) if outside > 0 else None
+
+
+def certainty(values):
+    found = bounds(values)
+    return f"(the median is {found[0]:.2f}-{found[1]:.2f})" if found else ""
 
 
 def heading(text):
@@ -62,6 +64,13 @@ def heading(text):
 
 def row(name, *cells):
     print(f"  {name:<34}{''.join(f'{cell:<22}' for cell in cells)}".rstrip())
+
+
+def no_slower(costs, base):
+    """Prints whether the run can tell the jail's time from that of base."""
+    found = ratios(costs, JAILED, base)
+    if bounds(found):
+        row(f"against {base}", show(found), "", f"{verdict(bounds(found)[0], 1)} {certainty(found)}")
 
 
 def compare(title, costs, most=None, unit="ms"):

@@ -7,7 +7,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from accounts import PLAIN, add_agent, login, run, timed
+from accounts import KEY, PLAIN, add_agent, add_person, login, run, timed
 from report import heading, in_turns, ratios, row, show, verdict
 
 AUDIT = Path("/var/log/agentjail/audit.jsonl")
@@ -25,20 +25,29 @@ def total(pattern, files):
     return sum(int(value) for file in files for value in re.findall(pattern, file.read_text(), re.M))
 
 
-def report_idle(jails):
-    time.sleep(2)
+def report_idle(jails, seconds=5):
+    time.sleep(5)
     processes = our_processes()
     if len(processes) != 3 * jails:
         raise SystemExit(f"bench: {jails} jails have {len(processes)} processes")
     threads = [file for process in processes for file in process.glob("task/*/status")]
     before = total(r"ctxt_switches:\s*(\d+)", threads)
-    time.sleep(5)
+    time.sleep(seconds)
     woken = total(r"ctxt_switches:\s*(\d+)", threads) - before
     megabytes, own = (total(rf"^{name}:\s*(\d+)", [each / "smaps_rollup" for each in processes]) / jails / 1024
                       for name in ("Pss", "Pss_Anon"))
     row(f"PSS for each of {jails}", f"{megabytes:.2f} MB", "", verdict(megabytes, 1.5))
     row("  without the programs' files", f"{own:.2f} MB")
-    row("  their wake-ups in 5 seconds", str(woken), "", verdict(woken, 0))
+    row(f"  their wake-ups in {seconds} seconds", str(woken), "", verdict(woken, 0))
+
+
+def lingering():
+    for number in range(10):
+        run("agentjail", "add", f"idle{number}", "--key", KEY)
+        run(*login(f"idle{number}"))
+    heading("Idle jails with the default lifetime, after a command")
+    report_idle(10, 60)
+    run("agentjail", "kill", "--all")
 
 
 class Crowd:
@@ -98,7 +107,7 @@ def crowd(rounds, jails):
     for name, command in commands.items():
         report_growth(name, few[name], repeat(rounds, *command))
 
-    heading("Idle jails")
+    heading("Idle jails, each with a connection and no command")
     many.grow(1)
     report_idle(1)
     alone = login_against_plain("crowd0", rounds)
@@ -126,6 +135,23 @@ def policy(rounds):
                       for size in (10, 100)}, rounds)
     heading("From 10 each of read, hide, allow and env to 100")
     report_growth("agentjail run", costs[10], costs[100])
+
+
+def owners(rounds):
+    """Each owner has a group, a section and an agent of her own."""
+    hers = "setpriv", "--reuid=owner0", "--regid=owner0", "--init-groups", "--reset-env", "agentjail", "list"
+    commands = {"a login": login("owned0"), "an owner's list": hers, "reload": ("agentjail", "reload")}
+    costs = []
+    run("tests/lab/sudo.sh")
+    for numbers in range(10), range(10, 100):
+        for number in numbers:
+            add_person(f"owner{number}")
+            add_agent(f"owned{number}", f"owner = owner{number}", f"[owners owner{number}]", "max_agents = 2")
+        run("agentjail", "reload")
+        costs.append({name: repeat(rounds, *command) for name, command in commands.items()})
+    heading("From 10 owners to 100")
+    for name in commands:
+        report_growth(name, costs[0][name], costs[1][name])
 
 
 def log(rounds):
