@@ -25,7 +25,7 @@ enter() {
 
 # A credential is for HTTPS alone. So where the jail has one for its host, an SSH URL becomes that.
 usable_url() {
-	place=$(printf '%s\n' "$1" | sed -n 's|^ssh://[^@/]*@\([^:/]*\)/|\1/|p; s|^[^@/]*@\([^:/]*\):/*|\1/|p')
+	place=$(printf '%s\n' "$1" | sed -En 's|^ssh://([^@/]*@)?([^:/]*)/|\2/|p; s|^([^@/]*@)?([^:/]*):/?([^/])|\2/\3|p')
 	if [ "$place" ] && agentjail status 2>/dev/null | grep 'is added for you' | tr ' ' '\n' | grep -qxF "${place%%/*}:443"; then
 		printf 'https://%s\n' "$place"
 	else
@@ -56,6 +56,7 @@ set_refs() {
 add() {
 	mkdir "$dir" 2>/dev/null || die "$dir exists already; the agent can rename or delete it"
 	trap 'rm -rf "$dir"' EXIT
+	trap 'exit 1' HUP INT TERM PIPE
 	cd "$dir"
 	git init -q --object-format="$1" --initial-branch="$2"
 	git init -q --object-format="$1" --bare --template= .git/agentjail
@@ -83,8 +84,10 @@ fill() {
 	fi
 }
 
+# GIVEN
 list_tips() {
 	git for-each-ref --format='%(objectname) %(refname:short)' refs/heads refs/stash
+	git log -n 100 --no-show-signature --simplify-by-decoration --format='%H %S' --tags --not "$1" --remotes --branches
 	git worktree list --porcelain | sed -n '/^HEAD /h; /^detached$/{g; s/^HEAD \(.*\)/\1 a detached HEAD/p;}'
 }
 
@@ -101,7 +104,7 @@ show() {
 	now=$(git commit-tree --no-gpg-sign -m now -p "$1" ${head:+-p "$head"} "$(raw write-tree)" 2>/dev/null)
 	git update-ref refs/agentjail/now "$now"
 	printf '%s\n' "$now" "${head:--}"
-	list_tips | while read -r tip name; do
+	list_tips "$1" | while read -r tip name; do
 		[ -z "$(git rev-list -n 1 "$tip" --not "$1" --remotes)" ] || printf '%s %s\n' "$tip" "$name"
 	done
 	echo

@@ -19,7 +19,7 @@ BuildRequires:  fuse3-devel http-parser-devel libnghttp2-devel openssl-devel zli
 BuildRequires:  glibc-static libcap-static
 Requires:       openssh-server >= 8.4
 Requires:       pam shadow-utils
-Recommends:     ca-certificates logrotate
+Recommends:     ca-certificates git-core logrotate
 Suggests:       e2fsprogs policycoreutils
 
 # strip cannot read the BPF program.

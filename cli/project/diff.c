@@ -14,8 +14,6 @@
 #include "lib/base/text.h"
 #include "lib/sys/json_output.h"
 
-#define COMMITS_SHOWN "100"
-
 /* By her global settings alone, since her repository's may include a file of the project. */
 static pid_t start_pager(const struct project *project)
 {
@@ -70,9 +68,8 @@ static int list_commits(const struct project *project, const struct look *look,
 	if (!look->head[0])
 		return 0;
 	if (git_run(project,
-		    (struct git_call){ ARGV("log", "-z", "-n", COMMITS_SHOWN,
-					    "--format=%h %<(100,trunc)%s", look->head, "--not",
-					    REF_GIVEN),
+		    (struct git_call){ ARGV("log", "-z", "--format=%h %<(100,trunc)%s", look->head,
+					    "--not", REF_GIVEN),
 				       .output = &listed },
 		    err) < 0)
 		return -1;
@@ -158,7 +155,7 @@ int project_diff(struct project *project, const struct strings *paths,
 						       REF_BASE, look.tree),
 						  paths, .output = &patch },
 			       err) < 0) ||
-	    note_seen(project, &look, paths, err) < 0)
+	    (!brief && note_seen(project, &look, paths, err) < 0))
 		return -1;
 
 	AUTO_JSON json_t *changes = show_describe(project, &all);

@@ -30,31 +30,50 @@ static bool is_secret_env(const char *path)
 	return false;
 }
 
-/* A list in the store, which is empty until it is first written. Allocated, or NULL. */
-static char *read_list(const char *path, struct error *err)
+/* An object with those paths as its keys, or NULL. */
+static json_t *read_left_out(const struct project *project, struct error *err)
 {
-	char *lines = file_read(AT_FDCWD, path);
+	AUTO_FREE char *blob = git_resolve(project, REF_LEFT_OUT, err);
+	AUTO_BYTES struct bytes list = { 0 };
 
-	if (!lines && errno != ENOENT)
-		fail_errno(err, "read %s", path);
-	else if (!lines)
-		lines = xstrdup("");
-	return lines;
+	if (!blob ||
+	    (blob[0] &&
+	     git_run(project, (struct git_call){ ARGV("cat-file", "blob", blob), .output = &list },
+		     err) < 0))
+		return NULL;
+
+	json_t *paths = json_object();
+	FOR_EACH_RECORD(record, &list) {
+		const size_t length = strlen(record);
+		AUTO_FREE char *path =
+			xstrndup(record, length - (length && record[length - 1] == '/'));
+
+		json_object_set_new_nocheck(paths, path, json_true());
+	}
+	return paths;
+}
+
+static bool is_within(const json_t *paths, const char *path)
+{
+	AUTO_FREE char *part = xstrdup(path);
+
+	for (char *slash; !json_object_get(paths, part); *slash = '\0')
+		if (!(slash = strrchr(part, '/')))
+			return false;
+	return true;
 }
 
 /* All that she would lend without naming it. */
 static int list_files(const struct project *project, struct bytes *list, struct error *err)
 {
-	AUTO_FREE char *kept = xformat("%s/left-out", project->store);
-	AUTO_FREE char *earlier = read_list(kept, err);
+	AUTO_JSON json_t *left_out = read_left_out(project, err);
 	AUTO_STRINGS struct strings patterns = { 0 }, argv = { 0 };
 	AUTO_BYTES struct bytes tagged = { 0 };
 
-	if (!earlier)
+	if (!left_out)
 		return -1;
 	/* Only on the command line does a pattern beat a .gitignore that the agent has changed. */
 	text_split(SECRETS, "\n", &patterns);
-	text_split(earlier, "\n", &patterns);
 	text_split("ls-files -z -t --cached --others --exclude-standard", " ", &argv);
 	for (size_t i = 0; i < patterns.count; i++)
 		strings_take(&argv, xformat("--exclude=%s", patterns.item[i]));
@@ -71,7 +90,8 @@ static int list_files(const struct project *project, struct bytes *list, struct 
 		    err) < 0)
 		return -1;
 	FOR_EACH_RECORD(record, &tagged)
-		if (strlen(record) > 2 && !(record[0] == '?' && is_secret_env(record + 2)))
+		if (strlen(record) > 2 && !(record[0] == '?' && (is_secret_env(record + 2) ||
+								 is_within(left_out, record + 2))))
 			bytes_add_record(list, record + 2);
 	return 0;
 }
@@ -124,8 +144,13 @@ char *hers_snapshot(const struct project *project, const struct strings *named, 
 static char *read_named(const struct project *project, struct error *err)
 {
 	AUTO_FREE char *path = xformat(NAMED, project->store);
+	char *lines = file_read(AT_FDCWD, path);
 
-	return read_list(path, err);
+	if (!lines && errno != ENOENT)
+		fail_errno(err, "read %s", path);
+	else if (!lines)
+		lines = xstrdup("");
+	return lines;
 }
 
 int hers_note_named(const struct project *project, const struct strings *named, struct error *err)
@@ -175,18 +200,8 @@ char *hers_to_send(const struct project *project, const struct strings *named,
 	return withheld->count ? trees_take(project, tree, REF_BASE, withheld, err) : xstrdup(tree);
 }
 
-static void append_pattern(char **patterns, const char *path)
-{
-	xappend(patterns, "/");
-	for (const char *c = path; *c; c++)
-		xappend(patterns, *c == '\n' ? "?" : strchr("*?[\\ ", *c) ? "\\%c" : "%c", *c);
-	xappend(patterns, "\n");
-}
-
 int hers_note_left_out(const struct project *project, struct strings *left_out, struct error *err)
 {
-	AUTO_FREE char *kept = xformat("%s/left-out", project->store);
-	AUTO_FREE char *patterns = xstrdup("");
 	AUTO_BYTES struct bytes list = { 0 };
 
 	if (git_run(project,
@@ -195,11 +210,11 @@ int hers_note_left_out(const struct project *project, struct strings *left_out, 
 				       .output = &list },
 		    err) < 0)
 		return -1;
-	FOR_EACH_RECORD(path, &list) {
+	FOR_EACH_RECORD(path, &list)
 		strings_add(left_out, path);
-		/* Beyond that, they are a build's, and would not fit on a command line. */
-		if (strlen(patterns) < FILE_MAX / 8)
-			append_pattern(&patterns, path);
-	}
-	return file_replace(kept, patterns, 0600, err);
+
+	AUTO_FREE char *blob = git_line(
+		project, (struct git_call){ ARGV("hash-object", "-w", "--stdin"), .input = &list },
+		err);
+	return blob ? git_set_ref(project, REF_LEFT_OUT, blob, err) : -1;
 }

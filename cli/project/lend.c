@@ -1,5 +1,6 @@
 /* project add and project sync: from the lender to the agent. */
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
@@ -96,7 +97,7 @@ static char *public_url(const char *url)
 
 	if (!host)
 		return url[strcspn(url, ":/")] == ':' && !strstr(url, "::") &&
-				       strcspn(url, "@") < strcspn(url, ":")
+				       !strchr(strchr(url, ':'), '@')
 			       ? xstrdup(url)
 			       : NULL;
 	if (text_after(url, "file:") || (!at && strchr(host, '@')))
@@ -296,6 +297,12 @@ static bool is_partial(const struct project *project)
 		       &ignored) == 0;
 }
 
+/* Ctrl-C ends our children, and we stay to clear away what they have begun. */
+static void outlive(int number)
+{
+	(void)number;
+}
+
 int project_add(struct project *project, const struct strings *paths,
 		const struct arguments *arguments, struct error *err)
 {
@@ -304,6 +311,7 @@ int project_add(struct project *project, const struct strings *paths,
 	bool stripped = false;
 
 	(void)arguments;
+	(void)signal(SIGINT, outlive);
 	tell_progress("Reading your files, and sending the history");
 	if (lend(project, paths, &left_out, &stripped, err) < 0) {
 		project_delete(project, &later);

@@ -9,7 +9,10 @@
 #include "lib/base/error.h"
 #include "lib/base/string_list.h"
 
-/* Its refs, all of commits. */
+/* A blob: the paths that have stayed behind, each with a NUL after it. */
+#define REF_LEFT_OUT "refs/agentjail/left-out"
+
+/* Its other refs, all of commits. */
 #define REF_LENT "refs/agentjail/lent"	 /* her HEAD as last sent */
 #define REF_BASE "refs/agentjail/base"	 /* what the two sides last had in common */
 #define REF_GIVEN "refs/agentjail/given" /* her files as last sent, on top of her HEAD */

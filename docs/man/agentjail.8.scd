@@ -269,9 +269,9 @@ are.
 	Gives the agent its own copy of _DIR_. Ignored files stay behind, unless a _PATH_ names them.
 
 *project diff* _NAME_ [_PATH_...] [*--stat*] [*--json*]
-	Shows what the agent has changed, or with *--stat* only the summary. JSON has *changes*, each
-	with *path*, *change*, *flags*, *target*, *added* and *removed*; *repositories*; *commits*; and
-	the lines of the *patch*.
+	Shows what the agent has changed, or with *--stat* only the summary, which does not count as
+	having seen it. JSON has *changes*, each with *path*, *change*, *flags*, *target*, *added* and
+	*removed*; *repositories*; *commits*; and the lines of the *patch*.
 
 *project apply* _NAME_ [_PATH_...] [*-p* | *--patch*] [*--commits*]
 	Merges the changes that you have seen with your files, and exits 1 after a conflict. *--patch*

@@ -95,7 +95,7 @@ bot 'curl -sS https://other.test/open'
 
 heading 'She sees what it did, and takes what she wants'
 alice 'agentjail report bot'
-alice 'agentjail project diff bot --stat'
+alice 'agentjail project diff bot'
 alice 'agentjail project apply bot hello.c'
 alice 'git status --short'
 

@@ -72,7 +72,9 @@ Its commits:' sed '$d; s/  */ /g' <(project diff --stat)
 	her 'mkdir many; cd many; touch {1..700}'
 	lend
 	its 'rm -r many'
+	its 'for n in {1..120}; do git commit -q --allow-empty -m "step $n"; done'
 	prints 700 grep -c '^  deleted' <(project diff --stat)
+	prints 120 grep -c ' step [0-9]' <(project diff --stat)
 }
 
 @test "the agent's text cannot move her cursor, in a file, a name or a commit" {
@@ -147,6 +149,43 @@ forge() {
 	agentjail disable mine
 	says 'is not known' project apply README
 	prints $'readme\nseen' cat "$APP"/README
+}
+
+@test "a summary is no sight of the lines" {
+	lend
+	its 'echo seen >README'
+	says README project diff --stat
+	fails 'first run: agentjail project diff' project apply
+	project diff
+	its 'echo unseen >README'
+	project diff --stat
+	says 'that you have not seen' project apply
+	prints seen cat "$APP"/README
+}
+
+@test "however many files were left out, a new .gitignore lends none of them" {
+	her 'echo "*.o" >>.gitignore; git commit -qam objects; seq -f "src/%0200g.o" 6000 | xargs touch; echo dummy >z.o'
+	lend
+	its ': >.gitignore'
+	take
+	her 'echo new >zz.o'
+	project sync
+	prints ./zz.o its 'find . -name "*.o"'
+}
+
+@test "an add that she interrupts leaves nothing in the way of the next" {
+	her 'mkdir ~/.local
+		printf "#!/bin/sh\ncase \"\$*\" in *commit-tree*) kill -INT 0;; esac\nexec %s \"\$@\"\n" "$(command -v git)" >~/.local/git
+		chmod +x ~/.local/git'
+	exits 1 her 'PATH=~/.local:$PATH setsid -w env --default-signal=INT agentjail project add mine .'
+	[ ! -e "$WORK"/mine/app ]
+	lend
+}
+
+@test "a remote without a user is lent, and one that may hold a password is not" {
+	her 'git remote add a web.test:me/app; git remote add b work:app.git; git remote add c me:dummy@web.test/app; git remote add d ../app'
+	lend
+	prints 'web.test:me/app work:app.git' its 'git remote | xargs -n 1 git remote get-url | xargs'
 }
 
 @test "apply merges with her edits, keeps her modes and her index, and can be undone" {
@@ -315,13 +354,15 @@ forge() {
 	prints own its 'cat build/db'
 }
 
-@test "remove keeps an inner repository without a commit, and commits on a detached HEAD" {
+@test "remove keeps an inner repository without a commit, and commits on a detached HEAD or under a tag" {
 	lend
 	its 'git init -q web; echo work >web/file'
 	fails '  web' project remove
 	its 'rm -rf web; git worktree add -q --detach ../other; git -C ../other commit -q --allow-empty -m work'
 	fails 'a detached HEAD' project remove
-	its 'git worktree remove ../other'
+	its 'git -C ../other tag -am kept kept; git worktree remove ../other; git tag -am old old HEAD^'
+	fails '  kept' project remove
+	its 'git tag -d kept'
 	project remove
 }
 
@@ -380,7 +421,7 @@ forge() {
 	local delay
 	lend
 	its 'mkdir many; cd many; seq 3000 | split -l 1 -a 4; echo its >../README'
-	project diff --stat >/dev/null
+	project diff >/dev/null
 	for delay in 0.02 0.04 0.06 0.08 0.1 0.12 0.15 0.2 0.3 0.5; do
 		her "timeout -s KILL $delay agentjail project apply mine" >/dev/null 2>&1 || true
 		flock /home/alice/.local/state/agentjail/projects/*.git true
@@ -393,7 +434,7 @@ forge() {
 @test "after a crash the next command completes it, and on a full disk nothing changes" {
 	lend
 	its 'mkdir many; cd many; seq 8000 | split -l 1 -a 4; echo its >../README'
-	project diff --stat >/dev/null
+	project diff >/dev/null
 	project apply >/dev/null 2>&1 3>&- &
 	eventually test -e "$APP"/many/xaaaa
 	pkill -KILL -u alice
@@ -453,8 +494,9 @@ forge() {
 	(umask 077 && echo dummy-value >/etc/token)
 	owners 'profile = team' '[profile team]' 'credentials = forge' '[credential forge]' 'service = github' 'file = /etc/token'
 	her 'git remote add a git@github.com:acme/app.git; git remote add b ssh://git@github.com/acme/app
-		git remote add c git@githubxcom:acme/app.git; git remote add d ssh://git@github.com:2222/acme/app'
+		git remote add c git@githubxcom:acme/app.git; git remote add d ssh://git@github.com:2222/acme/app
+		git remote add e github.com:acme/e'
 	lend
-	prints 'https://github.com/acme/app.git https://github.com/acme/app git@githubxcom:acme/app.git ssh://git@github.com:2222/acme/app' \
-		its 'for name in a b c d; do git remote get-url $name; done | xargs'
+	prints 'https://github.com/acme/app.git https://github.com/acme/app git@githubxcom:acme/app.git ssh://git@github.com:2222/acme/app https://github.com/acme/e' \
+		its 'for name in a b c d e; do git remote get-url $name; done | xargs'
 }
