@@ -6,11 +6,12 @@
 #define BEARER "Authorization: Bearer {}"
 
 const struct service services[] = {
+	/* To approve or dismiss a review, or to resolve its thread, can set off an auto-merge. */
 	{ "github", "github.com:443 api.github.com:443", BEARER, "x-access-token",
 	  "GH_TOKEN GITHUB_TOKEN",
 	  .harmless = "POST /graphql POST /markdown * /repos/*/*/issues/** POST /repos/*/*/pulls "
 		      "PATCH /repos/*/*/pulls/* * /repos/*/*/pulls/comments/** "
-		      "POST /repos/*/*/pulls/*/comments/** * /repos/*/*/pulls/*/reviews/** "
+		      "POST /repos/*/*/pulls/*/comments/** "
 		      "* /repos/*/*/pulls/*/requested_reviewers",
 	  .api = "/api/** /repos/** /repositories/**",
 	  .mutations = "createIssue updateIssue closeIssue reopenIssue addComment "
@@ -18,10 +19,8 @@ const struct service services[] = {
 		       "removeLabelsFromLabelable addAssigneesToAssignable "
 		       "replaceActorsForAssignable createPullRequest updatePullRequest "
 		       "closePullRequest reopenPullRequest markPullRequestReadyForReview "
-		       "convertPullRequestToDraft requestReviews addPullRequestReview "
-		       "submitPullRequestReview addPullRequestReviewThread "
-		       "addPullRequestReviewThreadReply resolveReviewThread "
-		       "unresolveReviewThread" },
+		       "convertPullRequestToDraft requestReviews addPullRequestReviewThread "
+		       "addPullRequestReviewThreadReply unresolveReviewThread" },
 	/* A line "/merge" in a merge request merges, and "/create_merge_request" in an issue
 	   branches. */
 	{ "gitlab", "gitlab.com:443", BEARER, "oauth2", "GITLAB_TOKEN",

@@ -121,9 +121,19 @@ post() {
 	as subject git -C app commit -q --allow-empty -m more
 	ask subject git -C app push
 	agentjail deny "$ID"
-	answered 1 '[remote rejected] main -> main (agentjail: this needs approval, and an admin has denied'
+	answered 1 '[remote rejected] main -> main (agentjail: this needs approval, and the approver has denied'
 	prints "$new" forge_git rev-parse main
 	push origin HEAD:free
+}
+
+@test "push: the agent's owner can approve it" {
+	/src/tests/lab/sudo.sh
+	with_pushes 'push = /acme/app refs/heads/main ask' '[account subject]' 'owner = alice'
+	agentjail reload
+	ask subject git -C app push
+	says "push:forge web.test/acme/app.git refs/heads/main" once alice agentjail requests
+	once alice agentjail approve "$ID"
+	answered 0 'main -> main'
 }
 
 @test "push: one with more refs than an approver can be shown is refused" {
@@ -159,6 +169,7 @@ graphql() {
 	nothing_arrived
 	prints welcome fetch -d '{}' $api/pulls
 	prints welcome fetch $api/git/refs/heads/main
+	fails 'could move a ref' graphql 'mutation { addPullRequestReview(input: {event: APPROVE}) { x } }'
 	says octo-bot graphql '{ viewer { login } }'
 	says octo-bot graphql 'mutation New($input: X!) { createPullRequest(input: $input) { x } }'
 	contains 'content-type: application/json' "$(arrived .headers)"

@@ -117,6 +117,10 @@ TEST(only_an_exact_line_opens_what_could_move_a_ref)
 
 	assert_int_equal(ruling(&wide, "POST", "/repos/a/b/issues"), RULING_ALLOWED);
 	assert_int_equal(ruling(&wide, "POST", "/repos/a/b/merges"), RULING_GUARDED);
+	assert_int_equal(ruling(&wide, "POST", "/repos/a/b/pulls/1/comments"), RULING_ALLOWED);
+	assert_int_equal(ruling(&wide, "POST", "/repos/a/b/pulls/1/reviews"), RULING_GUARDED);
+	assert_int_equal(ruling(&wide, "PUT", "/repos/a/b/pulls/1/reviews/2/dismissals"),
+			 RULING_GUARDED);
 	assert_int_equal(ruling(&wide, "PUT", "/repos/a/b%2fcontents/issues/x"), RULING_GUARDED);
 	assert_int_equal(ruling(&exact, "POST", "/repos/a/b/merges"), RULING_ALLOWED);
 }
@@ -214,7 +218,49 @@ TEST(the_order_of_lines_never_matters_and_ask_only_restricts)
 	}
 }
 
+TEST(push_lines_add_up_in_any_order_and_only_delete_deletes)
+{
+	static const char *const repositories[] = { "/a/x", "/a/y", "/b/x" }, *const patterns[] = {
+		"/a/x", "/a/*", "/*/x.git"
+	};
+	static const char *const refs[] = { "refs/heads/main", "refs/heads/bot/1", "refs/tags/v" },
+				 *const ref_patterns[] = { "refs/heads/main", "refs/heads/bot/*",
+							   "refs/*" };
+	static const char *const flags[] = { "", "", " ask", " delete" };
+	unsigned allowed = 0;
+
+	for (int round = 0; round < 1000; round++) {
+		const char *repository = DRAW(repositories), *ref = DRAW(refs);
+		const bool deletes = !draw(3);
+		AUTO_FREE char *one = xformat("push = %s %s%s\n", DRAW(patterns),
+					      DRAW(ref_patterns), DRAW(flags));
+		AUTO_FREE char *two = xformat("push = %s %s%s\n", DRAW(patterns),
+					      DRAW(ref_patterns), DRAW(flags));
+		const char *const orders[][2] = {
+			{ one, two }, { two, one }, { one, "" }, { two, "" }
+		};
+		enum ruling found[COUNT(orders)];
+
+		for (size_t i = 0; i < COUNT(orders); i++) {
+			AUTO_FREE char *text = xformat(PLAIN "%s%s", orders[i][0], orders[i][1]);
+			AUTO_CREDENTIAL struct credential c = open_text(text);
+
+			found[i] = ref_ruling(&c, repository, ref, deletes);
+		}
+		assert_int_equal(found[0], found[1]);
+		assert_int_equal(found[0] == RULING_UNLISTED,
+				 found[2] == RULING_UNLISTED && found[3] == RULING_UNLISTED);
+		if (found[2] == RULING_ASKS)
+			assert_int_equal(found[0], RULING_ASKS);
+		if (deletes != (strstr(one, " delete") != NULL))
+			assert_int_equal(found[2], RULING_UNLISTED);
+		allowed += found[0] == RULING_ALLOWED;
+	}
+	assert_in_range(allowed, 100, 900);
+}
+
 RUN_TESTS(T(mistakes_are_named), T(a_value_reads_as_people_save_it), T(http_rules), T(push_rules),
+	  T(push_lines_add_up_in_any_order_and_only_delete_deletes),
 	  T(only_an_exact_line_opens_what_could_move_a_ref),
 	  T(a_service_guards_only_what_can_move_a_ref),
 	  T(no_server_routes_an_allowed_path_out_of_its_rule),
