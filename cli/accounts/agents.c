@@ -65,13 +65,13 @@ static const char *state_of_jails(const char *name, const struct registry *regis
 
 	for (const struct jail_entry *jail = registry->jails;
 	     jail < registry->jails + registry->count; jail++) {
-		if (!text_equal(jail->account, name))
+		if (!text_equal(jail->account, name) || jail->ending)
 			continue;
 
 		AUTO_JSON json_t *record = registry_read(jail, &ignored);
 		AUTO_FREE char *path = registry_path(jail);
 		note_time(path, used);
-		live = true;
+		live = live || record;
 		running = running || (record && json_get_quantity(record, "connections"));
 		frozen = frozen || cgroup_frozen(name, jail->id) > 0;
 	}

@@ -45,9 +45,9 @@ static char *join(const json_t *item, const char *const *fields)
 
 static char *show_fields(const json_t *item)
 {
-	return JOIN(item, "event", "rule", "action", "act", "kind", "what", "limit", "credential",
-		    "method", "host", "request", "tool", "admin", "words", "arguments", "path",
-		    "to", "process", "counts");
+	return JOIN(item, "event", "rule", "act", "kind", "what", "limit", "credential", "method",
+		    "host", "request", "tool", "admin", "words", "arguments", "path", "to",
+		    "process", "counts");
 }
 
 static char *show_with_reason(const json_t *item)

@@ -421,7 +421,7 @@ _credentials.md_ describes these. All but the first are only for a *[credential]
 
 *http* = _METHOD_ _PATTERN_ [*ask*]
 	Requests that get it. Without such a line, all do but a git push. With *ask*, each waits for an
-	admin.
+	admin or the agent's owner.
 
 *push* = _REPOSITORY_ _REF-PATTERN_ [*delete*] [*ask*]
 	Refs that git may create and move, or with *delete* may delete.
@@ -478,7 +478,7 @@ members of that Unix group add, and the last two keys below.
 	Only in a *[tool]*: shell patterns, of which each argument must match one.
 
 *confirm* = *yes* | *no* (default: no)
-	Only in a *[tool]*: has each run wait for an admin.
+	Only in a *[tool]*: has each run wait for an admin or the agent's owner.
 
 *description* = _TEXT_++
 *usage* = _TEXT_

@@ -31,7 +31,7 @@ notifier() {
 	policy "may_request = read:$SHARE ask"
 	ask subject agentjail request read:"$SHARE"
 	agentjail deny "$ID"
-	answered 1 'an admin has denied'
+	answered 1 'the approver has denied'
 	fails 'no admin has answered in time' as subject agentjail request read:"$SHARE" --wait 1s
 	as subject agentjail release read:"$SHARE"
 	prints withdrawn last_event request_end .outcome

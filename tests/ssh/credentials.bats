@@ -186,7 +186,7 @@ load forge
 
 	ask subject curl -sS --fail-with-body -X DELETE https://web.test/issues/7
 	agentjail deny "$ID"
-	answered 22 'an admin has denied the request'
+	answered 22 'the approver has denied the request'
 	equal 'GET DELETE' "$(jq -rs 'map(.method) | join(" ")' "$FAR/requests")"
 
 	ask subject curl -sS -X DELETE https://web.test/issues/7

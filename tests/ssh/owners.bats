@@ -264,6 +264,27 @@ is_refused() {
 	fails 'you have no agent' by bob run --as mine -- true
 }
 
+@test "the agent of someone whose account is deleted is refused" {
+	useradd --create-home --groups devs dave
+	install -o dave "$KEY" /home/dave/agent.pub
+	own mine dave
+	once mine true
+	userdel -r dave
+	refused dave mine
+}
+
+@test "she takes a snapshot, reads the history and rolls back" {
+	local commit
+	owners 'profile = team' '[profile team]' 'state = notes'
+	own mine
+	as mine 'echo one >notes'
+	commit=$(by alice snapshot --json mine | jq -r .commit)
+	as mine 'echo two >notes'
+	says +two by alice history mine now
+	by alice rollback mine "$commit" notes
+	prints one once mine cat notes
+}
+
 @test "her agents share a cgroup, which goes with the last of them" {
 	own one
 	own two

@@ -95,6 +95,22 @@ upload up/sub/small' sort <(events transfer '[.act, .path, .to // empty] | join(
 	says 'did nothing' agentjail report doer --since 2001-01-01 --until 2001-01-02
 }
 
+@test "report has alerts first, and limits, requests, grants and tools" {
+	make_share
+	add_agent asker
+	printf '%s\n' '[account asker]' "may_request = read:$SHARE auto" 'alert = denial 1 in 1m log' 'scratch = 16M' \
+		'tools = hello' '[tool hello]' 'exec = /usr/bin/true' >"$POLICY"
+	afterwards rm "$POLICY"
+	once asker "agentjail request read:$SHARE; agentjail tool hello; ! getent hosts denied.test"
+	exits 1 once asker 'head -c 32M /dev/zero >/tmp/large'
+	local shown
+	shown=$(agentjail report asker | tr -s ' ')
+	prints 'Alerts alert denial 1 in 1m log' sed -n '2s/ (2x)//; 2p' <<<"$shown"
+	contains 'Limits hit scratch' "$shown"
+	contains "Grants read:$SHARE, by itself" "$shown"
+	contains 'Tools hello' "$shown"
+}
+
 @test "report stays on one screen, and the agent's text cannot move the cursor or hide its files" {
 	policy
 	as subject 'for n in {1..60}; do touch "$(printf "file\033[2J\n$n")"; getent hosts $n.test; rm -f $n; done; mkdir -m 0 shut'
@@ -122,7 +138,7 @@ upload up/sub/small' sort <(events transfer '[.act, .path, .to // empty] | join(
 	policy
 	exits 3 as subject 'env true; exit 3'
 	says 'command="env true; exit 3" bytes=16 terminal=false channel=2 status=3' agentjail log subject --kind command
-	omits ' exit status=' agentjail log subject
+	omits ' exit status=' agentjail log --jail "$(jails_of subject)"
 	says 'command="env true; exit 3"' agentjail log subject --kind exit
 }
 
@@ -131,7 +147,8 @@ upload up/sub/small' sort <(events transfer '[.act, .path, .to // empty] | join(
 	field() {
 		agentjail agents --json | jq -r ".[] | select(.account == \"$1\") | $2"
 	}
-	prints 'strict idle null null' field fresh '"\(.profile) \(.state) \(.owner) \(.seconds_since_use)"'
+	# The jail that `add` has tried may still be ending.
+	eventually prints 'strict idle null null' field fresh '"\(.profile) \(.state) \(.owner) \(.seconds_since_use)"'
 	policy
 	as subject 'head -c 5M /dev/urandom >big'
 	afterwards rm "$WORK"/subject/big

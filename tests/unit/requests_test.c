@@ -246,7 +246,7 @@ TEST(a_request_is_pending_until_the_admin_answers)
 	tell("r1", NEWS_WAITING, "");
 	assert_answer(client, "{'waiting':'r1', 'wait':60}");
 	assert_pending("{'id':'r1', 'request':'read:/srv/data/a', 'seconds':300}");
-	tell("r1", NEWS_FAILED, "an admin has denied it");
+	tell("r1", NEWS_FAILED, "the approver has denied it");
 	assert_refused(client, "denied");
 	assert_pending(NULL);
 	assert_null(grants_find(""));

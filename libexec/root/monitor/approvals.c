@@ -133,7 +133,7 @@ int approvals_decide(const struct request *decision, struct error *err)
 	if (!pending)
 		return fail(err, "no request %.60s is waiting", id);
 	if (decision->verb == VERB_DENY) {
-		AUTO_FREE char *text = xformat("an admin has denied the request%s%s",
+		AUTO_FREE char *text = xformat("the approver has denied the request%s%s",
 					       reason[0] ? ": " : "", reason);
 
 		refuse(pending, "denied", admin, text);
