@@ -40,8 +40,9 @@ static void forget(const struct jail_entry *jail)
 	AUTO_FREE char *control = control_path(jail);
 
 	cgroup_prune(jail->account);
-	unlink(control);
-	unlink(path);
+	/* The sweep finds a socket only by its record. */
+	if (unlink(control) == 0 || errno == ENOENT)
+		unlink(path);
 }
 
 /* Keeps the live jails in the list, and clears up after the others. */

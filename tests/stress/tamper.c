@@ -127,6 +127,23 @@ static bool see_call(struct process *process)
 	return false;
 }
 
+/* A thread may end while its process stops, so its own id cannot serve to continue that. */
+static pid_t process_of(pid_t thread)
+{
+	char line[64];
+	pid_t pid = thread;
+
+	(void)snprintf(line, sizeof(line), "/proc/%d/status", thread);
+
+	FILE *file = fopen(line, "re");
+	while (file && fgets(line, sizeof(line), file))
+		if (strncmp(line, "Tgid:", strlen("Tgid:")) == 0)
+			pid = (pid_t)strtol(line + strlen("Tgid:"), NULL, 10);
+	if (file)
+		(void)fclose(file);
+	return pid;
+}
+
 /* Returns the process that was acted on, or 0 if all have ended without. */
 static pid_t follow(void)
 {
@@ -140,7 +157,7 @@ static pid_t follow(void)
 		if (!WIFSTOPPED(status) || (process->waits = !process->name[0]))
 			continue;
 		if (at_call && see_call(process))
-			return pid;
+			return process_of(pid);
 		if (event == PTRACE_EVENT_EXEC)
 			name_by_program(process);
 		else if (event && event != PTRACE_EVENT_STOP)
