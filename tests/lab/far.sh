@@ -39,7 +39,7 @@ mkdir -p $state/www
 echo served >$state/www/index.html
 touch $state/{queries,hellos,proxied,datagrams}
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=far -days 1 \
-	-addext subjectAltName=DNS:web.test,DNS:other.test,DNS:api.anthropic.com,DNS:platform.claude.com,DNS:api.openai.com,DNS:generativelanguage.googleapis.com,DNS:github.com,DNS:api.github.com,DNS:gitlab.com,DNS:registry.npmjs.org \
+	-addext subjectAltName=DNS:web.test,DNS:other.test,DNS:api.anthropic.com,DNS:platform.claude.com,DNS:api.openai.com,DNS:generativelanguage.googleapis.com,DNS:github.com,DNS:api.github.com,DNS:gitlab.com,DNS:registry.npmjs.org,DNS:huggingface.co,DNS:router.huggingface.co \
 	-addext basicConstraints=CA:FALSE -config <(echo '[req]' && echo distinguished_name=req) -keyout $state/key.pem -out $state/cert.pem 2>/dev/null
 PYTHONPATH=$(dirname "$0") ip netns exec far python3 "${FAR_PROGRAM:-$(dirname "$0")/far.py}" </dev/null >$state/log 2>&1 3>&- 4>&- &
 until [ -e $state/ready ]; do

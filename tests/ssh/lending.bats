@@ -473,7 +473,7 @@ forge() {
 	carol 'remove mine@host'
 }
 
-@test "with random changes on both sides, apply gives the agent's tree merged with hers" {
+@test "with random changes on both sides, apply gives the agent's tree merged with hers, and conflicts lose nothing" {
 	lend
 	python3 /src/tests/ssh/lending.py "$APP" "$WORK/mine/app"
 }

@@ -67,15 +67,39 @@ def edit(tree, line):
     return lines[line]
 
 
-def project(*words):
+def project(*words, statuses=(0,)):
     done = subprocess.run(["setpriv", "--reuid=alice", "--regid=alice", "--init-groups", "--reset-env", "agentjail", "project",
                            words[0], "mine", *words[1:]], cwd=sys.argv[1], capture_output=True, check=False)
-    assert done.returncode == 0, (words, done.stdout, done.stderr)
+    assert done.returncode in statuses, (words, done.stdout, done.stderr)
+    return done.returncode
 
 
 def compare(top, wanted):
     found = read(top)
     assert found == wanted, {name: (found.get(name), wanted.get(name)) for name in {*found, *wanted} if found.get(name) != wanted.get(name)}
+
+
+def collide(hers, its, base):
+    """Both change one directory. Returns whether they had a conflict."""
+    mine, theirs = dict(base), dict(base)
+    change(mine, b"one")
+    change(theirs, b"one")
+    write(hers, mine)
+    write(its, theirs)
+    project("diff")
+    status = project("apply", statuses=(0, 1))
+    merged = read(hers)
+    for side in (mine, theirs):
+        for name, (_, content) in side.items() - base.items():
+            is_new = content and content != base.get(name, (None, None))[1]
+            assert not is_new or any(content in found for _, found in merged.values()), (name, content, merged)
+    if merged != mine:
+        project("undo")
+    compare(hers, mine)
+    for top in (hers, its):
+        write(top, base)
+    project("sync")
+    return status == 1
 
 
 def main():
@@ -106,6 +130,7 @@ def main():
         project("sync")
         compare(hers, base)
         compare(its, base)
+    assert sum(collide(hers, its, base) for _ in range(15)) >= 5
 
 
 main()

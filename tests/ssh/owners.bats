@@ -80,10 +80,9 @@ is_refused() {
 	GIVEN=$(by alice grant mine memory:2G | grep -o '[0-9a-f]\{12\}$')
 	each_operation is_refused by bob
 	each_operation is_refused by carol
-	for command in "approve $ID" "kill mine" "grant bot memory:1G" "add more --key none"; do
-		# shellcheck disable=SC2086
-		fails 'not a command' once bot agentjail $command
-	done
+	each_operation is_refused once bot agentjail
+	each_operation is_refused as mine agentjail
+	fails 'not a command' once bot agentjail add more --key none
 	prints "$JAIL" jails_of mine
 	says Approved by alice approve "${ID:0:7}"
 	answered 0 Granted

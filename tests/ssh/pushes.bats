@@ -193,6 +193,22 @@ graphql() {
 	push -o merge_request.create origin HEAD:bot/fix
 }
 
+@test "push: nor is Hugging Face's API, while its models answer" {
+	local api=https://huggingface.co/api/models/acme/app
+	with_service huggingface 'huggingface.co:443 router.huggingface.co:443' 'push = /acme/app refs/heads/bot/*'
+	prints agentjail-stand-in as subject printenv HF_TOKEN
+	fails 'could move a ref' fetch -d '{}' $api/commit/main
+	fails 'could move a ref' fetch -X DELETE $api/branch/main
+	nothing_arrived
+	prints welcome fetch -d '{}' $api/paths-info/main
+	prints welcome fetch https://huggingface.co/acme/app/resolve/main/config.json
+	prints welcome fetch -d '{}' https://router.huggingface.co/v1/chat/completions
+	new_repository
+	clone_and_commit huggingface.co
+	fails 'may not push' push origin main
+	push origin HEAD:bot/fix
+}
+
 @test "push: a line for repositories at any depth opens no path of an API" {
 	local path
 	: >"$FAR/requests"

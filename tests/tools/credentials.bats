@@ -39,6 +39,7 @@ at_port() {
 		process.stdout.write(await text(session.request({ ":path": "/a" })));
 		session.close();
 	EOF
+	is_nowhere "$TOKEN"
 }
 
 @test "credentials: Go" {
@@ -53,6 +54,7 @@ at_port() {
 			io.Copy(os.Stdout, answer.Body)
 		}
 	EOF
+	is_nowhere "$TOKEN"
 }
 
 @test "credentials: Java, with the system's store or with its own" {
@@ -67,6 +69,7 @@ at_port() {
 	prints welcome as subject java /tmp/Get.java
 	prints welcome as subject env -u JAVA_TOOL_OPTIONS java /tmp/Get.java
 	says "contains $(($(grep -c BEGIN "$BUNDLE") + 1)) entries" as subject keytool -list -keystore /run/agentjail/trusted.jks -storepass changeit
+	is_nowhere "$TOKEN"
 }
 
 @test "credentials: cargo takes a dependency from a private repository" {
@@ -77,6 +80,7 @@ at_port() {
 	as subject 'rm -rf user && cargo new -q user && cd user &&
 		echo "app = { git = \"https://web.test/acme/app.git\" }" >>Cargo.toml && cargo fetch'
 	says "$(forge_git rev-parse main)" as subject cat user/Cargo.lock
+	is_nowhere "$TOKEN"
 }
 
 @test "credentials: gh, with REST and GraphQL, and it shows a refusal" {
@@ -85,6 +89,7 @@ at_port() {
 	prints octo-bot as subject gh api graphql -f "'query={ viewer { login } }'" --jq .data.viewer.login
 	fails 'gh: agentjail: PUT /repos/acme/app/pulls/1/merge could move a ref' as subject gh api -X PUT repos/acme/app/pulls/1/merge
 	prints agentjail-stand-in as subject gh auth token
+	is_nowhere "$TOKEN"
 }
 
 @test "credentials: a server with HTTP/2 streams, multiplexes and keeps its trailers" {
