@@ -142,10 +142,11 @@ static void reap(struct init *init, int signals)
 	struct signalfd_siginfo drained;
 	struct rusage usage;
 	int status;
+	pid_t pid;
 
 	if (read(signals, &drained, sizeof(drained)) < 0)
 		return;
-	for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+	while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
 		struct child *child = find_child(init, pid);
 
 		if (!child)
@@ -162,6 +163,8 @@ static void reap(struct init *init, int signals)
 			_exit(1);
 		child->pid = 0;
 	}
+	if (pid < 0 && errno == ECHILD)
+		message_send_bare(init->jail.warden, MSG_EXITED);
 }
 
 static int watch_children(struct error *err)

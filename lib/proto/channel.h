@@ -11,9 +11,9 @@ enum {
 	MSG_PTY,
 	MSG_RUN,
 	MSG_SIGNAL,
-	MSG_ACTIVE, /* a terminal is in use. The broker sends it too */
-	MSG_NOTICE, /* a line for stderr */
-	MSG_EXITED,
+	MSG_ACTIVE,	 /* a terminal is in use. The broker sends it too */
+	MSG_NOTICE,	 /* a line for stderr */
+	MSG_EXITED,	 /* without a channel, from the init: no other process is left */
 	MSG_RECORD = 25, /* to jailsh, ahead of MSG_PTY */
 	MSG_OVERFLOW,	 /* from jailsh: `max_output` is reached */
 };

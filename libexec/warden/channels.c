@@ -416,6 +416,17 @@ static void pass_up(struct channel *channel, const struct message *message)
 		loop_end("error");
 }
 
+/* The init may have said so before it heard of a new command. */
+static void note_empty(void)
+{
+	const struct channel *channel;
+
+	LIST_FOREACH(channel, &channels, link)
+		if (channel->stage == RUNNING)
+			return;
+	setup.note_empty();
+}
+
 /* The monitor sees the init's death for itself, and says when the jail ends. */
 static void hear_init(void *unused)
 {
@@ -433,6 +444,8 @@ static void hear_init(void *unused)
 			break;
 	if (channel)
 		pass_up(channel, &message);
+	else if (got > 0 && message.type == MSG_EXITED && !message.channel)
+		note_empty();
 }
 
 void channels_start(const struct channels_setup *given)

@@ -18,6 +18,8 @@ struct channels_setup {
 	/* Takes in only the monitor's notices. */
 	void (*hear_monitor)(void);
 	void (*prepare_for_command)(void);
+	/* Only the init is left in the jail. */
+	void (*note_empty)(void);
 };
 
 void channels_start(const struct channels_setup *setup);

@@ -117,7 +117,7 @@ static int start(struct error *err)
 	meter_start(fds, report_limits);
 	channels_start(&(struct channels_setup){ fds[WARDEN_INIT], fds[WARDEN_SECRETS], plan.uid,
 						 plan.command_wait_ms, catch_up, notices_hear,
-						 prepare_for_command });
+						 prepare_for_command, upkeep_note_empty });
 	requests_start(&(struct requests_setup){ plan.account, plan.id, policy_copy_read, catch_up,
 						 notices_hear, traffic_usage });
 	upkeep_start(fds[WARDEN_HOST_CHANGES]);

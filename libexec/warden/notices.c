@@ -17,6 +17,7 @@
 #include "libexec/warden/programs.h"
 #include "libexec/warden/requests.h"
 #include "libexec/warden/traffic.h"
+#include "libexec/warden/upkeep.h"
 #include "libexec/warden/uses.h"
 
 static int from_monitor, secrets_file;
@@ -75,6 +76,7 @@ static void take_policy(int file)
 	policy_copy_close(grants_move(access));
 	traffic_follow();
 	idle_follow();
+	upkeep_follow();
 }
 
 static void take(struct message *notice)

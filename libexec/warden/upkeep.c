@@ -21,7 +21,7 @@
 
 static int changes = -1;
 static struct wakeup *readable, *timer;
-static bool host_changed, commanded, unstored, resting;
+static bool host_changed, commanded, unstored, resting, occupied;
 static uint64_t cpu_us, looked_us, worked_ms, stored_ms, unstored_ms, reviewed_ms;
 
 static void ask(uint64_t upkeep)
@@ -69,9 +69,20 @@ static void store_if_quiet(uint64_t now)
 	ask(UPKEEP_SNAPSHOT);
 }
 
+static bool has_owner(void)
+{
+	return policy_name(grants_access()->policy, KEY_OWNER);
+}
+
+/* A connection can forward ports without any process, and must end when the owner goes. */
+static uint64_t rest_ms(void)
+{
+	return occupied || has_owner() ? IDLE_LOOK_MS : UNLIMITED;
+}
+
 static void review_owner(uint64_t now)
 {
-	if (now - reviewed_ms < REVIEW_MS || !policy_name(grants_access()->policy, KEY_OWNER))
+	if (now - reviewed_ms < REVIEW_MS || !has_owner())
 		return;
 	reviewed_ms = now;
 	ask(UPKEEP_REVIEW);
@@ -97,7 +108,7 @@ static void look(void *unused)
 	commanded = false;
 	store_if_quiet(now);
 	resting = !worked && !unstored;
-	loop_delay(timer, resting ? IDLE_LOOK_MS : BUSY_LOOK_MS);
+	loop_delay(timer, resting ? rest_ms() : BUSY_LOOK_MS);
 }
 
 void upkeep_before_command(void)
@@ -109,7 +120,18 @@ void upkeep_before_command(void)
 	if (resting)
 		loop_delay(timer, BUSY_LOOK_MS);
 	resting = false;
-	commanded = true;
+	commanded = occupied = true;
+}
+
+void upkeep_note_empty(void)
+{
+	occupied = false;
+}
+
+void upkeep_follow(void)
+{
+	if (changes >= 0 && !loop_is_delayed(timer))
+		loop_delay(timer, rest_ms());
 }
 
 void upkeep_start(int host_changes)
@@ -120,4 +142,5 @@ void upkeep_start(int host_changes)
 	readable = loop_watch(changes, 0, on_change, NULL);
 	timer = loop_timer(look, NULL);
 	resting = true;
+	upkeep_follow();
 }

@@ -6,3 +6,9 @@ void upkeep_start(int host_changes);
 
 /* Call this before each command, which is to find the host as it is now. */
 void upkeep_before_command(void);
+
+/* No process is left that could work before the next command. */
+void upkeep_note_empty(void);
+
+/* Call this when the policy has changed. */
+void upkeep_follow(void);

@@ -37,6 +37,23 @@ new_directory() {
 	eventually test -e "$SHARE"/out/tick
 }
 
+@test "the warden of an idle jail wakes only if a process is left that could work" {
+	wakeups() {
+		awk '/^voluntary_ctxt_switches/ { print "<" $2 ">" }' "/proc/$1/status"
+	}
+	policy
+	leave_running 'sleep 600'
+	afterwards agentjail kill peer
+	as peer true
+	local occupied empty before
+	occupied=$(warden_of subject) empty=$(warden_of peer)
+	sleep 8
+	before=("$(wakeups "$occupied")" "$(wakeups "$empty")")
+	eventually omits "${before[0]}" wakeups "$occupied"
+	sleep 3
+	prints "${before[1]}" wakeups "$empty"
+}
+
 @test "a filesystem that the host mounts later is followed, at a share or within it, and let go again" {
 	policy "write = $SHARE/out" "read = $SHARE/data"
 	as subject true

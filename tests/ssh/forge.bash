@@ -81,7 +81,7 @@ is_nowhere() {
 	pids=$(find "$(cgroup_of subject)" -name cgroup.procs -exec cat {} + | grep -vx "$(proxy_of subject)")
 	# shellcheck disable=SC2046,SC2086 # several pids
 	prints '' python3 /src/tests/ssh/in_memory.py "$1" $pids $(jails_of subject monitor) \
-		$(pgrep -P "$(jails_of subject monitor)" -f '^agentjail-warden')
+		$(warden_of subject)
 	prints "$(proxy_of subject)" python3 /src/tests/ssh/in_memory.py "$1" "$(proxy_of subject)"
 	as subject 'env; tar -cf - ~ /etc /run /tmp /var/tmp /dev/shm 2>/dev/null; true' >"$BATS_TEST_TMPDIR/all"
 	grep -qa agentjail "$BATS_TEST_TMPDIR/all"

@@ -203,6 +203,10 @@ jails_of() {
 	agentjail list --json | jq -r --arg name "$1" '.[] | select(.account == $name) | .'"${2:-jail}"
 }
 
+warden_of() {
+	pgrep -P "$(jails_of "$1" monitor)" -f '^agentjail-warden'
+}
+
 has_no_jail() {
 	! compgen -G "/run/agentjail/jails/*.$1" >/dev/null
 }

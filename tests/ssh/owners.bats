@@ -263,6 +263,19 @@ is_refused() {
 	fails 'you have no agent' by bob run --as mine -- true
 }
 
+@test "a connection that only forwards ports ends too when she loses the group" {
+	own mine bob
+	eventually has_no_jail mine
+	ssh -S none -N -L /tmp/forwarded:localhost:80 mine@host 3>&- &
+	local client=$!
+	eventually test -S /tmp/forwarded
+	eventually prints 1 jails_of mine connections
+	afterwards usermod -aG devs bob
+	gpasswd -d bob devs
+	eventually exits 1 kill -0 $client
+	eventually has_no_jail mine
+}
+
 @test "the agent of someone whose account is deleted is refused" {
 	useradd --create-home --groups devs dave
 	install -o dave "$KEY" /home/dave/agent.pub

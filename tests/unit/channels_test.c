@@ -4,7 +4,12 @@
 #include "libexec/warden/channels.h"
 #include "tests/unit/fake_monitor.h"
 
-static int init, null;
+static int init, null, times_empty;
+
+static void count_empty(void)
+{
+	times_empty++;
+}
 
 static void start(void)
 {
@@ -17,7 +22,7 @@ static void start(void)
 	null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	init = connection(&theirs);
 	channels_start(&(struct channels_setup){ theirs, null, getuid(), 0, do_nothing, do_nothing,
-						 do_nothing });
+						 do_nothing, count_empty });
 }
 
 static int open_channel(void)
@@ -99,6 +104,19 @@ TEST(a_command_is_logged_as_text_and_its_exit_comes_back)
 	assert_fields(last_event(), "{'event':'exit', 'status':3}");
 	assert_int_equal(hear(jailsh, MSG_EXITED).outcome.status, 3 << 8);
 	assert_closed(jailsh);
+}
+
+TEST(a_jail_is_not_empty_while_a_command_runs_that_the_init_has_yet_to_hear_of)
+{
+	AUTO_CLOSE int jailsh = begin();
+	const uint64_t channel = run(jailsh, "a");
+
+	end_command(0, 0);
+	assert_silent(jailsh);
+	end_command(channel, 0);
+	assert_int_equal(times_empty, 0);
+	end_command(0, 0);
+	assert_int_equal(times_empty, 1);
 }
 
 TEST(a_command_that_cannot_be_logged_does_not_run)
@@ -216,6 +234,7 @@ TEST(a_command_waits_while_the_log_is_over_its_budget)
 }
 
 RUN_TESTS(T(a_command_is_logged_as_text_and_its_exit_comes_back),
+	  T(a_jail_is_not_empty_while_a_command_runs_that_the_init_has_yet_to_hear_of),
 	  T(a_command_that_cannot_be_logged_does_not_run),
 	  T(a_channel_hears_and_signals_only_its_own_command),
 	  T(a_message_out_of_turn_ends_the_channel),
