@@ -1,14 +1,12 @@
 #include <signal.h>
 
+#include "cli/common/git_version.h"
 #include "cli/project/actions.h"
 #include "cli/project/move.h"
 #include "lib/base/alloc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/escape.h"
 #include "lib/base/text.h"
-
-/* merge-tree has taken its present form in this release. */
-#define GIT_LEAST "2.38"
 
 static const struct action {
 	const char *name;
@@ -47,12 +45,8 @@ static int check_usage(const struct action *action, const struct arguments *argu
 static int check_git(const struct project *project, struct error *err)
 {
 	AUTO_FREE char *said = git_line(project, GIT("version"), err);
-	const char *version = said ? text_after(said, "git version ") : NULL;
 
-	if (version && strverscmp(version, GIT_LEAST) < 0)
-		return fail(err, "projects need git " GIT_LEAST " or later, and this is %s",
-			    version);
-	return said ? 0 : -1;
+	return said ? git_check_version(said, err) : -1;
 }
 
 static int open_project(const struct action *action, const struct arguments *arguments,

@@ -2,6 +2,7 @@
 #include <pwd.h>
 
 #include "cli/common/command.h"
+#include "cli/common/git_version.h"
 #include "cli/config/review.h"
 #include "cli/host/pam_stack.h"
 #include "cli/host/sudo_rule.h"
@@ -16,6 +17,7 @@
 #include "lib/sys/host.h"
 #include "lib/sys/presence.h"
 #include "lib/sys/quota.h"
+#include "lib/sys/spawn.h"
 
 /* A layer that a policy needs is a failure in the review of the configuration. */
 static void examine_cgroups(const struct host *host, struct findings *findings)
@@ -85,6 +87,20 @@ static void examine_mac(const struct host *host, struct findings *findings)
 		finding(findings, VERDICT_OK, "mac", "present: %s enforces our policy", name);
 }
 
+static void examine_git(struct findings *findings)
+{
+	AUTO_FREE char *said = NULL;
+	struct error err;
+
+	if (spawn_run(ARGV("git", "version"), &said, &err) < 0)
+		finding(findings, VERDICT_OK, "git", "absent: only projects need it (%s)",
+			err.text);
+	else if (git_check_version(said, &err) < 0)
+		finding(findings, VERDICT_OK, "git", "absent: %s", err.text);
+	else
+		finding(findings, VERDICT_OK, "git", "present: projects can be lent");
+}
+
 static void examine_installation(struct findings *findings)
 {
 	AUTO_CLOSE int work = open(WORK_DIR, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -150,6 +166,7 @@ static int doctor(const struct arguments *arguments, struct error *err)
 	else
 		finding(&findings, VERDICT_OK, "bpf", "absent: only watch = yes needs %s",
 			host_watch_needs());
+	examine_git(&findings);
 	examine_installation(&findings);
 	review_config(NULL, &findings);
 	if (list_suspects(&names, err) < 0)

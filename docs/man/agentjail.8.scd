@@ -84,7 +84,8 @@ The pages that are named here as _\*.md_ are in _@DOCDIR@_.
 
 	It also tries each agent's login, as if from where it last came: sshd's *AllowUsers* and the
 	like, PAM's account stack, and the building of its jail. That takes a snapshot, as at any
-	login, and it warns of state that is not versioned.
+	login, and it warns of state that is not versioned. It says whether the host's git is new
+	enough for *project*.
 
 *verify* [*--json*] _NAME_
 	Runs harmless probes in a new jail of the agent, which no login can join, against dummy targets,

@@ -34,6 +34,15 @@ finds() {
 	finds sshd 'peer: "AllowStreamLocalForwarding no" is not in force'
 }
 
+@test "doctor says whether the host's git can lend projects, and project agrees" {
+	says 'present: projects can be lent' agentjail doctor
+	afterwards rm /usr/local/bin/git
+	printf '#!/bin/sh\necho git version 2.34.1\n' | install /dev/stdin /usr/local/bin/git
+	says 'absent: projects need git 2.38 or later, and this is 2.34.1' agentjail doctor
+	mkdir "$BATS_TEST_TMPDIR/app"
+	fails 'projects need git 2.38 or later, and this is 2.34.1' agentjail project add bot "$BATS_TEST_TMPDIR/app"
+}
+
 @test "doctor warns of internal-sftp" {
 	preserve /etc/ssh/sshd_config
 	sed -i 's/^Subsystem.*/Subsystem sftp internal-sftp/' /etc/ssh/sshd_config
