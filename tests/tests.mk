@@ -81,6 +81,7 @@ test-tools:
 	@tests/unpack.sh $(abspath $(B))/tools/monitoring prometheus logrotate
 	@tests/unpack.sh $(abspath $(B))/tools/squid squid
 	@tests/unpack.sh $(abspath $(B))/tools/lfs git-lfs
+	@$(SUDO)
 	@$(NGHTTPX)
 	@tests/unpack.sh $(abspath $(B))/tools/microvm qemu-system-x86 linux-image-cloud-amd64
 	@$(SANDBOXES)

@@ -48,8 +48,9 @@ passed() {
 }
 
 @test "a plain request reaches only the host that was dialled, whatever it says or has behind it" {
+	# In one write. Bash writes a line at a time, and would die of SIGPIPE after an early reset.
 	send() {
-		as subject "exec 4<>/dev/tcp/web.test/80; printf '$1' >&4 && sed '' <&4"
+		as subject "printf '$1' >request; exec 4<>/dev/tcp/web.test/80; cat request >&4 && sed '' <&4"
 	}
 	behind_squid 'allow = web.test:80'
 	says served send 'GET / HTTP/1.1\r\nHost: other.test\r\n\r\nGET http://other.test/ HTTP/1.1\r\nHost: other.test\r\n\r\n'
