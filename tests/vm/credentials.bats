@@ -17,6 +17,7 @@ load ../ssh/forge
 	kill -KILL "$(proxy_of subject)"
 	prints welcome fetch https://web.test/hello
 	prints '' denials
+	is_nowhere "$TOKEN"
 }
 
 @test "a credential's command, and a tool's credential, work under the MAC policy" {
