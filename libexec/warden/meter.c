@@ -16,6 +16,7 @@
 
 #define NOTICEABLE_MS 1000
 #define LOG_EVERY_US 10000000
+#define LARGEST_FOLIO (2 * MIB)
 
 static const enum key_id memory_keys[] = { KEY_MEMORY, KEY_ACCOUNT_MEMORY, KEY_OWNER_MEMORY,
 					   KEY_TOTAL_MEMORY };
@@ -169,19 +170,25 @@ void limits_log(limit_set hit)
 }
 
 /* Within a project, the kernel reports the quota as the filesystem's size. */
-static bool is_full(int dir, uint64_t size)
+static bool is_full(int dir, uint64_t size, uint64_t slack)
 {
 	struct statvfs space;
 
 	return dir >= 0 && fstatvfs(dir, &space) == 0 && space.f_blocks * space.f_frsize <= size &&
-	       (space.f_bavail * space.f_frsize < MIN(size / 100, MIB) || space.f_favail == 0);
+	       (space.f_bavail * space.f_frsize < slack || space.f_favail == 0);
 }
 
 limit_set meter_full(void)
 {
-	return (is_full(files[WARDEN_SCRATCH], limit(KEY_SCRATCH) + MIB) ? LIMIT_BIT(KEY_SCRATCH)
-									 : 0) |
-	       (is_full(files[WARDEN_WORKSPACE], limit(KEY_DISK)) ? LIMIT_BIT(KEY_DISK) : 0);
+	const uint64_t scratch = limit(KEY_SCRATCH) + MIB, disk = limit(KEY_DISK);
+	limit_set full = 0;
+
+	if (is_full(files[WARDEN_SCRATCH], scratch, MIN(scratch / 100, MIB)))
+		full |= LIMIT_BIT(KEY_SCRATCH);
+	/* A quota refuses a large folio whole, which leaves up to that much free. */
+	if (is_full(files[WARDEN_WORKSPACE], disk, MIN(disk / 4, LARGEST_FOLIO)))
+		full |= LIMIT_BIT(KEY_DISK);
+	return full;
 }
 
 limit_set lap_finish(const struct lap *lap, bool failed)
