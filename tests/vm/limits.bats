@@ -98,7 +98,7 @@ was_logged() {
 	between $((ram / 4 - 1)) $((ram / 4 + 1)) $(($(cat "$cgroup/memory.max") >> 20))
 	between $((ram * 3 / 4 - 1)) $((ram * 3 / 4 + 1)) $(($(cat "$cgroup/../../memory.max") >> 20))
 	contains agentjail.slice "$(cat "/proc/$(pgrep -u bot ^sshd)/cgroup")"
-	omits agentjail.slice cat "/proc/"{"$(jails_of bot monitor)","$(pgrep -f 'bot \[priv\]')"}/cgroup
+	omits agentjail.slice cat "/proc/"{"$(jails_of bot monitor)",$(($(ps -o ppid= "$(pgrep -u bot ^sshd)")))}/cgroup
 }
 
 @test "max_jails, max_time and idle_timeout hold under systemd" {

@@ -10,7 +10,8 @@ load mac
 }
 
 @test "the MAC policy alone refuses an overlay" {
-	local mount='mkdir -p lower upper work top && unshare -Urm mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none top'
+	local mount='mkdir -p layers && cd layers && mkdir -p lower upper work top &&
+		unshare -Urm mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none top'
 	modprobe overlay
 	policy 'nesting = yes'
 	once alice "$mount"

@@ -61,9 +61,13 @@ setup() {
 	prints '' denials
 }
 
-# A process of subject's that is waiting for its file server.
+# is_stalled PID: that reader still runs, and prints nothing for the time of many turns. Where it
+# waits depends on which of the jail's processes reached the server first.
 is_stalled() {
-	grep -qs request_wait_answer "/proc/$(pgrep -f '^cat file')/wchan"
+	local before
+	before=$(wc -l <"$BATS_TEST_TMPDIR/read")
+	sleep 5
+	kill -0 "$1" && equal "$before" "$(wc -l <"$BATS_TEST_TMPDIR/read")"
 }
 
 @test "NFS: a dead server stalls only the jails that use it, and those can be ended or go on later" {
@@ -73,9 +77,10 @@ is_stalled() {
 	as subject "cd $SHARE; echo up; while cat file; do sleep 0.2; done" >"$BATS_TEST_TMPDIR/read" 2>&1 3>&- &
 	reader=$!
 	eventually grep -q text "$BATS_TEST_TMPDIR/read"
+	exits 1 is_stalled $reader
 	afterwards systemctl start nfs-server
 	systemctl stop nfs-server
-	eventually is_stalled
+	eventually is_stalled $reader
 	once subject "cat $SHARE/file" >/dev/null 2>&1 3>&- &
 
 	sleep 5
@@ -85,10 +90,10 @@ is_stalled() {
 	timeout 60 agentjail reload bot
 	timeout 90 agentjail add newcomer --key "$KEY"
 	timeout 90 agentjail remove --purge newcomer
-	is_stalled
+	is_stalled $reader
 	timeout 60 agentjail kill subject
 	exits 255 wait $reader
-	eventually exits 1 pgrep -f '^cat file'
+	eventually exits 1 pgrep -f '^cat file|^bash -c .*while cat file'
 
 	systemctl start nfs-server
 	as_host alice 'cat file'

@@ -93,9 +93,9 @@ rounds() {
 
 @test "no link can take the place of a hidden path's directory, and lead the host's file elsewhere" {
 	policy "write = $SHARE" "hide = $SHARE/later/key"
-	as subject "cd $SHARE && ln -s sub link && ln link other"
+	as subject "cd $SHARE && ln -s sub link && link link other"
 	fails 'Permission denied' as subject "cd $SHARE && ln -s sub later"
-	fails 'Permission denied' as subject "cd $SHARE && ln link later"
+	fails 'Permission denied' as subject "cd $SHARE && link link later"
 	exits 1 test -L "$SHARE/later"
 }
 
